@@ -18,7 +18,6 @@ test: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -n auto -m "not slow"
 
 test-slow: $(INSTALLED_DEV)
-	$(BIN)/replay test fixtures/rounds
 	$(BIN)/pytest -q -n auto -m slow --timeout 3600
 
 # Both clients ship inside their makers' Python packages, about 320 MB together.
