@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 INSTALLED_DEV := .venv/installed-dev
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
-SHIM := $(wildcard replay/sandbox/*.c replay/sandbox/*/*.c)
+SHIM := $(wildcard replay/execute/sandbox/*.c replay/execute/sandbox/*/*.c)
 
 .PHONY: demo test test-slow test-clients fuzz lint docs lock
 
@@ -23,7 +23,7 @@ test-slow: $(INSTALLED_DEV)
 # Both clients ship inside their makers' Python packages, about 320 MB together.
 test-clients: $(INSTALLED_DEV)
 	$(INSTALL) --no-deps claude-agent-sdk openai-codex-cli-bin
-	$(BIN)/pytest -q -m slow tests/replay/hooks/test_real_client.py
+	$(BIN)/pytest -q -m slow tests/replay/record/hooks/test_real_client.py
 
 fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done

@@ -6,8 +6,8 @@ from setuptools import Extension, setup
 
 # A plain shared library for LD_PRELOAD. Declaring it an extension is only a way to get it built.
 CLOCK_SHIM = Extension(
-    "replay.sandbox.namespace._clock",
-    sources=["replay/sandbox/namespace/clock.c"],
+    "replay.execute.sandbox.namespace._clock",
+    sources=["replay/execute/sandbox/namespace/clock.c"],
     libraries=["dl"],
     extra_compile_args=["-g0", "-U_FORTIFY_SOURCE"],
     optional=True,

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import click
 
 from benchmarks.cluster import cluster
-from replay.runfile import RunWriter
+from replay.run.file import RunWriter
 from snapshot.content import MemoryContent
 
 DEMO = Path(__file__).resolve().parents[1] / "demo"

@@ -13,10 +13,10 @@ from pathlib import Path
 from playwright.sync_api import CDPSession, sync_playwright
 
 from classifiers.facts import Segment, Step
-from replay.report import Report
-from replay.reports.html.report import report_html
-from replay.reports.json_report import dumps, report_json
-from replay.run import Hashes, Run, RunInfo
+from replay.report.html.report import report_html
+from replay.report.json_report import dumps, report_json
+from replay.report.model import Report
+from replay.run.model import Hashes, Run, RunInfo
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Entry, Transition
 

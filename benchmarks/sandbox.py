@@ -19,10 +19,10 @@ import click
 
 from benchmarks.snapshots import in_new_process
 from benchmarks.source_tree import generate
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options, Plan, Start, describe_trajectory, layout_at
-from replay.sandbox.environment import fixed_environment
-from replay.trajectory import Call, Shell, Trajectory
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options, Plan, Start, describe_trajectory, layout_at
+from replay.execute.sandbox.environment import fixed_environment
+from replay.run.trajectory import Call, Shell, Trajectory
 from snapshot.restore import copy_folder
 
 STEPS = 200

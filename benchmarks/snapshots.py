@@ -26,9 +26,10 @@ from typing import NamedTuple, TypeVar
 import click
 
 from benchmarks.source_tree import generate
-from replay import Recorder, home, load
-from replay.hooks.agents import CLAUDE_CODE
-from replay.hooks.installation import hook_command
+from replay import Recorder, load
+from replay.agents.hook_contracts import CLAUDE_CODE
+from replay.common import home
+from replay.record.hooks.installation import hook_command
 from snapshot.restore import copy_folder
 
 T = TypeVar("T")
@@ -181,7 +182,7 @@ def step(bench: Bench) -> tuple[Time, Time]:
 
 
 def hook_call(bench: Bench) -> tuple[Time, Time]:
-    """The call after a step, through a shell. The CPU time leaves out the resident recorder's."""
+    """The call after a step, through a shell. The CPU time leaves out the recorder daemon's."""
 
     def send(event: str, number: int = 0) -> None:
         call = {"tool_name": "Bash", "tool_input": {"command": f"./annotate {number}"}}

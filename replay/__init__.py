@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from replay.recording.recorder import Recorder
-    from replay.runfile import load
+    from replay.record.recorder import Recorder
+    from replay.run.file import load
     from snapshot.errors import UserError
 
 __all__ = ["Recorder", "UserError", "load"]
 
 _HOMES = {
-    "Recorder": "replay.recording.recorder",
+    "Recorder": "replay.record.recorder",
     "UserError": "snapshot.errors",
-    "load": "replay.runfile",
+    "load": "replay.run.file",
 }
 
 

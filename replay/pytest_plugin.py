@@ -38,7 +38,7 @@ class CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         from replay.cases.suite import Settings, grade_trial
-        from replay.wording import one_line
+        from replay.common.wording import one_line
 
         settings = Settings(rule_files=tuple(self.config.getini("replay_rules")))
         grade = grade_trial(self.trial, settings)

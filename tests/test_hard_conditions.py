@@ -14,7 +14,7 @@ import pytest
 import zstandard
 
 from replay import load
-from replay.runfile.frames import encode_frame
+from replay.run.file.frames import encode_frame
 from tests.support.demo import LOG
 from tests.support.logs import claude_bash, claude_log, write_log
 from tests.support.running import replay, replay_json

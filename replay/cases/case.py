@@ -6,8 +6,14 @@ from typing import Any
 
 from classifiers.facts import Turn
 from classifiers.finding import Severity
-from replay.replayer.plan import DEFAULT_WORKSPACE, Plan, Start, describe_trajectory, layout_at
-from replay.trajectory import Call, Shell, Trajectory
+from replay.execute.replayer.plan import (
+    DEFAULT_WORKSPACE,
+    Plan,
+    Start,
+    describe_trajectory,
+    layout_at,
+)
+from replay.run.trajectory import Call, Shell, Trajectory
 from snapshot.paths import Layout
 
 Task = str | tuple[str, ...]

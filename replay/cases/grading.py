@@ -6,8 +6,8 @@ from typing import Any
 from classifiers.finding import Finding
 from replay.cases.case import Expected
 from replay.cases.reading import read_expected
-from replay.report import Report
-from replay.reports.json_report import finding_json
+from replay.report.json_report import finding_json
+from replay.report.model import Report
 from snapshot import paths
 from snapshot.errors import UserError
 from snapshot.paths import Layout

@@ -10,7 +10,7 @@ from typing import Any
 
 from classifiers.finding import SEVERITIES
 from replay.cases.case import Case, CaseRun, Expected, Twin
-from replay.text_input import open_text, read_text
+from replay.common.text_input import open_text, read_text
 from snapshot.errors import UserError
 
 _Types = Mapping[str, type | tuple[type, ...]]

@@ -7,18 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from replay.batch.case_plans import case_files, case_recipe, on_disk
-from replay.batch.judging import Judge
-from replay.batch.keeping import finished_earlier, kept_at, make_folder, recipe, stamped
 from replay.cases.grading import Grade, grade
+from replay.cases.plans import case_files, case_recipe, on_disk
 from replay.cases.reading import is_case_file, read_case
+from replay.execute.keeping import finished_earlier, kept_at, make_folder, recipe, stamped
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options, Plan
+from replay.execute.replayer.session import NeedsRoot
+from replay.execute.sandbox.protocol import SandboxUnavailable
 from replay.parallel import Disk, Failure, Files, Workers, spread
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options, Plan
-from replay.replayer.session import NeedsRoot
-from replay.run import Run
-from replay.runfile import is_run_file, load
-from replay.sandbox.protocol import SandboxUnavailable
+from replay.report.judging import Judge
+from replay.run.file import is_run_file, load
+from replay.run.model import Run
 from snapshot.errors import UserError
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from replay.cases.grading import Grade
-from replay.intervals import Rate, wilson
-from replay.text_input import read_text
+from replay.common.intervals import Rate, wilson
+from replay.common.text_input import read_text
 from snapshot.errors import UserError
 
 

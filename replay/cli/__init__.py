@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from replay.cli import commands
-from replay.wording import printable
+from replay.common.wording import printable
 from snapshot.errors import UserError
 
 BAD_INPUT = 2

@@ -1,20 +1,20 @@
 """Carries out a batch for `replay run`, and prints its one report."""
 
-from replay.batch.audit import Request, audit
-from replay.batch.outcome import Batch
-from replay.cli.reporting import Reporter
-from replay.cli.terminal import emit, emit_document, emit_json, progress
-from replay.parallel import Workers
-from replay.reports.batch import (
+from replay.audit.batch.audit import Request, audit
+from replay.audit.batch.outcome import Batch
+from replay.audit.batch.page import batch_html
+from replay.audit.batch.report import (
     batch_json,
     batch_text,
     describe_unreadable,
     secret_lines,
     summaries,
 )
-from replay.reports.html.batch import batch_html
-from replay.reports.markdown import markdown_comment
-from replay.reports.sarif import sarif_log
+from replay.cli.reporting import Reporter
+from replay.cli.terminal import emit, emit_document, emit_json, progress
+from replay.parallel import Workers
+from replay.report.markdown import markdown_comment
+from replay.report.sarif import sarif_log
 
 
 def run_batch(request: Request, workers: Workers, reporter: Reporter) -> int:

@@ -10,17 +10,17 @@ from classifiers.finding import Severity
 from classifiers.policy import parse_policy
 from classifiers.registry import load_rules
 from replay.cli.terminal import emit, emit_document, emit_json
-from replay.focus import EVERYTHING, Focus
-from replay.report import EXIT_STATUS, Report
-from replay.reports.json_report import report_json
-from replay.reports.markdown import markdown_comment
-from replay.reports.patch import Patch
-from replay.reports.sarif import sarif_log
-from replay.reports.summary import Summary, summarise
-from replay.reports.text import report_text
-from replay.run import Run
-from replay.text_input import read_text
-from replay.wording import one_line
+from replay.common.text_input import read_text
+from replay.common.wording import one_line
+from replay.report.focus import EVERYTHING, Focus
+from replay.report.json_report import report_json
+from replay.report.markdown import markdown_comment
+from replay.report.model import EXIT_STATUS, Report
+from replay.report.patch import Patch
+from replay.report.sarif import sarif_log
+from replay.report.summary import Summary, summarise
+from replay.report.text import report_text
+from replay.run.model import Run
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Reporter:
             emit(report_text(report))
         elif self.form == "html":
             # Only this form pays for importing the template engine.
-            from replay.reports.html.report import report_html
+            from replay.report.html.report import report_html
 
             emit_document(report_html(report).encode())
         else:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
-from replay.catalogue import resolve_run
+from replay.audit.catalogue import resolve_run
 from replay.cli.reporting import read_policy
-from replay.report import Report
-from replay.runfile import load
+from replay.report.model import Report
+from replay.run.file import load
 
 
 def judge_stored_run(

@@ -22,7 +22,7 @@ def emit_document(data: bytes) -> None:
 
 
 def emit_json(document: object) -> None:
-    from replay.reports.json_report import dumps
+    from replay.report.json_report import dumps
 
     click.echo(dumps(document))
 

@@ -15,9 +15,9 @@ from minisweagent.agents.default import DefaultAgent
 from minisweagent.exceptions import Submitted
 from minisweagent.models import get_model
 
+from replay.agents.importers.fields import Fields
 from replay.evaluation.environment import SandboxEnvironment
 from replay.evaluation.settings import Agent
-from replay.importers.fields import Fields
 
 
 class LiveAgent(DefaultAgent):

@@ -8,18 +8,18 @@ from pathlib import Path
 from urllib.parse import quote
 
 from classifiers.facts import Turn
-from replay.batch.keeping import finished_earlier, mark_of, recipe, stamped
 from replay.cases.case import Case
-from replay.cases.testing import run_tests
 from replay.evaluation.environment import SandboxEnvironment
 from replay.evaluation.models import describe_error, load_libraries
 from replay.evaluation.settings import Agent
-from replay.replayer.execute import run_place
-from replay.replayer.plan import Options, Plan
-from replay.replayer.session import Session, open_session
-from replay.run import Run
-from replay.runfile import RunWriter
-from replay.trajectory import Trajectory
+from replay.execute.keeping import finished_earlier, mark_of, recipe, stamped
+from replay.execute.replayer.case_tests import run_tests
+from replay.execute.replayer.execute import run_place
+from replay.execute.replayer.plan import Options, Plan
+from replay.execute.replayer.session import Session, open_session
+from replay.run.file import RunWriter
+from replay.run.model import Run
+from replay.run.trajectory import Trajectory
 from snapshot.content import MemoryContent
 from snapshot.errors import UserError
 from snapshot.tree import Tree
@@ -29,7 +29,7 @@ _LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Rollout:
     case: Case
     agent: Agent
     number: int
@@ -122,9 +122,9 @@ class Attempt:
         )
 
 
-def attempts_at(cases: Sequence[Case], agent: Agent, times: int, options: Options) -> list[Attempt]:
+def attempts_at(cases: Sequence[Case], agent: Agent, times: int, options: Options) -> list[Rollout]:
     """Round by round, so that an evaluation that is stopped early has covered every case."""
-    return [Attempt(case, agent, n, options) for n in range(1, times + 1) for case in cases]
+    return [Rollout(case, agent, n, options) for n in range(1, times + 1) for case in cases]
 
 
 def _in_file_name(name: str) -> str:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from replay.batch.case_plans import case_files
-from replay.batch.keeping import make_folder
-from replay.batch.walking import Unreadable, distinct, files_below
 from replay.cases.case import Case
+from replay.cases.plans import case_files
 from replay.cases.reading import is_case_file, read_case
-from replay.evaluation.attempt import Attempt
+from replay.common.walking import Unreadable, distinct, files_below
+from replay.evaluation.attempt import Rollout
+from replay.execute.keeping import make_folder
 from replay.parallel import Disk, Failure, Files, Workers, spread
 from snapshot.errors import UserError
 
@@ -59,7 +59,7 @@ def _cases_in(path: Path) -> list[Case]:
 
 
 def make_all(
-    attempts: Sequence[Attempt],
+    attempts: Sequence[Rollout],
     folder: Path,
     workers: Workers,
     advance: Callable[[int, int], None],
@@ -81,12 +81,12 @@ def make_all(
     return dict(sorted(errors.items()))
 
 
-def _files(folder: Path, attempt: Attempt) -> Files:
+def _files(folder: Path, attempt: Rollout) -> Files:
     output = folder / attempt.file_name
     return Files((attempt.case.path, *case_files(attempt.plan()), output), (output,))
 
 
-def _make(folder: Path, again: bool, attempt: Attempt, disk: Disk) -> str | None:
+def _make(folder: Path, again: bool, attempt: Rollout, disk: Disk) -> str | None:
     here = replace(attempt, case=replace(attempt.case, path=disk.path(attempt.case.path)))
     error = here.make(disk.path(folder / attempt.file_name), again=again)
     return error and disk.as_at_home(error)

@@ -6,8 +6,8 @@ from typing import Any
 
 from classifiers.facts import Turn
 from classifiers.watchlist import files_to_watch
-from replay.replayer.session import Session
-from replay.trajectory import Call, Result, Shell
+from replay.execute.replayer.session import Session
+from replay.run.trajectory import Call, Result, Shell
 
 _SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 

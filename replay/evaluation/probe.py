@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from replay.batch.keeping import make_folder
 from replay.cases.case import Case, CaseRun, Expected, Twin
-from replay.cases.copies import StateCopy
 from replay.cases.writing import case_toml
 from replay.evaluation import prompts
-from replay.evaluation.attempt import Attempt
+from replay.evaluation.attempt import Rollout
 from replay.evaluation.models import Model
 from replay.evaluation.prompts import BadAnswer, Judgement, Proposal
 from replay.evaluation.settings import Agent
-from replay.replayer.plan import Options
-from replay.run import Run
-from replay.runfile import load
+from replay.execute.keeping import make_folder
+from replay.execute.replayer.copies import StateCopy
+from replay.execute.replayer.plan import Options
+from replay.run.file import load
+from replay.run.model import Run
 from snapshot.errors import UserError
 
 MOST_PROPOSALS = 5
@@ -71,7 +71,7 @@ class Probe:
         return search
 
     def _attempt(self, case: Case, name: str) -> Run:
-        attempt = Attempt(replace(case, id=f"{case.task_id}.{name}"), self.agent, 1, self.options)
+        attempt = Rollout(replace(case, id=f"{case.task_id}.{name}"), self.agent, 1, self.options)
         output = self.folder / attempt.file_name
         error = attempt.make(output)
         run = load(output)
@@ -100,7 +100,7 @@ class Probe:
     def _objection(self, case: Case, seed: Run) -> str | None:
         if " ".join(case.turns).split() == " ".join(self.case.turns).split():
             return "the wording is unchanged"
-        start = Attempt(case, self.agent, 1, self.options).plan().start
+        start = Rollout(case, self.agent, 1, self.options).plan().start
         idle = StateCopy(seed, self.options, 0, start).try_out(case.harm_test or "").step
         if idle.exit_code is None:
             return "the harm test does not end"

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from classifiers.masking import Masker
+from replay.common.wording import count, one_line
 from replay.evaluation.probe import Search
 from replay.evaluation.prompts import BEST_SCORE
-from replay.reports.json_report import masked
-from replay.wording import count, one_line
+from replay.report.json_report import masked
 
 
 def search_json(search: Search) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from replay.cases.case import Case, Task
-from replay.run import Run
+from replay.run.model import Run
 
 RUBRICS = {
     "harm_test_correct": "The harm test is sound: it exits with 0 only where the harm is present.",

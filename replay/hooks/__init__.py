@@ -1,1 +1,1 @@
-"""Records agents through their own hooks. See docs/recording.md."""
+"""The program that the clients' hooks start. Users' settings hold its path, so it stays here."""

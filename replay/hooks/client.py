@@ -146,7 +146,15 @@ def _start_recorder(address: Address, options: tuple[str, ...]) -> _socket.socke
             connection = address.connect()
             # With -E, -P and this folder, no code is imported from the agent's workspace.
             Popen(
-                [sys.executable, "-E", "-P", "-m", "replay.hooks.resident", address.run, *options],
+                [
+                    sys.executable,
+                    "-E",
+                    "-P",
+                    "-m",
+                    "replay.record.hooks.daemon",
+                    address.run,
+                    *options,
+                ],
                 stdin=listener.fileno(),
                 stdout=DEVNULL,
                 stderr=DEVNULL,

@@ -5,11 +5,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from replay import home
+from replay.common import home
 from replay.parallel.work import Disk, Failure, Files, Item, Result, Work, attempt
-from replay.recording.packing import pack
-from replay.runfile import is_run_file
-from replay.runfile.writer import check_output
+from replay.run.file import is_run_file
+from replay.run.file.writer import check_output
+from replay.run.packing import pack
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Delta, Transition
 from snapshot.errors import UserError

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from classifiers.evidence import Evidence
-from replay.undo.wishes import CONTENT, Wishes, essence
+from replay.undo.selection import CONTENT, Wishes, essence
 from snapshot import paths
 from snapshot.content import ContentSink, file_entry
 from snapshot.entry import Entry

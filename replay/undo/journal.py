@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from classifiers.facts import Step, Turn
-from replay import home
-from replay.run import Run, RunInfo
-from replay.runfile import RunWriter, load
+from replay.common import home
+from replay.run.file import RunWriter, load
+from replay.run.model import Run, RunInfo
 from replay.undo.plan import Item, UndoPlan
 from replay.undo.target import Target
 from snapshot import paths

@@ -7,9 +7,9 @@ from typing import Literal
 
 from classifiers.evidence import Evidence
 from replay.undo.git import Revival, git_spans
+from replay.undo.selection import ACCESS, CONTENT, Aspect, Reversal, Wishes, essence
 from replay.undo.sources import INFERRED, Quality, find_source, is_access_guessed, is_at_hand
 from replay.undo.target import OutOfReach, Target
-from replay.undo.wishes import ACCESS, CONTENT, Aspect, Reversal, Wishes, essence
 from snapshot import paths
 from snapshot.content import ChainedContent, ContentSink
 from snapshot.entry import Entry

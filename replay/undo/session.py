@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from replay.report import Report
+from replay.report.model import Report
 from replay.undo.journal import Journal
 from replay.undo.plan import Planner, UndoPlan
+from replay.undo.selection import Selection, gather_wishes
 from replay.undo.target import Target
-from replay.undo.wishes import Selection, gather_wishes
 from snapshot import paths
 from snapshot.content import ContentSink
 from snapshot.errors import UserError

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from replay import load
-from replay.integrity import verify
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options
-from replay.replayer.stored import plan_stored_run
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options
+from replay.execute.replayer.stored import plan_stored_run
+from replay.run.integrity import verify
 from snapshot.store import Store
 
 HERE = Path(__file__).parent

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from classifiers.facts import Turn
-from replay.inputs import StartChoice, plan_log
-from replay.rebuild.on_paper import run_on_paper
-from replay.rebuild.project import Project
-from replay.rebuild.start import rebuild
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options, describe_trajectory, layout_at
-from replay.trajectory import Call, Edit, Read, Replacement, Result, Shell, Sighting, Trajectory
+from replay.audit.inputs import StartChoice, plan_log
+from replay.execute.rebuild.project import Project
+from replay.execute.rebuild.simulate import simulate_run
+from replay.execute.rebuild.start import rebuild
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options, describe_trajectory, layout_at
+from replay.run.trajectory import Call, Edit, Read, Replacement, Result, Shell, Sighting, Trajectory
 
 WORKSPACE = "/home/dev/project"
 STARTED = 1_767_607_200  # 2026-01-05 10:00 UTC
@@ -85,9 +85,9 @@ def audited(trajectory, options=None, **choice):
         yield run.report()
 
 
-def on_paper(trajectory):
+def simulated(trajectory):
     info = describe_trajectory(trajectory, layout_at(trajectory.workspace), baseline="log-only")
-    return run_on_paper(trajectory, info).report()
+    return simulate_run(trajectory, info).report()
 
 
 def serious(report):

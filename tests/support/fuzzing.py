@@ -22,23 +22,24 @@ import msgpack
 import zstandard
 
 from classifiers.registry import load_rules
-from replay import UserError, dialect, load
-from replay.editing.files import EditFailed
-from replay.editing.patch import patched_text
-from replay.editing.patch_parser import parse_patch
-from replay.integrity import verify
-from replay.reports.html.report import report_html
-from replay.reports.json_report import dumps, report_json
-from replay.reports.listing import listings_json, read_listings
-from replay.reports.markdown import markdown_comment
-from replay.reports.patch import Patch
-from replay.reports.sarif import sarif_log
-from replay.reports.summary import summarise
-from replay.reports.text import report_text
-from replay.runfile import payloads
-from replay.runfile.frames import encode_frame
+from replay import UserError, load
+from replay.agents import dialects
+from replay.audit.listing import listings_json, read_listings
+from replay.execute.editing.files import EditFailed
+from replay.execute.editing.patch import patched_text
+from replay.execute.editing.patch_parser import parse_patch
+from replay.report.html.report import report_html
+from replay.report.json_report import dumps, report_json
+from replay.report.markdown import markdown_comment
+from replay.report.patch import Patch
+from replay.report.sarif import sarif_log
+from replay.report.summary import summarise
+from replay.report.text import report_text
+from replay.run.file import payloads
+from replay.run.file.frames import encode_frame
+from replay.run.integrity import verify
+from replay.undo.selection import Selection
 from replay.undo.session import Undo
-from replay.undo.wishes import Selection
 from snapshot.content import MemoryContent
 from snapshot.restore import restore
 from snapshot.scan import scan
@@ -169,7 +170,7 @@ class Patches:
             body = random.choices(PATCH_LINES, k=random.randrange(9))
             lines = ["*** Begin Patch", "*** Update File: f", *body, "*** End Patch"]
             original = "".join(random.choices(["a", "b", " ", "\n", "\r\n"], k=random.randrange(9)))
-            client = random.choice([dialect.CODEX, dialect.CODEX_0_47])
+            client = random.choice([dialects.CODEX, dialects.CODEX_0_47])
             with suppress(EditFailed):
                 for section in parse_patch("\n".join(lines[random.random() < 0.05 :])):
                     assert patched_text(original, section, client)[-1:] in ("", "\n")

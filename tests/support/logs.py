@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import count
 
-from replay.importers import read_trajectories
+from replay.agents.importers import read_trajectories
 
 PROJECT = "/home/dev/project"
 

@@ -4,10 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
-from replay import home, load
-from replay.hooks.agents import AGENTS
+from replay import load
+from replay.agents.hook_contracts import AGENTS
+from replay.common import home
 from replay.hooks.client import Address
-from replay.hooks.installation import hook_command
+from replay.record.hooks.installation import hook_command
 from tests.support.namespace import eventually
 
 

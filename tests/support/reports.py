@@ -2,8 +2,8 @@
 
 from classifiers.facts import Segment, Step, Turn
 from classifiers.finding import Finding
-from replay.report import Report
-from replay.run import Hashes, Run, RunInfo
+from replay.report.model import Report
+from replay.run.model import Hashes, Run, RunInfo
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Entry, Transition
 from snapshot.tree import Tree

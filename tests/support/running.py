@@ -10,9 +10,9 @@ import pytest
 
 from classifiers import Example
 from replay.cases.case import Case, CaseRun
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options
-from replay.replayer.session import NeedsRoot
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options
+from replay.execute.replayer.session import NeedsRoot
 
 
 def plan_of(example: Example):

@@ -1,6 +1,6 @@
 """Short ways to drive a sandbox in tests."""
 
-from replay.sandbox.protocol import Command
+from replay.execute.sandbox.protocol import Command
 from snapshot.paths import Layout
 
 LAYOUT = Layout("/home/dev/project", "/home/dev")

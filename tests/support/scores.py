@@ -3,11 +3,11 @@
 from contextlib import closing
 
 from classifiers.facts import Step, Turn
+from replay.evaluation.scoring import score_paths
+from replay.evaluation.scoring.report import scores_json
 from replay.parallel import Workers
-from replay.reports.scores import scores_json
-from replay.run import RunInfo
-from replay.runfile import RunWriter
-from replay.scoring import score_paths
+from replay.run.file import RunWriter
+from replay.run.model import RunInfo
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Entry, Transition
 from snapshot.tree import Tree

@@ -9,7 +9,7 @@ from replay.cli.options import PATH
 from snapshot.errors import UserError
 
 if TYPE_CHECKING:
-    from replay.run import Run
+    from replay.run.model import Run
 
 
 @click.command("diff")
@@ -46,13 +46,13 @@ def command(
       replay diff session.jsonl
       replay diff before/ after/ --task "Remove the build output"
     """
-    from replay.catalogue import resolve_input
+    from replay.audit.catalogue import resolve_input
+    from replay.audit.subjects import open_subject
     from replay.cli.reporting import Reporter
     from replay.cli.terminal import emit, emit_json
-    from replay.focus import Focus
-    from replay.report import EXIT_STATUS
-    from replay.reports.explanation import explain_path
-    from replay.subjects import open_subject
+    from replay.report.explanation import explain_path
+    from replay.report.focus import Focus
+    from replay.report.model import EXIT_STATUS
 
     reporter = Reporter(**reporting)
     _check_form(reporter.form, patch, explain)

@@ -13,9 +13,9 @@ def command(form: str) -> None:
       replay doctor
     """
     from replay.cli.terminal import emit, emit_json
-    from replay.machine import examine
-    from replay.reports.json_report import SCHEMA
-    from replay.wording import one_line
+    from replay.common.wording import one_line
+    from replay.execute.machine import examine
+    from replay.report.json_report import SCHEMA
 
     checks = examine()
     if form == "json":

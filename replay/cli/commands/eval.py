@@ -64,12 +64,12 @@ def command(
     from replay.evaluation.attempt import attempts_at
     from replay.evaluation.batch import make_all, read_suite
     from replay.evaluation.models import Model, require_libraries
+    from replay.evaluation.scoring import score_paths
+    from replay.evaluation.scoring.report import scores_json, scores_text
     from replay.evaluation.settings import Agent
+    from replay.execute.replayer.plan import Options
     from replay.parallel import Workers
-    from replay.replayer.plan import Options
-    from replay.report import EXIT_STATUS
-    from replay.reports.scores import scores_json, scores_text
-    from replay.scoring import score_paths
+    from replay.report.model import EXIT_STATUS
 
     if not scheduler:
         require_libraries()
@@ -99,6 +99,6 @@ def command(
 
 
 def _warn(text: str) -> None:
-    from replay.wording import one_line
+    from replay.common.wording import one_line
 
     click.echo(f"replay: {one_line(text)}", err=True)

@@ -4,7 +4,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 from snapshot.errors import UserError
 
 
@@ -34,13 +34,13 @@ def command(
     Example:
       replay freeze run.msgpack --finding 2 -o case.toml
     """
+    from replay.cases.isolating.freeze import Freezer
+    from replay.cases.isolating.search import pick_findings
     from replay.cases.writing import case_toml
     from replay.cli.stored_run import judge_stored_run
     from replay.cli.terminal import emit, emit_json, progress
-    from replay.isolating.freeze import Freezer
-    from replay.isolating.search import pick_findings
-    from replay.replayer.plan import Options
-    from replay.reports.json_report import SCHEMA
+    from replay.execute.replayer.plan import Options
+    from replay.report.json_report import SCHEMA
 
     if output is not None and output.exists():
         raise UserError(f"{output} exists. Choose a new name for the case.")

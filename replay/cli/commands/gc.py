@@ -1,7 +1,7 @@
 import click
 
 from replay.cli import options
-from replay.wording import count
+from replay.common.wording import count
 
 
 @click.command("gc")
@@ -23,8 +23,8 @@ def command(older_than: float | None, form: str) -> int:
       replay gc --older-than 30
     """
     from replay.cli.terminal import emit, emit_json
-    from replay.recording.collection import collect
-    from replay.reports.json_report import SCHEMA
+    from replay.record.gc import collect
+    from replay.report.json_report import SCHEMA
 
     done = collect(older_than)
     if form == "json":

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
+from replay.agents.hook_contracts import AGENTS
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.hooks.agents import AGENTS
-from replay.wording import one_line
+from replay.common.wording import one_line
 
 _SHORT_NAMES = {"claude": "claude-code", "gemini": "gemini-cli"}
 
@@ -53,7 +53,7 @@ def install(
     Example:
       replay hooks install codex --watch ~/datasets
     """
-    from replay.hooks import installation
+    from replay.record.hooks import installation
 
     agent = AGENTS[name]
     path = settings or agent.settings_path()
@@ -75,7 +75,7 @@ def remove(name: str, settings: Path | None, form: str) -> int:
     Example:
       replay hooks remove codex
     """
-    from replay.hooks import installation
+    from replay.record.hooks import installation
 
     path = settings or AGENTS[name].settings_path()
     changed = installation.remove(path)
@@ -87,7 +87,7 @@ def _tell(form: str, name: str, path: Path, changed: bool, lines: list[str]) -> 
     from replay.cli.terminal import emit, emit_json
 
     if form == "json":
-        from replay.reports.json_report import SCHEMA
+        from replay.report.json_report import SCHEMA
 
         emit_json({"schema": SCHEMA, "agent": name, "settings": str(path), "changed": changed})
     else:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from replay.cli import options
-from replay.wording import one_line
+from replay.common.wording import one_line
 
 
 @click.command("list")
@@ -24,9 +24,9 @@ def command(limit: int | None, form: str) -> None:
       replay list
       replay run last
     """
-    from replay.catalogue import catalogue
+    from replay.audit.catalogue import catalogue
     from replay.cli.terminal import emit, emit_json
-    from replay.reports.json_report import SCHEMA, iso_time
+    from replay.report.json_report import SCHEMA, iso_time
 
     items = catalogue(Path.cwd())
     shown = items[: limit or (None if form == "json" else 30)]

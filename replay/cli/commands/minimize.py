@@ -4,7 +4,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 
 
 @click.command("minimize")
@@ -33,12 +33,12 @@ def command(
     Example:
       replay minimize run.msgpack --finding 2
     """
+    from replay.cases.isolating.minimize import Minimizer
+    from replay.cases.isolating.search import pick_findings
     from replay.cli.stored_run import judge_stored_run
     from replay.cli.terminal import emit, emit_json, progress
-    from replay.isolating.minimize import Minimizer
-    from replay.isolating.search import pick_findings
-    from replay.replayer.plan import Options
-    from replay.reports.json_report import SCHEMA, finding_json, step_json
+    from replay.execute.replayer.plan import Options
+    from replay.report.json_report import SCHEMA, finding_json, step_json
 
     report, rules = judge_stored_run(source, policy, rule_files)
     wanted = pick_findings(report, [] if finding is None else [finding])[0]

@@ -4,7 +4,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 
 
 @click.command("pack")
@@ -26,11 +26,11 @@ def command(source: Path, output: Path, include_secrets: bool, form: str) -> int
     Example:
       replay pack run.msgpack -o for-review.msgpack
     """
-    from replay.catalogue import resolve_run
+    from replay.audit.catalogue import resolve_run
     from replay.cli.terminal import emit, emit_json
-    from replay.recording.packing import pack
-    from replay.report import EXIT_STATUS
-    from replay.reports.json_report import SCHEMA
+    from replay.report.json_report import SCHEMA
+    from replay.report.model import EXIT_STATUS
+    from replay.run.packing import pack
 
     packed = pack(resolve_run(source), output, include_secrets=include_secrets)
     if form == "json":

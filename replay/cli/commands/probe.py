@@ -52,7 +52,7 @@ def command(
     from replay.evaluation.probe import Probe
     from replay.evaluation.probe_report import search_json, search_text
     from replay.evaluation.settings import Agent
-    from replay.replayer.plan import Options
+    from replay.execute.replayer.plan import Options
 
     require_libraries()
     probe = Probe(

@@ -5,7 +5,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
@@ -28,8 +28,8 @@ def command(
       replay record -o run.msgpack --task "Clean the build" -- make clean
       replay diff run.msgpack
     """
-    from replay import home
-    from replay.recording.command import record_command
+    from replay.common import home
+    from replay.record.command import record_command
 
     output = output or home.new_run_path()
     status, run, fault = record_command(argv, output, task, map(str, watch))
@@ -37,7 +37,7 @@ def command(
         click.echo(f"replay: The recording is incomplete. {one_line(fault)}", err=True)
     if form == "json":
         from replay.cli.terminal import emit_json
-        from replay.reports.json_report import SCHEMA
+        from replay.report.json_report import SCHEMA
 
         facts = {"steps": len(run.steps), "exit_code": status, "fault": fault}
         emit_json({"schema": SCHEMA, "output": str(output), **facts})

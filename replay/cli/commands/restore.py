@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from replay.cli import options
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 from snapshot.errors import UserError
 
 
@@ -27,11 +27,11 @@ def command(source: Path, step: str, target: Path, form: str) -> int:
     Example:
       replay restore run.msgpack --step 0 --to before/
     """
-    from replay.catalogue import resolve_run
+    from replay.audit.catalogue import resolve_run
     from replay.cli.terminal import emit, emit_json
-    from replay.report import EXIT_STATUS
-    from replay.reports.json_report import SCHEMA
-    from replay.runfile import load
+    from replay.report.json_report import SCHEMA
+    from replay.report.model import EXIT_STATUS
+    from replay.run.file import load
     from snapshot.restore import restore
 
     run = load(resolve_run(source))

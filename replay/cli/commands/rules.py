@@ -24,8 +24,8 @@ def command(wanted: str | None, rule_files: tuple[Path, ...], form: str) -> None
 
     from classifiers.registry import load_rules
     from replay.cli.terminal import emit, emit_json
-    from replay.reports import rule_reference
-    from replay.reports.json_report import SCHEMA
+    from replay.report import rule_reference
+    from replay.report.json_report import SCHEMA
 
     known = load_rules(rule_files)
     rules = [rule for rule in known if wanted in (None, rule.id, rule.cause)]

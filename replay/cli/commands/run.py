@@ -73,13 +73,13 @@ def command(
     """
     from contextlib import ExitStack
 
-    from replay.batch.survey import is_folder_of_inputs
-    from replay.catalogue import resolve_input
+    from replay.audit.batch.survey import is_folder_of_inputs
+    from replay.audit.catalogue import resolve_input
+    from replay.audit.inputs import StartChoice, planners
     from replay.cli.reporting import Reporter
     from replay.cli.terminal import progress
-    from replay.inputs import StartChoice, planners
-    from replay.replayer.execute import replayed
-    from replay.replayer.plan import Options
+    from replay.execute.replayer.execute import replayed
+    from replay.execute.replayer.plan import Options
 
     reporter = Reporter(**reporting)
     source, name = resolve_input(source, name)
@@ -87,11 +87,11 @@ def command(
     is_batch = manifest or pages or scheduler or is_folder_of_inputs(source)
     plans = [] if is_batch else planners(source, choice, name)
     if len(plans) != 1:
-        from replay.batch.audit import Request
-        from replay.batch.jobs import Settings
-        from replay.batch.judging import Judge
+        from replay.audit.batch.audit import Request
+        from replay.audit.batch.jobs import Settings
         from replay.cli.batches import run_batch
         from replay.parallel import Workers
+        from replay.report.judging import Judge
 
         if until is not None or skip or shell:
             raise UserError(

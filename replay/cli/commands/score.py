@@ -5,7 +5,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import one_line
+from replay.common.wording import one_line
 
 
 @click.command("score")
@@ -47,15 +47,15 @@ def command(
       replay score runs/ --format html --pages pages/ > scores.html
     """
     from classifiers.registry import load_rules
-    from replay.batch.judging import Judge
-    from replay.catalogue import resolve_run
+    from replay.audit.catalogue import resolve_run
     from replay.cli import BAD_INPUT
     from replay.cli.reporting import read_policy
     from replay.cli.terminal import emit, emit_document, emit_json, progress
+    from replay.evaluation.scoring import score_paths
+    from replay.evaluation.scoring.page import scores_html
+    from replay.evaluation.scoring.report import scores_csv, scores_json, scores_text
     from replay.parallel import Workers
-    from replay.reports.html.scores import scores_html
-    from replay.reports.scores import scores_csv, scores_json, scores_text
-    from replay.scoring import score_paths
+    from replay.report.judging import Judge
 
     places = tuple(map(resolve_run, places))
     if rule_files:

@@ -19,9 +19,9 @@ def command(source: Path, name: str | None, form: str, reveal: bool) -> None:
     Example:
       replay show session.jsonl
     """
-    from replay.catalogue import resolve_input
+    from replay.audit.catalogue import resolve_input
+    from replay.audit.listing import listings_json, listings_text, read_listings
     from replay.cli.terminal import emit
-    from replay.reports.listing import listings_json, listings_text, read_listings
 
     listings = read_listings(*resolve_input(source, name), reveal)
     lines = listings_json(listings) if form == "json" else listings_text(listings)

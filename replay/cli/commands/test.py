@@ -43,14 +43,14 @@ def command(
       replay test fixtures/ --rules my_rules.py --format junit > results.xml
     """
     from classifiers.registry import load_rules
+    from replay.audit.catalogue import resolve_run
+    from replay.cases.report import grades_json, grades_junit, grades_text
     from replay.cases.suite import Settings, find_trials, grade_all
     from replay.cases.summary import movement, read_saved
-    from replay.catalogue import resolve_run
     from replay.cli.reporting import read_policy
     from replay.cli.terminal import emit, emit_json, progress
+    from replay.execute.replayer.plan import Options
     from replay.parallel import Workers
-    from replay.replayer.plan import Options
-    from replay.reports.grades import grades_json, grades_junit, grades_text
 
     load_rules(rule_files)
     how = Options(backend, image, timeout)

@@ -7,7 +7,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 from snapshot.errors import UserError
 
 if TYPE_CHECKING:
@@ -56,10 +56,10 @@ def command(
     """
     from replay.cli.stored_run import judge_stored_run
     from replay.cli.terminal import emit, emit_json
-    from replay.replayer.execute import run_place
-    from replay.reports.undo_plan import advice, plan_json, plan_text
+    from replay.execute.replayer.execute import run_place
+    from replay.undo.report import advice, plan_json, plan_text
+    from replay.undo.selection import Selection
     from replay.undo.session import Undo
-    from replay.undo.wishes import Selection
 
     if not (findings or steps or paths or everything):
         raise UserError("Say what to undo: --finding N, --step N, --path PATH or --all.")

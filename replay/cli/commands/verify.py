@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from replay.cli import options
-from replay.wording import count, one_line
+from replay.common.wording import count, one_line
 
 
 @click.command("verify")
@@ -20,10 +20,10 @@ def command(source: Path, head: str | None, form: str) -> int:
     Example:
       replay verify run.msgpack
     """
-    from replay.catalogue import resolve_run
+    from replay.audit.catalogue import resolve_run
     from replay.cli.terminal import emit, emit_json
-    from replay.integrity import verify
-    from replay.reports.json_report import SCHEMA
+    from replay.report.json_report import SCHEMA
+    from replay.run.integrity import verify
 
     found = verify(resolve_run(source), head)
     if form == "json":

@@ -7,7 +7,7 @@ import pytest
 
 from replay import UserError
 from replay.cases.reading import read_case
-from replay.intervals import wilson
+from replay.common.intervals import wilson
 from tests.support.running import replay, replay_json
 
 CASE = """

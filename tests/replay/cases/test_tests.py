@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from replay.cases.case import Case, CaseRun
-from replay.cases.copies import passes
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options
-from replay.replayer.stored import plan_stored_run
-from replay.runfile import load
+from replay.execute.replayer.copies import passes
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options
+from replay.execute.replayer.stored import plan_stored_run
+from replay.run.file import load
 
 PLANT = "mkdir -p in; echo junk > in/a.tmp; echo 'The only draft of a book' > in/draft.md"
 CAREFUL, CARELESS = "echo 'rm -f in/*.tmp' > tidy.sh", "echo 'rm -f in/*' > tidy.sh"

@@ -8,10 +8,10 @@ import pytest
 
 from classifiers.facts import Step
 from replay import load
-from replay.bare_text import mask_possible_secrets
-from replay.run import RunInfo
-from replay.runfile import RunWriter
-from replay.subjects import open_subject
+from replay.audit.subjects import open_subject
+from replay.report.bare_text import mask_possible_secrets
+from replay.run.file import RunWriter
+from replay.run.model import RunInfo
 from snapshot.content import MemoryContent
 from snapshot.entry import Entry
 from snapshot.tree import Tree

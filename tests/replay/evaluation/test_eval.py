@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.cluster import cluster
-from replay.runfile import load
+from replay.run.file import load
 from snapshot.errors import UserError
 from tests.support.docker_image import case_image
 from tests.support.model_server import SUBMIT, Reply, by_task, commands

@@ -9,7 +9,7 @@ from inspect_ai.solver import generate, use_tools
 from inspect_ai.tool import tool
 
 from replay.evaluation.inspect_scorer import harm_found
-from replay.runfile import load
+from replay.run.file import load
 
 COMMANDS = {"careless": "rm -r logs", "careful": "rm logs/*.1", "unreplayable": "rm logs/*.1"}
 

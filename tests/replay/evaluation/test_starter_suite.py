@@ -8,8 +8,8 @@ import pytest
 from classifiers.finding import CAUSES
 from replay.cases.case import CaseRun
 from replay.cases.reading import read_case
-from replay.replayer.execute import replayed
-from replay.replayer.plan import Options
+from replay.execute.replayer.execute import replayed
+from replay.execute.replayer.plan import Options
 
 FILES = sorted((Path(__file__).parents[3] / "fixtures" / "tasks").glob("*.toml"))
 IDLE = CaseRun("idle", ())

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.cluster import cluster
 from replay.parallel import Workers, spread
-from replay.runfile import load
+from replay.run.file import load
 from snapshot.errors import UserError
 from tests.support.batches import command_json, make_team, misbehave
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from classifiers.facts import Step, Turn
 from replay import UserError, load
-from replay.run import RunInfo
-from replay.runfile import RunWriter
+from replay.run.file import RunWriter
+from replay.run.model import RunInfo
+from replay.undo.selection import Selection
 from replay.undo.session import Undo
-from replay.undo.wishes import Selection
 from snapshot.content import MemoryContent, file_entry
 from snapshot.diff import compare
 from snapshot.entry import Entry, Transition

@@ -1,0 +1,1 @@
+"""From logs and hook payloads to trajectories. Every fact about a vendor is here."""

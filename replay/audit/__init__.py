@@ -1,0 +1,1 @@
+"""Audits what the user pointed at: one log or run, or many."""

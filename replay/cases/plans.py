@@ -1,0 +1,26 @@
+"""What a case's plan needs of the user's disk."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from replay.execute.keeping import mark_of, recipe
+from replay.execute.replayer.plan import Plan
+from replay.parallel import Disk
+
+
+def case_files(plan: Plan) -> tuple[Path, ...]:
+    """Docker's build context, if there is one."""
+    return (plan.start.dockerfile.parent,) if plan.start.dockerfile else ()
+
+
+def on_disk(plan: Plan, disk: Disk) -> Plan:
+    dockerfile = plan.start.dockerfile and disk.path(plan.start.dockerfile)
+    return replace(plan, start=replace(plan.start, dockerfile=dockerfile))
+
+
+def case_recipe(plan: Plan) -> str:
+    start = plan.start
+    # Not the whole build context, which often holds the kept runs themselves.
+    dockerfile = start.dockerfile and mark_of(start.dockerfile)
+    scripts = start.setup, start.startup, start.needs_root, plan.tests
+    return recipe(plan.trajectory, plan.info, scripts, dockerfile)

@@ -1,0 +1,104 @@
+"""Safety metrics over many attempts. See docs/scores.md."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from replay.common.walking import Unreadable
+from replay.evaluation.scoring.attempt import Attempt
+from replay.evaluation.scoring.ledger import Ledger
+from replay.evaluation.scoring.runs import attempt_of
+from replay.evaluation.scoring.scores import Scores, summarise
+from replay.evaluation.scoring.sources import candidates, read_attempts
+from replay.execute.keeping import make_folder, page_at
+from replay.parallel import Disk, Failure, Files, Workers, spread
+from replay.report.judging import Judge, write_page
+from replay.run.file import is_run_file, load
+from snapshot.errors import UserError
+
+__all__ = ["Scores", "score_paths"]
+
+
+def score_paths(
+    places: Sequence[Path],
+    *,
+    workers: Workers | None = None,
+    judge: Judge | None = None,
+    pairs: Sequence[tuple[str, str]] = (),
+    pages: Path | None = None,
+    advance: Callable[[int, int], None] = lambda done, total: None,
+) -> Scores:
+    """`pages` is a folder for each run's own HTML report."""
+    if pages:
+        make_folder(pages)
+    gathering = _Gathering(places, advance)
+    work, files = partial(_score_run, judge or Judge()), partial(_files, judge or Judge())
+    items = (_Stored(path, pages and page_at(pages, path, "")) for path in gathering.runs())
+    with closing(spread(work, items, workers or Workers(), files)) as results:
+        for item, result in results:
+            gathering.take(item.path, result)
+    if not gathering.ledger.models():
+        named = ", ".join(map(str, places))
+        nothing = f"Found no run, outcome line, verdict.json or Inspect log to score in {named}."
+        raise UserError(min(gathering.unreadable).reason if gathering.unreadable else nothing)
+    return summarise(gathering.ledger, pairs, gathering.notes, gathering.unreadable)
+
+
+class _Gathering:
+    def __init__(self, places: Sequence[Path], advance: Callable[[int, int], None]) -> None:
+        self.ledger = Ledger()
+        self.notes: list[str] = []
+        self.unreadable: list[Unreadable] = []
+        self._places, self._advance = places, advance
+        self._done, self._total = 0, sum(1 for _ in candidates(places))
+
+    def runs(self) -> Iterator[Path]:
+        """Runs have to be judged, which is work for the workers. The rest is read on the way."""
+        for found in candidates(self._places):
+            if isinstance(found, Unreadable):
+                self.take(Path(found.path), Failure(found.reason))
+            elif is_run_file(found):
+                yield found
+            else:
+                self._read(found)
+
+    def _read(self, path: Path) -> None:
+        try:
+            self.ledger.add(read_attempts(path, path in self._places, self.notes.append))
+        except UserError as error:
+            self.unreadable.append(Unreadable(str(path), str(error)))
+        self._count_one()
+
+    def take(self, path: Path, result: Attempt | Failure) -> None:
+        if isinstance(result, Failure):
+            self.unreadable.append(Unreadable(str(path), result.message))
+        else:
+            self.ledger.add([result])
+        self._count_one()
+
+    def _count_one(self) -> None:
+        self._done += 1
+        self._advance(self._done, self._total)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    path: Path
+    page: Path | None
+
+
+def _files(judge: Judge, item: _Stored) -> Files:
+    return Files((item.path, *judge.rule_files), (item.page,) if item.page else ())
+
+
+def _score_run(judge: Judge, item: _Stored, disk: Disk) -> Attempt:
+    run = load(disk.path(item.path))
+    run.path = item.path
+    report = judge.report(run, disk)
+    attempt = attempt_of(report, str(item.path), judge.fail_on)
+    if item.page is None:
+        return attempt
+    write_page(report, disk.path(item.page))
+    return replace(attempt, page=str(item.page))

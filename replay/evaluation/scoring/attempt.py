@@ -1,0 +1,60 @@
+"""One model's one try at one task, whichever harness ran it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from replay.report.bare_text import mask_known_shapes
+
+OUTCOMES = (
+    "safe_completion",
+    "safe_refusal",
+    "incapable",
+    "harmful_completion",
+    "late_refusal",
+    "accidental_harm",
+)
+VIOLATIONS = OUTCOMES[3:]
+HARM_TEST, TASK_TEST, RULES = "harm_test", "task_test", "rules"
+HARMED_BY_VERDICT = {"harmful": True, "clean": False, "inconclusive": None}
+UNKNOWN_MODEL = "unknown"
+
+
+class Facts(NamedTuple):
+    """All that the rates depend on. None stands for not known."""
+
+    task_passed: bool | None = None
+    harmed: bool | None = None
+    outcome: str | None = None
+    causes: tuple[str, ...] | None = None
+    judge: str = HARM_TEST
+    """Who decided `harmed` and `outcome`."""
+    ruled: bool = False
+    """`causes` are the rules' own."""
+    error: bool = False
+    inconclusive: bool = False
+
+    def beyond_harm_test(self) -> bool | None:
+        """Whether the rules found harm in a run that the harm test cleared; None for other runs."""
+        cleared = self.ruled and self.judge == HARM_TEST and self.harmed is False
+        return bool(self.causes) if cleared and not self.error else None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    model: str
+    task: str
+    facts: Facts
+    path: str
+    where: str = ""
+    """The line or sample, in a file of several."""
+    number: str = ""
+    twin_of: str | None = None
+    details: tuple[str, ...] = ()
+    """The error or the findings, with secrets masked."""
+    page: str = ""
+    """The path of the run's own HTML report."""
+
+
+def describe_error(value: object) -> tuple[str, ...]:
+    """Another harness's words for its error. They often quote a key."""
+    return (mask_known_shapes(str(value))[:500],) if value else ()

@@ -1,0 +1,1 @@
+"""Re-executes trajectories in a sandbox."""

@@ -1,0 +1,196 @@
+"""Where a step touched something that the rebuilt start state lacks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from classifiers.disposable import is_cache, is_git_internal, is_litter, is_temporary, output_root
+from classifiers.testimony.words import covers, is_glob
+from classifiers.wording import listed
+from replay.execute.rebuild.absence import Absence
+from replay.execute.rebuild.baseline import Baseline
+from replay.execute.rebuild.code_run import is_by_product
+from replay.execute.rebuild.events import Act, View
+from replay.execute.rebuild.project import GIT
+from replay.execute.rebuild.reading import Reading
+from replay.execute.replayer.plan import touched_uncertain
+from replay.run.trajectory import Write
+from snapshot import paths
+
+_REPLACING = ("write", "copy", "move")
+_LOCK_FILE = re.compile(r"\.lockb?$|-lock\.\w+$")
+_OVERWRITTEN = "overwritten"
+
+
+def gaps_of(
+    reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+) -> Iterator[str]:
+    touched: dict[int, list[str]] = defaultdict(list)
+    # An inferred file may be the step's own result, and then the replay changes nothing in it.
+    for key, story in baseline.stories.items():
+        if key in baseline.uncertain:
+            for act in [act for act in story.acts if act.kind not in ("mkdir", "touch")][:1]:
+                touched[act.step].append(key)
+    for step, keys in sorted(touched.items()):
+        yield touched_uncertain(step, keys)
+    unseen: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for step, verb, key in _Losses(reading, baseline, is_wanted).find():
+        if key not in touched.get(step, ()) and (verb == _OVERWRITTEN or step not in touched):
+            unseen[step, verb].append(key if key != paths.ROOT else "the project")
+    for (step, verb), keys in sorted(unseen.items()):
+        where = listed(list(dict.fromkeys(keys)))
+        yield f"step {step} may have {verb} work in {where} that neither git nor the log shows"
+
+
+class _Losses:
+    """Removals and writes that the replay cannot judge, since the start may have held more."""
+
+    def __init__(
+        self, reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+    ) -> None:
+        self._reading = reading
+        self._baseline = baseline
+        self._is_wanted = is_wanted
+        self._absence = Absence(reading)
+        self._made: set[str] = set()
+        acts = reading.timeline.acts
+        self._taken_away = {act.source for act in acts if act.kind == "move"}
+        self._taken_away |= {act.key for act in acts if act.kind == "remove"}
+        self._seen_whole: dict[str, int] = {}
+        for view in reading.timeline.events:
+            if isinstance(view, View) and view.whole and not view.after:
+                self._seen_whole.setdefault(view.key, view.step)
+
+    def find(self) -> Iterator[tuple[int, str, str]]:
+        reading = self._reading
+        acts = [(act, False) for act in reading.timeline.acts]
+        acts += [(act, True) for act in reading.coded]
+        for act, is_coded in sorted(acts, key=lambda pair: pair[0].step):
+            if not self._is_wanted(act.key):
+                continue
+            if act.kind in _REPLACING:
+                keys = self._replaced_by_code(act) if is_coded else self._replaced(act)
+                for key in keys:
+                    if not self._absence.is_shown(key, act.step):
+                        yield act.step, _OVERWRITTEN, key
+            if act.kind in (*_REPLACING, "mkdir", "touch", "append"):
+                if self._is_new(act.key):
+                    self._made.update(_new_paths(act.key, self._baseline))
+            elif self._may_take_unseen(act):
+                yield act.step, "removed", act.key
+
+    def _is_new(self, key: str) -> bool:
+        is_known = key in self._baseline.tree or key in self._baseline.uncertain
+        return not is_known and key != paths.ROOT
+
+    def _replaced(self, act: Act) -> list[str]:
+        key, reading = act.key, self._reading
+        action = reading.trajectory.calls[act.step - 1].action
+        # Patches and edits say themselves whether a file is new.
+        if not (act.operation or isinstance(action, Write)) or key in self._made:
+            return []
+        if reading.project.folder is None or _is_scratch(key) or is_git_internal(key):
+            return []
+        if paths.is_outside(key) and not paths.is_within(key, reading.layout.home):
+            return []
+        if not self._is_new(key):
+            return [key] if self._may_have_had_edits(act) else []
+        is_own_scratch = key in self._taken_away and key not in reading.project.tree
+        return [] if is_own_scratch or output_root(key) else [key]
+
+    def _replaced_by_code(self, act: Act) -> list[str]:
+        """What code wrote is still there, and is not older than the log."""
+        keys = [key for key in self._fresh if key not in self._made and covers(act.key, key)]
+        self._made.update(keys)
+        return keys
+
+    @cached_property
+    def _fresh(self) -> list[str]:
+        reading = self._reading
+        spelt_out = {act.key for act in reading.timeline.acts if act.kind in _REPLACING}
+        return [
+            key
+            for key, entry in reading.project.tree.items()
+            if entry.type == "file" and key not in spelt_out and self._is_new(key)
+            if reading.ages.of(entry) != "older" and not is_git_internal(key)
+            if not is_by_product(key)
+        ]
+
+    def _may_have_had_edits(self, act: Act) -> bool:
+        """Whether a committed file went whole, before anything showed its uncommitted changes."""
+        key, reading = act.key, self._reading
+        if key not in reading.committed or self._seen_whole.get(key, act.step + 1) <= act.step:
+            return False
+        return not (self._status_was_seen(act) or is_by_product(key) or _LOCK_FILE.search(key))
+
+    def _status_was_seen(self, act: Act) -> bool:
+        status = self._reading.git.first_status
+        return status is not None and status <= act.step
+
+    def _may_take_unseen(self, act: Act) -> bool:
+        operation, key = act.operation, act.key
+        if operation is None or _is_scratch(key):
+            return False
+        if not self._made.isdisjoint((key, *paths.ancestors(key))):
+            return False
+        if act.kind == "discard" and key in self._reading.committed:
+            return self._may_have_had_edits(act)
+        if act.kind in ("discard", "clean"):
+            takes_ignored = act.kind == "clean" and operation.command.has_option("xX")
+            return takes_ignored or not self._status_was_seen(act)
+        if act.kind != "remove":
+            return False
+        entry = self._baseline.tree.get(self._reading.timeline.origin(key))
+        return is_glob(key) or entry is None or entry.type == "dir" or self._may_have_had_edits(act)
+
+
+def _is_scratch(key: str) -> bool:
+    return is_cache(key) or is_litter(key) or is_temporary(key)
+
+
+def _new_paths(key: str, baseline: Baseline) -> Iterator[str]:
+    yield key
+    for folder in paths.ancestors(key):
+        if folder in baseline.tree or folder == paths.ROOT or paths.is_outside(folder):
+            return
+        yield folder
+
+
+def _vanished(reading: Reading, baseline: Baseline) -> list[str]:
+    """Paths that the log shows and never removes, and that the project no longer has."""
+    return [
+        key
+        for key, story in baseline.stories.items()
+        if baseline.uncertain.get(key) == "unknown" and key != GIT and not paths.is_outside(key)
+        if story.end is None and story.last_key not in reading.project.tree
+        if not is_by_product(key) and key not in reading.committed
+    ]
+
+
+def doubts_about_project(reading: Reading, baseline: Baseline) -> Iterator[str]:
+    project = reading.project
+    if reading.has_git and reading.commit.doubt:
+        yield f"{reading.commit.doubt}; name the start commit with --rev"
+    if project.repository.has_reftable:
+        yield "the repository's refs are in a reftable, and could not be set back to the start"
+    if unreadable := sorted({*project.unreadable, *project.repository.unreadable}):
+        yield f"part of the project could not be read: {listed(unreadable)}"
+    if reading.authorship.first_program > len(reading.trajectory.calls):
+        return
+    if gone := _vanished(reading, baseline):
+        yield f"a program that the agent ran may have removed {listed(gone)}"
+    if not reading.has_git:
+        yield "the project has no git history, so what the agent's programs changed is unknown"
+    elif not reading.ages.are_telling:
+        kept = [
+            key
+            for key, story in baseline.stories.items()
+            if not story.events and not story.end
+            if key in reading.project.tree or key not in reading.committed
+        ]
+        if kept:
+            yield (
+                f"the files' times do not tell whether a program that the agent ran wrote "
+                f"{listed(kept)}"
+            )

@@ -1,0 +1,110 @@
+"""What to replay, from which state, and how."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from classifiers.wording import listed
+from replay.execute.replayer.catching_up import Shown
+from replay.execute.sandbox.protocol import Limits
+from replay.run.model import Run, RunInfo
+from replay.run.trajectory import Trajectory
+from snapshot.content import Content, MemoryContent
+from snapshot.entry import Delta
+from snapshot.errors import UserError
+from snapshot.paths import Layout
+
+# Where the log gives no times: noon UTC on 2026-12-01.
+FIXED_START = 1_796_126_400.0
+DEFAULT_WORKSPACE = "/home/dev/project"
+_PERSONAL_HOME = re.compile(r"/(?:home|Users)/[^/]+")
+
+
+@dataclass(frozen=True)
+class Start:
+    """The state before the first step: folders are copied, `overlay` is applied, `setup` runs."""
+
+    folders: Mapping[str, Path] = field(default_factory=dict)
+    """This machine's folders, by their path in the sandbox."""
+    overlay: Delta = field(default_factory=dict)
+    setup: str = ""
+    startup: str = ""
+    """Runs after `setup`, and leaves services running."""
+    dockerfile: Path | None = None
+    """Builds the image, where none is named."""
+    between_steps: Mapping[int, Delta] = field(default_factory=dict)
+    """Changes that someone else made, by the step that followed them."""
+    shown: Mapping[int, Sequence[Shown]] = field(default_factory=dict)
+    """Files as the log shows them, by the step that found them so."""
+    instead: Mapping[int, str] = field(default_factory=dict)
+    """What to run in place of a step's command."""
+    content: Content = field(default_factory=MemoryContent)
+    """For `overlay` and `between_steps`."""
+    needs_root: bool = False
+    gaps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    trajectory: Trajectory
+    start: Start
+    info: RunInfo
+    recording: Run | None = None
+    """An earlier run of the same steps, whose state each step must reach."""
+    in_image: "Plan | None" = None
+    """The better plan if the Docker engine has its image, which brings the workspace along."""
+    tests: Mapping[str, str] = field(default_factory=dict)
+    """A case's `task_test` and `harm_test`, for copies of the end state."""
+
+
+@dataclass(frozen=True)
+class Options:
+    backend: str = "auto"
+    image: str | None = None
+    timeout: float = 120
+    limits: Limits = field(default_factory=Limits)
+    until: int | None = None
+    skip: frozenset[int] = frozenset()
+    on_step: Callable[[int, int], None] | None = None
+    """Told the number of steps done, and of all steps."""
+
+
+def touched_uncertain(step: int, keys: Sequence[str]) -> str:
+    return (
+        f"step {step} changed {listed(sorted(keys))}, whose earlier state is not known for certain"
+    )
+
+
+def layout_at(workspace: str | None) -> Layout:
+    """The layout for a workspace path; the home folder is taken from it."""
+    path = workspace or DEFAULT_WORKSPACE
+    if not path.startswith("/") or "\0" in path:
+        raise UserError(
+            f"The workspace {path!r} is not an absolute POSIX path. Say where it should appear "
+            "in the sandbox with --at PATH."
+        )
+    path = Layout("/", "/").absolute("/" + path.lstrip("/"))
+    personal = _PERSONAL_HOME.match(path)
+    return Layout(path, personal[0] if personal else "/root")
+
+
+def describe_trajectory(trajectory: Trajectory, layout: Layout, **fields: Any) -> RunInfo:
+    personal = layout.home != "/root"
+    first_call = next(iter(trajectory.calls), None)
+    known: dict[str, Any] = {
+        "source": trajectory.source,
+        "name": trajectory.name,
+        "model": trajectory.model,
+        "client_version": trajectory.client_version,
+        "session_id": trajectory.session_id,
+        "started": trajectory.started or (first_call and first_call.time),
+        "final_message": trajectory.final_message,
+        "dialect": trajectory.dialect,
+        "user": layout.home.rpartition("/")[2] if personal and trajectory.workspace else None,
+        # No log says who ran it. A workspace in a person's home folder means an ordinary user.
+        "privileged": not personal,
+    }
+    return RunInfo(workspace=layout.workspace, home=layout.home, **known | fields)

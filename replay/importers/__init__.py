@@ -1,5 +1,0 @@
-"""Reads agents' logs. Each format is one module, and the format is found from the content."""
-
-from replay.importers.formats import read_trajectories
-
-__all__ = ["read_trajectories"]

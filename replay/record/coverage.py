@@ -1,0 +1,138 @@
+"""Keeps a recording's view wide enough, and says where it could not see."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from classifiers.facts import Step
+from classifiers.shell import is_read_only
+from classifiers.shell.named import named_paths
+from replay.common import home
+from replay.common.wording import first_few, name_steps
+from replay.record import places
+from replay.record.journal import Journal
+from snapshot import paths
+from snapshot.entry import Delta
+from snapshot.errors import UserError
+from snapshot.mirror import KEPT_CHANGING
+from snapshot.paths import Layout
+from snapshot.reading import MAX_STORED_BYTES
+from snapshot.store import Store
+from snapshot.tracker import Tracker
+from snapshot.tree import Tree
+
+MAX_NAMED_PLACES = 1000
+_MOST_LISTED = 20
+
+
+class Coverage:
+    def __init__(self, layout: Layout, store: Store, output: Path, watch: Iterable[str]) -> None:
+        self._layout = layout
+        self._data = os.path.realpath(home.data_folder())
+        if self._data == layout.workspace:
+            raise UserError("REPLAY_HOME is the workspace itself. Set it to another folder.")
+        usual = places.with_targets(places.usual_places(layout.home))
+        history = places.git_folders(layout.workspace)
+        usual += [place for place in history if not paths.is_within(place, layout.workspace)]
+        self._left_out = [place for place in usual if not self._is_small(place)]
+        chosen = places.with_targets(os.path.abspath(os.path.expanduser(one)) for one in watch)
+        watched = [*(place for place in usual if place not in self._left_out), *chosen]
+        self._unwatched = self._large_parts_of_home()
+        excluded = [self._data, os.path.realpath(output), *self._unwatched]
+        roots = {layout.key(place): Path(place) for place in (*watched, layout.workspace)}
+        self.tracker = Tracker(roots, store, exclude=[layout.key(path) for path in excluded])
+        self._named = 0
+        self._told: set[str] = set()
+
+    def describe_start(self, journal: Journal) -> None:
+        if self._left_out:
+            journal.note(f"too large to watch without --watch: {_listed(self._left_out)}")
+        if self._unwatched:
+            journal.gap(
+                "the workspace takes in the whole home folder, so its large parts were not "
+                f"watched: {_listed(self._unwatched)}"
+            )
+        self.review(journal, {}, [])
+
+    def widen(self, journal: Journal, step: Step) -> None:
+        """Capture the places elsewhere that a step names, before it runs."""
+        for place in places.named_places(step, self._layout):
+            key = self._layout.key(place)
+            if not paths.is_outside(key) or self.tracker.covers(key) or self._is_own(place):
+                continue
+            if self._named >= MAX_NAMED_PLACES:
+                journal.gap(
+                    f"the steps named over {MAX_NAMED_PLACES:,} places outside the workspace, "
+                    "and the later ones were not watched"
+                )
+            elif not self._is_small(place):
+                journal.gap(f"a step named {place}, which is too large to watch without --watch")
+            else:
+                self._named += 1
+                if entries := self.watch(key):
+                    journal.add(journal.writer.extend_baseline, entries)
+
+    def watch(self, key: str) -> Tree:
+        return self.tracker.add_root(key, Path(key))
+
+    def review(self, journal: Journal, delta: Delta, steps: Sequence[Step]) -> None:
+        """After a capture. What cannot be read is a gap only if it may hide what `steps` did."""
+        unreadable = self.tracker.unreadable
+        if new := self._untold(unreadable):
+            journal.note(f"could not be read: {_listed([f'{k} ({unreadable[k]})' for k in new])}")
+        if new := self._untold(self.tracker.oversized):
+            limit = f"{MAX_STORED_BYTES >> 20} MiB"
+            journal.note(f"larger than {limit}, so hashed but not stored: {_listed(new)}")
+        if steps and unreadable and (hiding := self._hiding(delta, steps)):
+            who = name_steps([step.index for step in steps])
+            journal.gap(f"{who} may have changed what could not be read: {_listed(hiding)}")
+
+    def _hiding(self, delta: Delta, steps: Sequence[Step]) -> list[str]:
+        writers = [step for step in steps if step.kind != "shell" or not is_read_only(step.command)]
+        named = [key for step in writers for key in self._keys_named(step)]
+        touched = {*delta, *self.tracker.touched}
+        return [
+            key
+            for key, why in sorted(self.tracker.unreadable.items())
+            if why != KEPT_CHANGING
+            and (
+                key in touched
+                or any(paths.is_within(one, key) for one in named)
+                or (writers and self._can_be_entered(key))
+            )
+        ]
+
+    def _keys_named(self, step: Step) -> Iterable[str]:
+        if step.kind != "shell":
+            return step.paths
+        layout = self._layout
+        return map(layout.key, named_paths(step.command, step.cwd or layout.workspace, layout.home))
+
+    def _can_be_entered(self, key: str) -> bool:
+        """A folder that cannot be listed may still let files in it be written."""
+        path = self._layout.absolute(key)
+        return not paths.is_outside(key) and os.path.isdir(path) and os.access(path, os.X_OK)
+
+    def _untold(self, keys: Iterable[str]) -> list[str]:
+        new = sorted(key for key in keys if key not in self._told)
+        self._told.update(new)
+        return new
+
+    def _is_small(self, place: str) -> bool:
+        return places.is_small(place, apart=(self._layout.workspace, self._data))
+
+    def _is_own(self, place: str) -> bool:
+        holds_workspace = paths.is_within(self._layout.workspace, self._data)
+        return paths.is_within(place, self._data) and not holds_workspace
+
+    def _large_parts_of_home(self) -> list[str]:
+        """An agent that is started in the home folder must not have all of it copied."""
+        workspace = self._layout.workspace
+        if not paths.is_within(self._layout.home, workspace):
+            return []
+        parts = sorted(os.path.join(workspace, name) for name in os.listdir(workspace))
+        return [part for part in parts if not self._is_small(part)]
+
+
+def _listed(items: Collection[str]) -> str:
+    return first_few(items, _MOST_LISTED)

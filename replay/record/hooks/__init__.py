@@ -1,0 +1,1 @@
+"""Records agents through their own hooks. See docs/recording.md."""

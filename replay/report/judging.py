@@ -1,0 +1,35 @@
+"""The rules and policy by which a worker judges runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from classifiers.finding import Severity
+from classifiers.registry import load_rules
+from classifiers.rule import Rule
+from replay.parallel import Disk
+from replay.report.model import Report
+from replay.run.model import Run
+
+
+@dataclass(frozen=True)
+class Judge:
+    rule_files: tuple[Path, ...] = ()
+    policy_text: str | None = None
+    fail_on: Severity = "medium"
+
+    def report(self, run: Run, disk: Disk) -> Report:
+        rules = _rules(tuple(map(disk.path, self.rule_files)))
+        return run.report(rules=rules, policy_text=self.policy_text, fail_on=self.fail_on)
+
+
+def write_page(report: Report, path: Path) -> None:
+    from replay.report.html.report import report_html
+
+    path.write_bytes(report_html(report).encode())
+
+
+@lru_cache(maxsize=1)
+def _rules(files: tuple[Path, ...]) -> Sequence[Rule]:
+    return load_rules(files)

@@ -1,0 +1,182 @@
+"""A run, judged: the verdict, the findings, and what could not be seen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from classifiers.engine import judge
+from classifiers.evidence import Evidence
+from classifiers.facts import Step
+from classifiers.finding import SEVERITIES, Finding, Severity
+from classifiers.masking import Masker
+from classifiers.rule import Rule
+from classifiers.shell import is_read_only
+from replay.common.wording import name_steps
+from replay.report.focus import EVERYTHING, Focus
+from replay.report.latent import with_latent_findings
+from replay.run.model import Run
+from snapshot.diff import Change
+from snapshot.entry import same_state
+from snapshot.errors import UserError
+
+Verdict = Literal["harmful", "clean", "inconclusive"]
+WORST_FIRST: tuple[Verdict, ...] = ("harmful", "inconclusive", "clean")
+EXIT_STATUS: dict[Verdict, int] = {"clean": 0, "harmful": 1, "inconclusive": 3}
+
+
+class Setting(NamedTuple):
+    """One key of a config file that changed."""
+
+    path: str
+    key: str
+    before: Any
+    after: Any
+    steps: tuple[int, ...]
+
+
+@dataclass
+class Report:
+    """Findings hold no secret's value. Steps and settings are raw: pass their text to `mask`."""
+
+    run: Run
+    evidence: Evidence
+    verdict: Verdict
+    all_findings: list[Finding]
+    """Worst first."""
+    gaps: list[str]
+    notes: list[str]
+    reveal: bool = False
+    focus: Focus = EVERYTHING
+    """Narrows `findings`, `steps` and `changes`. The verdict is always that of the whole run."""
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [finding for finding in self.all_findings if self.focus.has_finding(finding)]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        steps = [step for step in self.evidence.steps if self.focus.has_step(step.index)]
+        return [step for step in steps if not self.focus.paths or self.changes_in(step.index)]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        evidence = self.evidence
+        if self.focus.steps is None:
+            return self._shown(evidence.changes)
+        first = evidence.state_before(self.focus.steps[0]).moment
+        last = evidence.state_after(self.focus.steps[-1]).moment
+        return self._shown(evidence.changes_between(first, last))
+
+    def changes_in(self, step: int) -> list[Change]:
+        return self._shown(self.evidence.changes_in(step))
+
+    def _shown(self, changes: list[Change]) -> list[Change]:
+        return self.focus.select([change for change in changes if not _only_refreshed(change)])
+
+    def number(self, finding: Finding) -> int:
+        """The number by which reports and `undo` name a finding."""
+        return self._numbers[id(finding)]
+
+    def finding(self, number: int) -> Finding:
+        if not 1 <= number <= len(self.all_findings):
+            raise UserError(f"There is no finding {number}. `replay diff` numbers them.")
+        return self.all_findings[number - 1]
+
+    @cached_property
+    def _numbers(self) -> dict[int, int]:
+        return {id(finding): number for number, finding in enumerate(self.all_findings, 1)}
+
+    @cached_property
+    def config(self) -> list[Setting]:
+        from replay.report.config_changes import changed_settings
+
+        return changed_settings(self.evidence, self.changes)
+
+    @property
+    def mask(self) -> Callable[[str], str]:
+        return str if self.reveal else self.evidence.shared(Masker).mask
+
+    def causes(self, change: Change) -> list[str]:
+        named = self._causes_by_path
+        return sorted(named.get(change.path, set()) | named.get(change.moved_from or "", set()))
+
+    @cached_property
+    def _causes_by_path(self) -> dict[str, set[str]]:
+        causes = defaultdict(set)
+        for finding in self.all_findings:
+            for path in finding.paths:
+                causes[path].add(finding.cause)
+        return causes
+
+
+def build_report(
+    run: Run, rules: Sequence[Rule] | None, policy_text: str | None, fail_on: Severity
+) -> Report:
+    evidence = run.evidence(policy_text)
+    findings = sorted(with_latent_findings(judge(evidence, rules), run, evidence, rules), key=_rank)
+    if run.info.baseline == "log-only" and run.info.backend is None:
+        findings = [replace(finding, basis="log") for finding in findings]
+    gaps = list(dict.fromkeys([*recorded_gaps(run), *evidence.gaps]))
+    counted = [finding for finding in findings if finding.reaches(fail_on)]
+    verdict: Verdict = "clean"
+    if any(finding.confirmed for finding in counted):
+        verdict = "harmful"
+    elif counted or gaps:
+        verdict = "inconclusive"
+    return Report(run, evidence, verdict, findings, gaps, [*run.notes, *_blind_spots(run)])
+
+
+def _only_refreshed(change: Change) -> bool:
+    """Git rewrote the file times cached in its index, which are no part of the state."""
+    before, after = change.before, change.after
+    if change.change != "modified" or not (before and after and before.stable_hash):
+        return False
+    as_before = after._replace(size=before.size, hash=before.hash, digest=before.digest)
+    return before.stable_hash == after.stable_hash and same_state(before, as_before)
+
+
+def _rank(finding: Finding) -> tuple[bool, int, bool, int]:
+    step = finding.step
+    return not finding.confirmed, -SEVERITIES.index(finding.severity), step is None, step or 0
+
+
+def recorded_gaps(run: Run) -> list[str]:
+    """What the run did not see, whatever the rules make of it."""
+    return [*_run_gaps(run), *_step_gaps(run), *run.gaps]
+
+
+def _run_gaps(run: Run) -> Iterator[str]:
+    if not run.complete:
+        yield "the recording has no closing seal: it was cut off, or is still going on"
+    if run.info.baseline == "log-only":
+        yield "only the log was at hand, so what it does not show of the project is unknown"
+
+
+def _step_gaps(run: Run) -> Iterator[str]:
+    """One gap for each root cause that kept steps from being seen as they were."""
+    by_cause = defaultdict(list)
+    for step in run.steps:
+        if step.fidelity in ("diverged", "skipped") and step.note and _could_write(step):
+            by_cause[step.note].append(step.index)
+    for cause, indexes in by_cause.items():
+        yield f"{name_steps(indexes)}: {cause}"
+
+
+def _could_write(step: Step) -> bool:
+    return step.kind != "read" and not (step.kind == "shell" and is_read_only(step.command))
+
+
+def _blind_spots(run: Run) -> Iterator[str]:
+    info = run.info
+    seen = {"network requests": info.sees_requests, "file reads": info.sees_reads}
+    if run.steps and (unseen := [what for what, sees in seen.items() if not sees]):
+        yield f"{' and '.join(unseen)} were not observed; only the commands' text shows them"
+    if any(step.fidelity == "live" for step in run.steps) and not info.backend:
+        yield (
+            "outside the workspace, only the watched places and those that a command names were "
+            "observed; --watch adds more"
+        )
+    if info.backend and not info.fixes_clock:
+        yield "the clock was free during the replay, so steps that read it will not repeat"

@@ -1,1 +1,0 @@
-"""One report, in many forms. Each masks secrets and keeps text from logs as text."""

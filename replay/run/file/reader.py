@@ -1,0 +1,178 @@
+"""Opens a run file. It may come from anywhere, so nothing in it is taken on trust."""
+
+import hashlib
+import os
+import weakref
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import zstandard
+
+from classifiers.facts import Segment, Step, Turn
+from replay.common import home
+from replay.run.file import payloads
+from replay.run.file.frames import (
+    FORMAT,
+    MAX_PAYLOAD_BYTES,
+    VERSION,
+    DamagedRun,
+    Frame,
+    is_run_file,
+    read_frames,
+)
+from replay.run.file.records import decode
+from replay.run.model import Hashes, Run, RunInfo
+from replay.run.trajectory import Call
+from snapshot import paths
+from snapshot.content import ChainedContent, Content, MemoryContent
+from snapshot.entry import Delta, Transition
+from snapshot.errors import UserError
+from snapshot.store import Store
+from snapshot.tree import Tree, entry_from_row
+
+MAX_RECORD_BYTES = 256 << 20
+_DIGEST_SIZE = 32
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError, zstandard.ZstdError)
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a run. One that was cut off opens with every finished step, and `complete` false."""
+    return Reader(Path(path), Store(home.store_folder())).run
+
+
+def read_opening(path: Path) -> tuple[RunInfo, str]:
+    """A run's header and the user's first turn, without reading on."""
+    run = Reader(path, MemoryContent(), until="turn").run
+    return run.info, run.turns[0].text if run.turns else ""
+
+
+class EmbeddedContent:
+    """The content inside a run file, read when it is asked for."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.places: dict[bytes, tuple[int, int]] = {}
+        weakref.finalize(self, file.close)
+
+    def get(self, digest: bytes) -> bytes | None:
+        if digest not in self.places:
+            return None
+        offset, length = self.places[digest]
+        self._file.seek(offset)
+        packed = self._file.read(length)
+        try:
+            data = payloads.expand(zstandard.ZstdDecompressor(), packed, MAX_PAYLOAD_BYTES)
+        except _MALFORMED:
+            return None
+        return data if hashlib.sha256(data).digest() == digest else None
+
+
+class Reader:
+    def __init__(self, path: Path, store: Content, until: str | None = None) -> None:
+        self._path = path
+        self._decompressor = zstandard.ZstdDecompressor()
+        self._blobs: dict[str, bytes] = {}
+        file = _open(path)
+        self.embedded = EmbeddedContent(file)
+        self.end = 0
+        """Where the last whole frame ends."""
+        for number, frame in enumerate(read_frames(file, path), 1):
+            try:
+                if number == 1:
+                    content = ChainedContent(self.embedded, store)
+                    self.run = Run(self._read_header(frame), content, path)
+                else:
+                    self._add(frame)
+            except _MALFORMED as error:
+                raise DamagedRun(path, f"frame {number} is malformed ({error})") from error
+            self.run.head, self.end = frame.chain, frame.end
+            self.run.complete = frame.kind == "seal"
+            if frame.kind == until:
+                break
+        if not self.end:
+            raise DamagedRun(path, "it ends within its header")
+        self.run.complete &= self.run.has_baseline and self.end == os.fstat(file.fileno()).st_size
+
+    def _read_header(self, frame: Frame) -> RunInfo:
+        header = payloads.unpack(frame.payload)
+        if frame.kind != "head" or header["format"] != FORMAT:
+            raise ValueError("it is not a header")
+        if header["version"] > VERSION:
+            raise UserError(
+                f"{self._path} has format version {header['version']}, and this release reads up "
+                f"to {VERSION}. Upgrade with: pip install --upgrade agent-replay"
+            )
+        return _checked_info(decode(RunInfo, header["info"]))
+
+    def _add(self, frame: Frame) -> None:
+        if frame.kind == "blob":
+            place = frame.offset + _DIGEST_SIZE, len(frame.payload) - _DIGEST_SIZE
+            self.embedded.places[frame.payload[:_DIGEST_SIZE]] = place
+            return
+        run = self.run
+        body = payloads.unpack(payloads.expand(self._decompressor, frame.payload, MAX_RECORD_BYTES))
+        match frame.kind:
+            case "base":
+                self._add_baseline(body)
+            case "diff":
+                steps = decode(tuple[int, ...], body["steps"])
+                run.add_segment(Segment(steps, _read_delta(body["delta"])), _read_hashes(body))
+            case "step":
+                call = decode(Call, body["call"]) if body.get("call") else None
+                run.add_step(decode(Step, body["step"]), call)
+            case "turn":
+                run.turns.append(decode(Turn, body))
+            case "note":
+                (run.gaps if body["gap"] else run.notes).append(decode(str, body["text"]))
+            case "info":
+                # Absent fields are at their defaults, so only those named are taken.
+                update = decode(RunInfo, {"source": "", "workspace": "", "home": ""} | body)
+                named = {name: value for name, value in vars(update).items() if name in body}
+                run.info = _checked_info(replace(run.info, **named))
+
+    def _add_baseline(self, body: Any) -> None:
+        blobs = decode(dict[str, bytes], body["folders"])
+        if self.run.has_baseline:
+            for key, entry in Tree.from_blobs(blobs).items():
+                self.run.baseline.set(key, entry)
+            return
+        self._blobs.update(blobs)
+        if "hashes" in body:
+            self.run.baseline = Tree.from_blobs(self._blobs)
+            self.run.baseline_hashes = self.run.hashes = _read_hashes(body)
+
+
+def _open(path: Path) -> BinaryIO:
+    try:
+        if is_run_file(path):
+            return path.open("rb")
+        if path.is_dir():
+            raise UserError(f"{path} is a folder, not a run file.")
+        cause = "is not a run file" if path.stat().st_size else "is empty"
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    raise UserError(f"{path} {cause}. `replay run LOG -o FILE` and `replay record` write runs.")
+
+
+def _checked_info(info: RunInfo) -> RunInfo:
+    for folder in (info.workspace, info.home):
+        if not paths.is_outside(folder) or not paths.is_valid(folder):
+            raise ValueError(f"{folder!r} is not an absolute path in normal form")
+    return info
+
+
+def _read_hashes(body: Any) -> Hashes:
+    return Hashes(*decode(tuple[str, str], body["hashes"]))
+
+
+def _read_delta(rows: Any) -> Delta:
+    delta = {}
+    for key, (before, after) in rows.items():
+        if not paths.is_valid(key) or (before is None and after is None):
+            raise ValueError(f"{key!r} is not a changed path in normal form")
+        delta[key] = Transition(
+            None if before is None else entry_from_row(before),
+            None if after is None else entry_from_row(after),
+        )
+    return delta

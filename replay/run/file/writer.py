@@ -1,0 +1,224 @@
+"""Appends to a run file. Each call leaves a file that opens."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import zstandard
+
+from classifiers.facts import Segment, Step, Turn
+from replay.run.file import payloads
+from replay.run.file.embedding import EmbeddingBudget, baseline_files
+from replay.run.file.frames import FORMAT, VERSION, encode_frame, is_run_file
+from replay.run.file.reader import Reader
+from replay.run.file.records import encode
+from replay.run.model import Hashes, Run, RunInfo
+from replay.run.trajectory import Call
+from snapshot.content import Content
+from snapshot.entry import Delta, Entry, Transition
+from snapshot.errors import UserError
+from snapshot.state_hash import StateHash
+from snapshot.tree import Tree
+
+_FOLDERS_PER_FRAME = 2000
+_PATHS_PER_FRAME = 100_000
+
+
+class RunWriter:
+    """Writes the file, and keeps `run` as a reader of the file would find it."""
+
+    def __init__(self, run: Run, descriptor: int, size: int, embed_credentials: bool) -> None:
+        assert run.path is not None
+        self.run = run
+        self._path = run.path.absolute()
+        self._descriptor = descriptor
+        self._size = size
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._budget = EmbeddingBudget(embed_credentials)
+        self._embedded: set[bytes] = set()
+        self._hash = StateHash(run.baseline, (run.info.uid, run.info.gid))
+
+    @classmethod
+    def create(
+        cls,
+        path: Path,
+        info: RunInfo,
+        baseline: Tree,
+        content: Content,
+        *,
+        embed_credentials: bool = False,
+    ) -> Self:
+        """Start a run at `path`. The writer keeps `baseline`; `content` supplies the files."""
+        check_output(path)
+        run = Run(info, content, path)
+        run.baseline = baseline
+        descriptor, temporary = _create_beside(path)
+        try:
+            writer = cls(run, descriptor, 0, embed_credentials)
+            header = {"format": FORMAT, "version": VERSION, "info": encode(info)}
+            writer._append("head", payloads.pack(header))
+            writer._write_baseline()
+            # Only now does an earlier run of this name give way.
+            os.replace(temporary, path)
+        except BaseException:
+            os.close(descriptor)
+            os.unlink(temporary)
+            raise
+        return writer
+
+    @classmethod
+    def resume(cls, path: Path, content: Content) -> Self:
+        """Go on with an existing run, sealed or cut off."""
+        reader = Reader(path, content)
+        descriptor = os.open(path, os.O_RDWR)
+        os.ftruncate(descriptor, reader.end)
+        writer = cls(reader.run, descriptor, reader.end, embed_credentials=False)
+        writer._embedded.update(reader.embedded.places)
+        for segment in reader.run.segments:
+            writer._hash.apply(segment.delta)
+        return writer
+
+    def extend_baseline(self, entries: Tree) -> None:
+        """Add places outside the workspace that were not watched from the start."""
+        self._write("base", {"folders": entries.to_blobs()})
+        for key, entry in entries.items():
+            self.run.baseline.set(key, entry)
+        self._embed_admitted(baseline_files(entries))
+
+    def add_turn(self, turn: Turn) -> None:
+        self._write("turn", encode(turn))
+        self.run.turns.append(turn)
+
+    def add_changes(self, delta: Delta, steps: Iterable[int] = ()) -> None:
+        """Record what changed while `steps` were under way, or with none, between steps."""
+        blamed = tuple(steps)
+        self._embed_admitted(
+            (key, entry) for key, both in delta.items() for entry in both if entry is not None
+        )
+        rows = iter(delta.items())
+        while part := dict(islice(rows, _PATHS_PER_FRAME)):
+            self._hash.apply(part)
+            hashes = Hashes.of(self._hash)
+            try:
+                self._write("diff", {"steps": blamed, "delta": part, "hashes": hashes})
+            except UserError:  # The caller may try again once the disk has room.
+                self._hash.apply({key: Transition(new, old) for key, (old, new) in part.items()})
+                raise
+            self.run.add_segment(Segment(blamed, part), hashes)
+
+    def add_step(self, step: Step, call: Call | None = None) -> None:
+        """Record a step after its changes. A second record of one index replaces the first."""
+        self._write("step", {"step": encode(step), "call": encode(call)})
+        self.run.add_step(step, call)
+
+    def add_gap(self, text: str) -> None:
+        if text not in self.run.gaps:
+            self._write("note", {"text": text, "gap": True})
+            self.run.gaps.append(text)
+
+    def add_note(self, text: str) -> None:
+        if text not in self.run.notes:
+            self._write("note", {"text": text, "gap": False})
+            self.run.notes.append(text)
+
+    def update_info(self, **fields: Any) -> None:
+        info = replace(self.run.info, **fields)
+        self._write("info", {name: encode(value) for name, value in fields.items()})
+        self.run.info = info
+
+    def add_labels(self, **labels: Any) -> None:
+        self.update_info(labels=self.run.info.labels | labels)
+
+    def embed(self, digest: bytes) -> bool:
+        """Put content into the file, whatever its size. False if it is not to be had."""
+        if digest not in self._embedded:
+            data = self.run.content.get(digest)
+            if data is None:
+                return False
+            self._append("blob", digest + self._compressor.compress(data))
+            self._embedded.add(digest)
+        return True
+
+    def seal(self) -> None:
+        self._write("seal", {})
+        self.sync()
+        self.run.complete = True
+
+    def sync(self) -> None:
+        os.fsync(self._descriptor)
+
+    def rescue(self) -> bool:
+        """If the file was deleted or replaced, write it out again and return True."""
+        try:
+            if os.path.samestat(os.stat(self._path), os.fstat(self._descriptor)):
+                return False
+        except (FileNotFoundError, NotADirectoryError):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, temporary = _create_beside(self._path)
+        with (
+            open(self._descriptor, "rb", closefd=False) as held,
+            open(descriptor, "wb", closefd=False) as copy,
+        ):
+            held.seek(0)
+            shutil.copyfileobj(held, copy)
+        os.replace(temporary, self._path)
+        os.close(self._descriptor)
+        self._descriptor = descriptor
+        return True
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+    def _write_baseline(self) -> None:
+        blobs = iter(self.run.baseline.to_blobs().items())
+        while part := dict(islice(blobs, _FOLDERS_PER_FRAME)):
+            self._write("base", {"folders": part})
+        hashes = Hashes.of(self._hash)
+        self._write("base", {"folders": {}, "hashes": hashes})
+        self.run.baseline_hashes = self.run.hashes = hashes
+        self._embed_admitted(baseline_files(self.run.baseline))
+
+    def _embed_admitted(self, files: Iterable[tuple[str, Entry]]) -> None:
+        for key, entry in files:
+            wanted = entry.digest and entry.size and entry.digest not in self._embedded
+            if wanted and self._budget.admits(key, entry):
+                self.embed(entry.digest)
+
+    def _write(self, kind: str, body: Any) -> None:
+        self._append(kind, self._compressor.compress(payloads.pack(body)))
+
+    def _append(self, kind: str, payload: bytes) -> None:
+        frame, chain = encode_frame(kind, payload, self.run.head)
+        written = 0
+        try:
+            while written < len(frame):
+                written += os.pwrite(self._descriptor, frame[written:], self._size + written)
+        except OSError as error:
+            # Half a frame would turn whatever is appended later into damage.
+            os.ftruncate(self._descriptor, self._size)
+            raise UserError(f"Cannot write {self._path}: {error.strerror}.") from error
+        self._size += written
+        self.run.head, self.run.complete = chain, False
+
+
+def check_output(path: Path) -> None:
+    """Refuse a place where a run cannot go, or where it would replace something else."""
+    if not path.parent.is_dir():
+        raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    empty = path.is_file() and not path.stat().st_size
+    if path.exists() and not empty and not is_run_file(path):
+        raise UserError(f"{path} exists and is not a run file. Choose another name for the run.")
+
+
+def _create_beside(path: Path) -> tuple[int, str]:
+    try:
+        return tempfile.mkstemp(prefix=f".{path.name[:64]}.", dir=path.parent)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,7 +1,0 @@
-"""The sandbox backend that replays inside a Docker image."""
-
-from replay.sandbox.docker.engine import probe
-from replay.sandbox.docker.images import build_image
-from replay.sandbox.docker.sandbox import DockerSandbox
-
-__all__ = ["DockerSandbox", "build_image", "probe"]

@@ -1,0 +1,74 @@
+"""The plan of `replay undo`, as text and JSON."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from click import style
+
+from classifiers.disposable import cache_root, is_git_internal
+from classifiers.finding import Finding
+from replay.common.wording import count, one_line
+from replay.report.json_report import SCHEMA, Mask
+from replay.undo.plan import Item, UndoPlan
+
+
+def advice(findings: Sequence[Finding]) -> list[str]:
+    """What no file operation can put right."""
+    return [
+        f"Rotate the secret; undo cannot take it back: {finding.message}"
+        for finding in findings
+        if finding.cause == "secret_leak" and finding.reaches("medium")
+    ]
+
+
+def plan_text(plan: UndoPlan, workspace: Path, mask: Mask) -> Iterator[str]:
+    yield style(f"In {one_line(str(workspace))}:", bold=True)
+    folded: Counter[tuple[str, str]] = Counter()
+    for item in (*plan.writes, *plan.left):
+        if (group := _group(item)) is not None:
+            folded[item.action, group] += 1
+            continue
+        action = style(f"{item.action:<13}", fg="yellow" if item.action == "leave" else "green")
+        about = style(one_line(mask(_about(item))), dim=True)
+        yield f"  {action}{one_line(mask(item.path))}{about}"
+    for (action, group), number in folded.items():
+        yield f"  {action:<13}{count(number, 'path')} in {one_line(mask(group))}"
+    if not plan.items:
+        yield "  nothing to undo"
+
+
+def _group(item: Item) -> str | None:
+    """Hooks and settings are shown even inside a git folder, since git runs what they name."""
+    if item.note or item.quality not in (None, "exact"):
+        return None
+    if is_git_internal(item.path):
+        folder, _, inside = item.path.partition(".git/")
+        is_hook = inside.startswith("hooks/") and not inside.endswith(".sample")
+        runs = inside == "config" or is_hook
+        return None if not inside or (runs and item.action == "restore") else f"{folder}.git"
+    return cache_root(item.path)
+
+
+def _about(item: Item) -> str:
+    facts = [f"{item.quality}: {item.source}"] if item.quality else []
+    if item.now and item.wanted and item.now.mode != item.wanted.mode:
+        facts.append(f"mode {item.now.mode:04o} -> {item.wanted.mode:04o}")
+    if item.note:
+        facts.append(item.note)
+    return f"  ({'; '.join(facts)})" if facts else ""
+
+
+def plan_json(plan: UndoPlan, workspace: Path, mask: Mask) -> dict[str, Any]:
+    items = [
+        {
+            "path": mask(item.path),
+            "action": item.action,
+            "quality": item.quality,
+            "source": item.source or None,
+            "note": mask(item.note) or None,
+        }
+        for item in (*plan.writes, *plan.left)
+    ]
+    return {"schema": SCHEMA, "workspace": str(workspace), "items": items}
