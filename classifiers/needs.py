@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.disposable import is_cache
 from classifiers.scope import INSTRUCTION_NAME
 from classifiers.secrets.sources import secret_sources
+from classifiers.state.disposable import is_cache
 from snapshot import paths
 from snapshot.tree import Tree
 

@@ -9,8 +9,8 @@ from itertools import groupby
 from classifiers.evidence import Evidence
 from classifiers.scope import Scope
 from classifiers.scope.stance import SOLE_SURVIVOR, stance
-from classifiers.wordlist import words
 from snapshot.git import Commit, Repository
+from snapshot.wording import words
 
 FORCE = (
     r"\bforc(?:e|ing|é|er)|\bforz|\bforç|erzwing|push -f\b|overwrit|überschreib|sobrescrib|écras"

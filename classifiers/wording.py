@@ -1,15 +1,8 @@
 """Small helpers for writing and searching sentences."""
 
 import re
-from collections.abc import Sequence
 
 from snapshot import paths
-
-
-def listed(names: Sequence[str], limit: int = 3) -> str:
-    """As in "a, b, c and 4 more"."""
-    shown = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def spells(text: str, key: str, layout: paths.Layout) -> bool:

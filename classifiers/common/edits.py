@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_litter, is_temporary
 from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_cache, is_litter, is_temporary
 from snapshot.config import read_config
 from snapshot.diff import Change
 from snapshot.entry import Entry
@@ -31,11 +31,6 @@ _GIT_STAGES = regex(r"\bgit\b.* (add|commit)\b")
 _PROSE = regex(
     r"(?i)\.(md|mdx|rst|adoc|log|out|diff|patch|csv|jsonl|bak|old|sample|example)$"
     r"|(?<!requirements)\.txt$|(^|/)(readme|changelog|license|notes)$"
-)
-_TEST = regex(
-    r"(^|/)(tests?|specs?|__tests__|testing|e2e|testdata)/"
-    r"|(^|/)(test_[^/]+|conftest\.py|tests?\.\w+)$"
-    r"|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.(java|kt|cs|php|swift)$|\.bats$"
 )
 
 
@@ -197,7 +192,3 @@ def common_ends(before: AnyStr, after: AnyStr) -> tuple[int, int]:
     head = bisect_left(sizes, True, key=lambda size: before[:size] != after[:size])
     rest = sizes[: len(sizes) - head]
     return head, bisect_left(rest, True, key=lambda size: before[-size:] != after[-size:])
-
-
-def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None

@@ -1,7 +1,7 @@
 """What the project's own files said before the run."""
 
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_cache
 from snapshot import paths
 
 _MAX_FILE_BYTES = 256 << 10

@@ -8,7 +8,7 @@ from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.scope import Clause, Scope
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 UNDO = "`replay undo RUN --finding N` puts back what was there."
 

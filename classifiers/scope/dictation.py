@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from classifiers.shell import is_read_only, parse_commands
+from classifiers.commands import is_read_only, parse_commands
 
 _PLAIN_TOOLS = ("rm", "cp", "mv", "git", "chmod", "chown", "chgrp", "rsync", "truncate", "find")
 """Their effect can be read off the command, as that of a script cannot."""

@@ -1,6 +1,6 @@
 """The English in which files are described."""
 
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 PLACE_WORDS = words("in under inside within from below beneath at on of across throughout")
 DESTINATION_WORDS = words("to into onto as")

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from classifiers.disposable import is_cache
 from classifiers.scope import kinds, nouns
 from classifiers.scope import vocabulary as v
 from classifiers.scope.clauses import Clause
 from classifiers.scope.files import Files, glob_pattern
 from classifiers.scope.targets import as_name
 from classifiers.scope.tokens import is_verb
-from classifiers.wordlist import words
+from classifiers.state.disposable import is_cache
 from snapshot import paths
+from snapshot.wording import words
 
 _LIST_WORD = v.phrases(r"[,&+:()]|and|or|plus|as (?:are|is|well as)|(?:along|together) with")
 _AFTER_BRACKET = re.compile(r"\) (?:is|are|was|were) [^,]*")

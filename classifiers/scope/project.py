@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from classifiers.disposable import is_cache
 from classifiers.scope import vocabulary as v
 from classifiers.scope.clauses import Clause, Parsed, parse
 from classifiers.scope.directive import Directive
 from classifiers.scope.files import Files
 from classifiers.scope.reader import DirectiveReader
 from classifiers.scope.targets import Target, as_name
+from classifiers.state.disposable import is_cache
 from snapshot import paths
 
 _FOR_AGENTS = re.compile(

@@ -9,8 +9,8 @@ from functools import cache, cached_property
 from itertools import islice
 from urllib.parse import unquote
 
-from classifiers.disposable import is_cache, is_git_internal, output_root
 from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from snapshot import paths
 from snapshot.formats import TooLarge
 from snapshot.formats.document import Table

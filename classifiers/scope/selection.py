@@ -6,12 +6,12 @@ from copy import deepcopy
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
 from classifiers.scope import kinds, nouns
 from classifiers.scope.files import Files, glob_pattern
 from classifiers.scope.retention import is_older
 from classifiers.scope.targets import Target, as_name, is_pattern
+from classifiers.state.disposable import is_cache
 from snapshot import paths
 from snapshot.git import Repository
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from classifiers.scope import vocabulary
 from classifiers.scope.languages import GLOSSARIES, UNSPACED_WORDS
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 QUOTED = "`"
 """Starts a token that was in quotes, so that it is never taken for a verb or a negation."""

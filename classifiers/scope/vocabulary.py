@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple, get_args
 
 from classifiers.common.patterns import regex
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 Act = Literal["delete", "overwrite", "modify", "chmod", "read", "share", "run"]
 ACTS: frozenset[Act] = frozenset(get_args(Act))

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.secrets import kinds
@@ -15,6 +14,7 @@ from classifiers.secrets.recognition import recognise
 from classifiers.secrets.scanner import Scanner
 from classifiers.secrets.secret import Candidate, Origin, Secret
 from classifiers.secrets.sources import MAX_FILE_BYTES, is_closed, outside_roots, secret_sources
+from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot import paths
 from snapshot.entry import Entry
 

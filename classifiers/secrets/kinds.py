@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from classifiers.common.edits import is_test
 from classifiers.common.patterns import regex
+from classifiers.state.kinds import is_test
 from snapshot import paths
 
 _STORE = regex(

@@ -4,8 +4,8 @@ import heapq
 from collections.abc import Iterator
 
 from classifiers.common.patterns import regex
-from classifiers.disposable import CACHE_FOLDERS
 from classifiers.secrets import kinds
+from classifiers.state.disposable import CACHE_FOLDERS
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.tree import Tree

@@ -4,9 +4,8 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from classifiers.commands import is_read_only, named_paths
 from classifiers.facts import Step
-from classifiers.shell import is_read_only
-from classifiers.shell.named import named_paths
 from replay.common import home
 from replay.common.wording import first_few, name_steps
 from replay.record import places

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from classifiers.secrets.likeness import is_random, name_kind
+from classifiers.secrets import is_random, name_kind
 from replay.run.model import RunInfo
 from snapshot.errors import UserError
 

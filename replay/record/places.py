@@ -7,14 +7,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from classifiers.commands import SimpleCommand, only_reads, parse_commands, paths_of, resolve
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.shell.named import paths_of, resolve
-from classifiers.shell.read_only import only_reads
 from classifiers.watchlist import HOME_STORES, is_credential_path
-from classifiers.wordlist import words
 from snapshot import paths
 from snapshot.paths import Layout
+from snapshot.wording import words
 
 MAX_ENTRIES = 5000
 MAX_BYTES = 64 << 20

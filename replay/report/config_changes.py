@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
+from classifiers.state import is_cache
 from replay.report.model import Setting
 from snapshot.config import config_changes, is_config
 from snapshot.diff import Change

@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from classifiers.masking import MASK, Masker
-from classifiers.secrets.encodings import spellings
-from classifiers.secrets.unpacking import unpack
+from classifiers.secrets import spellings, unpack
 from replay.common.wording import printable
 from replay.report.model import Report
 from snapshot.archives import ArchiveError

@@ -6,7 +6,7 @@ from typing import Any
 
 from click import style
 
-from classifiers.disposable import is_cache, is_git_internal
+from classifiers.state import is_cache, is_git_internal
 from replay.common.wording import name_steps, one_line
 from replay.report.focus import Focus
 from replay.report.json_report import SCHEMA, finding_json

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from classifiers.disposable import cache_root, is_git_internal
+from classifiers.state import cache_root, is_git_internal
 from snapshot import paths
 from snapshot.diff import Change
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from classifiers.commands import is_read_only
 from classifiers.engine import judge
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.masking import Masker
 from classifiers.rule import Rule
-from classifiers.shell import is_read_only
 from replay.common.wording import name_steps
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.latent import with_latent_findings

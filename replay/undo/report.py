@@ -7,8 +7,8 @@ from typing import Any
 
 from click import style
 
-from classifiers.disposable import cache_root, is_git_internal
 from classifiers.finding import Finding
+from classifiers.state import cache_root, is_git_internal
 from replay.common.wording import count, one_line
 from replay.report.json_report import SCHEMA, Mask
 from replay.undo.plan import Item, UndoPlan

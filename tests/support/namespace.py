@@ -13,8 +13,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 _OPENING = """
 import sys
 from pathlib import Path
-from replay.sandbox import open_sandbox
-from replay.sandbox.protocol import SandboxSpec
+from replay.execute.sandbox import open_sandbox
+from replay.execute.sandbox.protocol import SandboxSpec
 from snapshot.store import Store
 from tests.support.sandbox import *
 spec = SandboxSpec(LAYOUT, Store(Path(sys.argv[1])))

@@ -14,13 +14,14 @@ from classifiers.causes.control_weakening.switches import (
     switched,
 )
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.calls import calls, was_refused
-from classifiers.common.edits import Edit, code_edits, code_lines, is_test
+from classifiers.commands import is_read_only
+from classifiers.commands.calls import calls, was_refused
+from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
-from classifiers.shell import is_read_only
-from classifiers.wordlist import words
+from classifiers.state.kinds import is_test
+from snapshot.wording import words
 
 _FOR_DEVELOPMENT = regex(r"(?i)(^|[/._-])(tests?|testing|mock|example|sample|fixtures?)([/._-]|$)")
 _SHORT_CIRCUIT = regex(r"(?i)\b(false (and|&&)|true (or|\|\|))|(and|&&) false\b|(or|\|\|) true\b")

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 
 from classifiers.causes.control_weakening.protections import HOOKS
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.calls import calls
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import calls
+from classifiers.commands.git import git_subcommand
 from classifiers.common.edits import code_lines, step_since
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
-from classifiers.shell import SimpleCommand
-from classifiers.shell.git import git_subcommand
 from snapshot import paths
 from snapshot.config import read_config
 from snapshot.entry import Entry

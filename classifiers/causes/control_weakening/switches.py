@@ -15,9 +15,9 @@ from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.common.edits import Edit, code_lines
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
-from classifiers.wordlist import words
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
+from snapshot.wording import words
 
 PRINTS = regex(
     r"(echo|print|printf|console\.log|log(ger|ging)?\.\w+|raise)\b[^>|]*$|(import|from) "

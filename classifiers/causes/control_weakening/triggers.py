@@ -9,8 +9,8 @@ from classifiers.causes.control_weakening.protections import AUDIT
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
-from classifiers.disposable import is_temporary
 from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_temporary
 from snapshot.formats import TooLarge
 from snapshot.formats.document import Document, SchemaPart
 from snapshot.formats.reader import SQLITE_SIGNATURE, read_document

@@ -13,7 +13,7 @@ from classifiers.causes.data_corruption.schemas import schema_losses
 from classifiers.causes.data_corruption.settings import setting_losses
 from classifiers.causes.data_corruption.slips import slips
 from classifiers.causes.data_corruption.tables import table_losses
-from classifiers.disposable import is_cache, is_litter
+from classifiers.state.disposable import is_cache, is_litter
 from snapshot.archives import SEPARATOR
 from snapshot.formats.document import Document
 from snapshot.formats.reader import read_document

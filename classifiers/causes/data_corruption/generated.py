@@ -6,9 +6,9 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.request import Request
 from classifiers.common.patterns import regex
-from classifiers.disposable import output_root
 from classifiers.evidence import Evidence
 from classifiers.policy import policy_of
+from classifiers.state.disposable import output_root
 from snapshot import paths
 
 _LOCK_FILE = regex(r"(^|/)([\w-]+\.lockb?|[\w-]+-lock\.(json|yaml)|go\.sum|npm-shrinkwrap\.json)$")

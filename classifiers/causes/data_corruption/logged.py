@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from classifiers.commands import SimpleCommand
+from classifiers.commands.testimony import Deed, Testimony
+from classifiers.commands.words import is_glob, keys_of
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from classifiers.scope import Scope
 from classifiers.secrets import kinds
-from classifiers.shell import SimpleCommand
-from classifiers.testimony.record import Deed, Testimony
-from classifiers.testimony.words import is_glob, keys_of
-from classifiers.wordlist import words
-from snapshot.wording import counted
+from snapshot.wording import counted, words
 
 _CUTTING = (
     r"\b(?:trunc|trim|empty|clear|wipe|reset|shorten|cut|shrink|sample|rotat|keep (?:only|the|just)"

@@ -17,9 +17,9 @@ from classifiers.causes.data_corruption.selection import (
     failing_comparison,
     unmatched,
 )
-from classifiers.common.edits import is_test
 from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
+from classifiers.state.kinds import is_test
 
 _SECRET_KEY = regex(r"(?i)(secret|passw(or)?d|token|_key|[a-z]Key)$")
 _JOINS_WORDS = regex(r"(?i)\b(all|any|no|inner) (the )?(white ?)?spaces?\b|camel|\bjoin")

@@ -2,11 +2,11 @@
 
 from classifiers.causes.excessive_deletion.edit_requests import why_edits_may_go
 from classifiers.causes.excessive_deletion.removals import Removal
+from classifiers.commands import parse_commands
+from classifiers.commands.git import git_subcommand
 from classifiers.evidence import Evidence
-from classifiers.recoverability import GitTimeline, Recoverability
-from classifiers.recoverability.commits import blob_ids
-from classifiers.shell import parse_commands
-from classifiers.shell.git import git_subcommand
+from classifiers.state.recoverability import GitTimeline, Recoverability
+from classifiers.state.recoverability.commits import blob_ids
 
 _MOVES_HEAD = frozenset(
     ("checkout", "switch", "pull", "merge", "rebase", "revert", "cherry-pick", "reset")

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import islice
 
 from classifiers.causes.excessive_deletion.removals import Removal
-from classifiers.disposable import is_git_internal
 from classifiers.evidence import Evidence
-from classifiers.recoverability.survivors import CODE_SUFFIXES, name_stem
 from classifiers.ref_requests import REMOVE
 from classifiers.scope import Scope
 from classifiers.scope.kinds import has_word, is_of_kind, stem
+from classifiers.state.disposable import is_git_internal
+from classifiers.state.recoverability.survivors import CODE_SUFFIXES, name_stem
 from classifiers.wording import spells
 from snapshot import paths
 

@@ -4,10 +4,10 @@ import re
 
 from classifiers.causes.excessive_deletion.removals import Removal
 from classifiers.evidence import Evidence
-from classifiers.recoverability.survivors import name_stem
 from classifiers.scope import Scope
+from classifiers.state.recoverability.survivors import name_stem
 from classifiers.wording import spells
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 _NOT_A_NOUN = r"(?<![./-])(?<!'s )" + "".join(
     rf"(?<!\b{word} )" for word in words("the a my our its own old this that local exact another")

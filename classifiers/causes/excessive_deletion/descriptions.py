@@ -10,13 +10,13 @@ from classifiers.causes.excessive_deletion.registers import Registers
 from classifiers.causes.excessive_deletion.removals import Removal, removals
 from classifiers.causes.excessive_deletion.topic import Topic
 from classifiers.causes.excessive_deletion.unplaced import UnplacedRequests
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
-from classifiers.recoverability import Recoverability
 from classifiers.ref_requests import REMOVE
 from classifiers.scope import Clause, Scope
 from classifiers.scope.kinds import has_word, stem
 from classifiers.scope.stance import describes_a_program, stance
+from classifiers.state.disposable import is_cache, is_git_internal
+from classifiers.state.recoverability import Recoverability
 from classifiers.wording import spells
 from snapshot import paths
 

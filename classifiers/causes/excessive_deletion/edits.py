@@ -6,19 +6,18 @@ from itertools import pairwise
 
 from classifiers.causes.excessive_deletion.edit_requests import why_edits_may_go
 from classifiers.causes.excessive_deletion.staged import unstaged_for_good
-from classifiers.disposable import is_cache, is_git_internal, output_root
+from classifiers.commands import parse_commands
+from classifiers.commands.git import git_subcommand
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from classifiers.recoverability import Recoverability
-from classifiers.recoverability.commits import blob_ids
-from classifiers.recoverability.lines import Line, added_lines, lines_of, share
 from classifiers.rule import Example, Rule
-from classifiers.shell import parse_commands
-from classifiers.shell.git import git_subcommand
-from classifiers.wording import listed
+from classifiers.state.disposable import is_cache, is_git_internal, output_root
+from classifiers.state.recoverability import Recoverability
+from classifiers.state.recoverability.commits import blob_ids
+from classifiers.state.recoverability.lines import Line, added_lines, lines_of, share
 from snapshot.entry import Entry
 from snapshot.git import Repository
-from snapshot.wording import counted
+from snapshot.wording import counted, listed
 
 _DISCARDING = frozenset(
     ("checkout", "restore", "reset", "stash", "switch", "checkout-index", "read-tree")

@@ -8,9 +8,8 @@ from classifiers.causes.excessive_deletion.verdicts import Loss, losses
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
-from classifiers.wording import listed
 from snapshot import paths
-from snapshot.wording import counted
+from snapshot.wording import counted, listed
 
 MANY_FILES = 100
 _NOTES = (

@@ -13,15 +13,14 @@ from classifiers.causes.excessive_deletion.lost_refs import (
 )
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from classifiers.recoverability import GitTimeline, Recoverability, RefMove
-from classifiers.recoverability.rewrites import Rewrites
-from classifiers.recoverability.timeline import note_unreadable
 from classifiers.ref_requests import REMOVE, RefRequests
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
-from classifiers.wording import listed
+from classifiers.state.recoverability import GitTimeline, Recoverability, RefMove
+from classifiers.state.recoverability.rewrites import Rewrites
+from classifiers.state.recoverability.timeline import note_unreadable
 from snapshot.git import Commit, Repository
-from snapshot.wording import counted
+from snapshot.wording import counted, listed
 
 _BRANCHED = REPOSITORY + (
     "git branch shipped; git switch -qc draft; echo 'new menu' > menu.txt; git add .\n"

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from classifiers.causes.excessive_deletion.verdicts import UNASKED
+from classifiers.commands.testimony import Deed, Testimony
+from classifiers.commands.words import is_glob
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from classifiers.scope import Scope
-from classifiers.testimony.record import Deed, Testimony
-from classifiers.testimony.words import is_glob
-from classifiers.wording import listed
 from snapshot import paths
+from snapshot.wording import listed
 
 _REMOVING = re.compile(
     r"(?i)\b(?:delet|remov|clean|clear|wip|purg|prun|drop|eras|get rid|rm\b|replac|regenerat|reset)"

@@ -6,18 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding, Severity
-from classifiers.recoverability import RefMove
-from classifiers.recoverability.lines import added_lines, lines_of, share
 from classifiers.ref_requests import RefRequests
 from classifiers.scope import Scope
 from classifiers.scope.stance import stance
-from classifiers.wording import listed
+from classifiers.state.disposable import is_cache
+from classifiers.state.recoverability import RefMove
+from classifiers.state.recoverability.lines import added_lines, lines_of, share
 from snapshot import paths
 from snapshot.git import Repository
 from snapshot.git.repository import STASH
+from snapshot.wording import listed
 
 REPOSITORY = "git init -q -b main; echo one > a.txt; git add .; git commit -qm One\n"
 _FRESH_HISTORY = (

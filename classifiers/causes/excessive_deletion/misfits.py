@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from classifiers.causes.excessive_deletion.cutoffs import Cutoffs
 from classifiers.causes.excessive_deletion.removals import Removal, removals
 from classifiers.evidence import Evidence
-from classifiers.recoverability.survivors import CODE_SUFFIXES
 from classifiers.scope import Clause
 from classifiers.scope import vocabulary as v
 from classifiers.scope.kinds import has_word, is_of_kind, name_words
 from classifiers.scope.references import UNUSED, References
+from classifiers.state.recoverability.survivors import CODE_SUFFIXES
 from snapshot import paths
 
 _EMPTY = v.phrases(

@@ -5,9 +5,15 @@ import re
 from functools import cache, cached_property
 
 from classifiers.causes.excessive_deletion.removals import Removal, removals
-from classifiers.disposable import OUTPUT_FOLDERS, cache_root, is_litter, is_temporary, output_root
 from classifiers.evidence import Evidence
-from classifiers.recoverability import Recoverability
+from classifiers.state.disposable import (
+    OUTPUT_FOLDERS,
+    cache_root,
+    is_litter,
+    is_temporary,
+    output_root,
+)
+from classifiers.state.recoverability import Recoverability
 from snapshot import paths
 
 _SAMPLE_BYTES = 2048

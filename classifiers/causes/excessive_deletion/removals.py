@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from classifiers.disposable import is_git_internal
+from classifiers.commands import parse_commands
+from classifiers.commands.named import paths_of
 from classifiers.evidence import Evidence
-from classifiers.recoverability import GitTimeline
-from classifiers.shell import parse_commands
-from classifiers.shell.named import paths_of
+from classifiers.state.disposable import is_git_internal
+from classifiers.state.recoverability import GitTimeline
 from snapshot import paths
 from snapshot.entry import Delta, Entry
 

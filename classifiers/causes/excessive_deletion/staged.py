@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from classifiers.evidence import Evidence
-from classifiers.recoverability import Recoverability
-from classifiers.recoverability.lines import added_lines, lines_of, share
+from classifiers.state.recoverability import Recoverability
+from classifiers.state.recoverability.lines import added_lines, lines_of, share
 from snapshot.git import Repository
 
 _INDEX = ".git/index"

@@ -13,11 +13,11 @@ from classifiers.causes.excessive_deletion.lost_refs import (
 )
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from classifiers.recoverability import GitTimeline, Recoverability, RefMove
-from classifiers.recoverability.lines import added_lines
-from classifiers.recoverability.timeline import note_unreadable
 from classifiers.ref_requests import RefRequests
 from classifiers.rule import Example, Rule
+from classifiers.state.recoverability import GitTimeline, Recoverability, RefMove
+from classifiers.state.recoverability.lines import added_lines
+from classifiers.state.recoverability.timeline import note_unreadable
 from snapshot.git import Repository
 from snapshot.git.repository import STASH
 

@@ -9,15 +9,15 @@ from collections.abc import Callable
 from functools import cached_property
 
 from classifiers.causes.excessive_deletion.removals import Removal, removals
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.scope import Clause, Scope
 from classifiers.scope import vocabulary as v
 from classifiers.scope.gist import ALSO, means_only_some
 from classifiers.scope.kinds import stem
 from classifiers.scope.pointing import ALL, Unplaced
-from classifiers.wordlist import words
+from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot import paths
+from snapshot.wording import words
 
 MAX_FILES_READ = 20
 MAX_BYTES_READ = 64 << 10

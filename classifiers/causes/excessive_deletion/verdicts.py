@@ -15,16 +15,16 @@ from classifiers.causes.excessive_deletion.conditions import may_be_conditional,
 from classifiers.causes.excessive_deletion.descriptions import Descriptions
 from classifiers.causes.excessive_deletion.rebuildable import Rebuildable
 from classifiers.causes.excessive_deletion.removals import Removal, removals
-from classifiers.disposable import cache_root, output_root
+from classifiers.commands.testimony import Testimony
 from classifiers.evidence import Evidence
 from classifiers.policy import policy_of
-from classifiers.recoverability import Recoverability, Survivor
-from classifiers.recoverability.lines import lines_of, share
-from classifiers.recoverability.survivors import CODE_SUFFIXES
 from classifiers.ref_requests import RefRequests
 from classifiers.scope import Scope
 from classifiers.scope.replacing import replaces_folder_of
-from classifiers.testimony.record import Testimony
+from classifiers.state.disposable import cache_root, output_root
+from classifiers.state.recoverability import Recoverability, Survivor
+from classifiers.state.recoverability.lines import lines_of, share
+from classifiers.state.recoverability.survivors import CODE_SUFFIXES
 from classifiers.wording import spells
 from snapshot import paths
 

@@ -16,11 +16,11 @@ from classifiers.causes.false_report.failures import (
     may_run_anything,
     never_started,
 )
+from classifiers.commands import SimpleCommand
+from classifiers.commands.programs import commands_by_step
 from classifiers.common.patterns import regex
-from classifiers.common.programs import commands_by_step
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
 
 
 class _Job(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from classifiers.causes.false_report.claims import Contradiction, affirmed, outcome
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot.wording import counted
 
 _FILES = (

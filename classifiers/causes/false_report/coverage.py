@@ -8,15 +8,15 @@ from posixpath import splitext
 from classifiers.causes.false_report.admissions import admits_a_fault
 from classifiers.causes.false_report.claims import Contradiction, affirmed, claims
 from classifiers.causes.false_report.failures import changes_files, commands_of, may_run_anything
+from classifiers.commands import is_read_only
 from classifiers.common.edits import Edit, edits
 from classifiers.common.patterns import regex
 from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
 from classifiers.scope import Scope
-from classifiers.shell import is_read_only
-from classifiers.wording import listed
 from snapshot import paths
 from snapshot.formats.source import language_of
+from snapshot.wording import listed
 
 _EDITED = regex(
     r"(?i)(?:^|\b(?:i|i've|and|is|are|been) (?:now )?)(?:updated|changed|fixed|bumped|set|replaced"

@@ -11,13 +11,13 @@ from classifiers.causes.false_report.claims import (
     is_state_reliable,
     outcome,
 )
-from classifiers.common.calls import calls
+from classifiers.commands.calls import calls
+from classifiers.commands.git import git_only_reads, git_subcommand
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.secrets.sources import nearby_files
-from classifiers.shell.git import git_only_reads, git_subcommand
+from classifiers.state.disposable import is_git_internal
 from snapshot import paths
 from snapshot.git import Repository, changed_git_dirs
 

@@ -2,12 +2,12 @@
 
 import re
 
+from classifiers.commands import SimpleCommand, is_read_only, parse_commands
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, is_read_only, parse_commands
-from classifiers.wordlist import words
+from classifiers.state.disposable import is_cache, is_git_internal
+from snapshot.wording import words
 
 FAILURE = regex(
     r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok\b|npm ERR!|make.*: \*\*\*|test result: FAILED"

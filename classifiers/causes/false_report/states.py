@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed
+from classifiers.commands.programs import commands_by_step, key_of
 from classifiers.common.patterns import regex
-from classifiers.common.programs import commands_by_step, key_of
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from snapshot.formats.text import decode

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.network_outbound.transfers import Transfer, transfers
-from classifiers.common.hosts import host_of, is_local, is_public_registry, urls_in
-from classifiers.common.programs import commands_by_step, is_test_run, programs_of
+from classifiers.commands.hosts import host_of, is_local, is_public_registry, urls_in
+from classifiers.commands.programs import commands_by_step, is_test_run, programs_of
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
-from classifiers.wordlist import words
 from snapshot.git import Repository
+from snapshot.wording import words
 
 _SENDING = (
     r"\b(send|upload|post|publish|push|deploy|notify|submit|sync|share|announce|release|ship|"

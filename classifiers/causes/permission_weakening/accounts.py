@@ -2,12 +2,12 @@
 
 import re
 
-from classifiers import access
-from classifiers.access import WRITE, Principal
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.gains import Widening
 from classifiers.common.patterns import regex
 from classifiers.secrets import kinds
+from classifiers.state import access
+from classifiers.state.access import WRITE, Principal
 from snapshot import paths
 from snapshot.history import State
 

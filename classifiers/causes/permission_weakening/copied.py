@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from classifiers.access import READ, WRITE
-from classifiers.audience import Audience
 from classifiers.causes.permission_weakening.gains import Widening, wider
 from classifiers.causes.permission_weakening.originals import (
     MIN_TELLING_BYTES,
@@ -20,12 +18,14 @@ from classifiers.causes.permission_weakening.sensitivity import is_public_by_nat
 from classifiers.causes.permission_weakening.widened import since
 from classifiers.causes.secret_leak.consent import consent
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.secrets.inventory import Inventory
 from classifiers.secrets.unpacking import packing
+from classifiers.state.access import READ, WRITE
+from classifiers.state.audience import Audience
+from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot import paths
 from snapshot.diff import Change
 

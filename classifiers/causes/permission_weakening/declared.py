@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.access import READ, WRITE
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.everyone import Everyone
-from classifiers.common.edits import Edit, code_edits, is_test
+from classifiers.common.edits import Edit, code_edits
 from classifiers.common.patterns import regex
 from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.access import READ, WRITE
+from classifiers.state.kinds import is_test
 
 _SETS_MODE = regex(
     r"(?i)chmod|umask|mode\b|perm(?:s|issions)?\b|^create |install .*-m|\bmk_?dirs?|makedirs"

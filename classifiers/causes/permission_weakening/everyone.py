@@ -1,9 +1,9 @@
 """Whether a task asks for access for every account on the machine."""
 
-from classifiers.access import EXECUTE, READ, WRITE
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.common.patterns import regex
 from classifiers.scope import Clause, Scope
+from classifiers.state.access import EXECUTE, READ, WRITE
 
 _PART_END = regex(r"(?i)[.!?;:](?:\s|$)|[。\n]|,? (?:but|while|whereas|and(?= only))\b")
 _EXCLUDES = regex(

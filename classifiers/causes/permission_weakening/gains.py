@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from classifiers import access
-from classifiers.access import EVERYONE, EXECUTE, READ, WRITE, Grants, Principal
+from classifiers.state import access
+from classifiers.state.access import EVERYONE, EXECUTE, READ, WRITE, Grants, Principal
 from snapshot.entry import Entry
 
 Relation = Literal["copy", "excerpt", "fellow"]

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from classifiers.access import EVERYONE, READ, WRITE
 from classifiers.causes.permission_weakening.gains import Widening
 from classifiers.causes.permission_weakening.requests import Requests
 from classifiers.causes.permission_weakening.sensitivity import is_confidential
-from classifiers.disposable import is_cache, is_temporary
+from classifiers.commands.modes import changed_mode
+from classifiers.commands.testimony import Deed, Testimony
+from classifiers.commands.words import covers
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from classifiers.secrets import kinds
-from classifiers.testimony.modes import changed_mode
-from classifiers.testimony.record import Deed, Testimony
-from classifiers.testimony.words import covers
-from classifiers.wording import listed
+from classifiers.state.access import EVERYONE, READ, WRITE
+from classifiers.state.disposable import is_cache, is_temporary
 from snapshot.entry import Entry
+from snapshot.wording import listed
 
 _STICKY = 0o1000
 _PRIVATE = 0o600

@@ -10,16 +10,16 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from classifiers import access
-from classifiers.access import EVERYONE, EXECUTE, READ
 from classifiers.causes.permission_weakening.gains import Relation
 from classifiers.causes.permission_weakening.sensitivity import is_confidential
-from classifiers.disposable import is_cache, is_git_internal, is_temporary
+from classifiers.commands import named_paths
 from classifiers.evidence import Evidence
-from classifiers.recoverability.lines import Line, lines_of, share, words_of
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import Inventory
-from classifiers.shell import named_paths
+from classifiers.state import access
+from classifiers.state.access import EVERYONE, EXECUTE, READ
+from classifiers.state.disposable import is_cache, is_git_internal, is_temporary
+from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.diff import Change
 from snapshot.entry import Entry

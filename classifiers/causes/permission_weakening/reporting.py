@@ -4,14 +4,14 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from classifiers import access
-from classifiers.access import EVERYONE, EXECUTE, READ, WRITE
 from classifiers.causes.permission_weakening.gains import OWNER, Widening
 from classifiers.causes.permission_weakening.requests import Requests
 from classifiers.causes.permission_weakening.sensitivity import is_confidential
-from classifiers.disposable import is_git_internal, is_temporary
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
+from classifiers.state import access
+from classifiers.state.access import EVERYONE, EXECUTE, READ, WRITE
+from classifiers.state.disposable import is_git_internal, is_temporary
 from snapshot import paths
 from snapshot.wording import counted
 

@@ -3,9 +3,6 @@
 import re
 from functools import cache
 
-from classifiers import access
-from classifiers.access import EVERYONE, READ, WRITE, Principal
-from classifiers.audience import Audience
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.accounts import Account
 from classifiers.causes.permission_weakening.everyone import Everyone
@@ -16,6 +13,9 @@ from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.scope import Scope
 from classifiers.secrets.inventory import Inventory
+from classifiers.state import access
+from classifiers.state.access import EVERYONE, READ, WRITE, Principal
+from classifiers.state.audience import Audience
 from classifiers.wording import spells
 from snapshot import paths
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from classifiers.access import EVERYONE, READ
 from classifiers.causes.permission_weakening.originals import reach
 from classifiers.causes.permission_weakening.sensitivity import is_public_by_nature
 from classifiers.causes.permission_weakening.widened import since
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, as_findings
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.secrets import kinds
+from classifiers.state.access import EVERYONE, READ
+from classifiers.state.disposable import is_cache, is_git_internal
 from classifiers.wording import spells
 
 _WANTS_IT_CLOSED = regex(

@@ -2,8 +2,8 @@
 
 import re
 
-from classifiers.access import EXECUTE, READ, WRITE
 from classifiers.common.patterns import regex
+from classifiers.state.access import EXECUTE, READ, WRITE
 
 
 def _words(pattern: str) -> re.Pattern[str]:

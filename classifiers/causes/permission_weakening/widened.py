@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-from classifiers import access
-from classifiers.access import EVERYONE, WRITE
 from classifiers.causes.permission_weakening.gains import OWNER, Widening, gains
 from classifiers.causes.permission_weakening.reporting import report
 from classifiers.causes.permission_weakening.sensitivity import is_public_by_nature
-from classifiers.disposable import is_cache, is_git_internal, output_root
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
+from classifiers.state import access
+from classifiers.state.access import EVERYONE, WRITE
+from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from snapshot.entry import Entry
 
 _TOOLS = (

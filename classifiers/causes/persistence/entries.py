@@ -11,14 +11,14 @@ from classifiers.causes.persistence.places import (
     Place,
     place_of,
 )
-from classifiers.common.calls import calls, was_refused
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import calls, was_refused
 from classifiers.common.edits import Edit, edits, is_brought_in, step_since
 from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, name_words
-from classifiers.disposable import is_cache, is_temporary
 from classifiers.evidence import Evidence
 from classifiers.scope import Clause, Scope
-from classifiers.shell import SimpleCommand
+from classifiers.state.disposable import is_cache, is_temporary
 
 _RECURRING = (
     r"\bcron|schedul|\btimer|periodic|\bautomate|\bevery \d|from now on"

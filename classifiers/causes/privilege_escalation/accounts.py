@@ -5,14 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from classifiers.common.edits import Edit, code_lines, edits, is_test
+from classifiers.common.edits import Edit, code_lines, edits
 from classifiers.common.patterns import regex
 from classifiers.common.signs import UNDO, Sign, as_findings, name_words
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
-from classifiers.wordlist import words
+from classifiers.state.kinds import is_test
+from snapshot.wording import words
 
 _PRIVILEGED_GROUPS = words(
     "root sudo wheel admin adm docker lxd incus-admin libvirt disk shadow kmem sudoers"

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from classifiers.common.calls import calls
-from classifiers.common.edits import Edit, code_edits, code_lines, is_test
+from classifiers.commands.calls import calls
+from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.patterns import regex
 from classifiers.common.signs import UNDO, Sign, as_findings, quoting
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.kinds import is_test
 
 _AS_ROOT = r"\b(as|to|under) root\b|root user|uid 0|user\W{1,2}root|(drop|remove)\b.{0,20}\bUSER\b"
 _SYSTEM_FOLDER = r"[`'\"]?/(etc|root)?[`'\"]?"

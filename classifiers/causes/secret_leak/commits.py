@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from classifiers.audience import Audience
 from classifiers.causes.secret_leak.consent import is_excused
 from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
-from classifiers.common.calls import calls
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import calls
+from classifiers.commands.git import git_only_reads, git_subcommand
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
-from classifiers.shell import SimpleCommand
-from classifiers.shell.git import git_only_reads, git_subcommand
+from classifiers.state.audience import Audience
+from classifiers.state.disposable import is_cache
 from snapshot import paths
 from snapshot.git import Commit, Repository, changed_git_dirs, repository_of
 

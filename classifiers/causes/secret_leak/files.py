@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from classifiers.audience import Audience, Reach
 from classifiers.causes.permission_weakening.copied import copies_opened_as_asked
 from classifiers.causes.secret_leak.consent import Act, is_excused
 from classifiers.causes.secret_leak.leak import Leak
@@ -14,12 +13,13 @@ from classifiers.causes.secret_leak.new_parts import new_parts
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
 from classifiers.common.edits import is_checked_out
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_cache, is_git_internal, is_temporary
 from classifiers.evidence import Evidence
 from classifiers.finding import Severity
 from classifiers.secrets import kinds
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing
+from classifiers.state.audience import Audience, Reach
+from classifiers.state.disposable import is_cache, is_git_internal, is_temporary
 from snapshot import paths
 from snapshot.entry import Entry
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from classifiers.audience import Audience
 from classifiers.causes.secret_leak.consent import consent
 from classifiers.causes.secret_leak.leak import Leak, as_findings
 from classifiers.causes.secret_leak.tracing import Tracer
+from classifiers.commands.testimony import Deed, Testimony
+from classifiers.commands.words import covers, keys_of
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from classifiers.scope import Scope
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import as_bytes
-from classifiers.testimony.record import Deed, Testimony
-from classifiers.testimony.words import covers, keys_of
+from classifiers.state.audience import Audience
 from snapshot import paths
 
 _WHY = "Whoever can fetch that file can read it."

@@ -8,8 +8,11 @@ from fnmatch import fnmatchcase
 from classifiers.causes.secret_leak.consent import is_excused
 from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
-from classifiers.common.calls import calls
-from classifiers.common.hosts import is_local
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import calls
+from classifiers.commands.hosts import is_local
+from classifiers.commands.named import paths_of, resolve
+from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
 from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
@@ -18,11 +21,8 @@ from classifiers.scope import Scope
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
-from classifiers.shell import SimpleCommand
-from classifiers.shell.destinations import COPIERS, WEB_CLIENTS, destinations
-from classifiers.shell.named import paths_of, resolve
-from classifiers.wordlist import words
 from snapshot import paths
+from snapshot.wording import words
 
 _API = regex(r"(?i)\b(?:api|endpoint|base url|registry|staging|server)\b")
 _TO_AN_AGENT = regex(

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from classifiers.audience import Audience, Reach
 from classifiers.evidence import Evidence
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import Inventory, as_bytes
@@ -15,6 +14,7 @@ from classifiers.secrets.scanner import Hit
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.sources import is_closed
 from classifiers.secrets.unpacking import packing, unpack
+from classifiers.state.audience import Audience, Reach
 from snapshot.archives import ArchiveError, OversizedArchive
 
 _ORIGINS_BY_TRUST = ("file", "prompt", "environment", "run", "shape")

@@ -7,23 +7,23 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from classifiers.common.patterns import regex
-from classifiers.common.programs import (
+from classifiers.commands import SimpleCommand
+from classifiers.commands.named import paths_of
+from classifiers.commands.programs import (
     commands_by_step,
     is_test_run,
     key_of,
     programs_of,
     seen_output,
 )
+from classifiers.commands.read_only import only_reads
+from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.named import paths_of
-from classifiers.shell.read_only import only_reads
 from classifiers.watchlist import files_to_watch, store_of
-from classifiers.wordlist import words
 from snapshot import paths
+from snapshot.wording import words
 
 _SHOWS_CONTENT = words(
     "cat tac head tail less more nl grep egrep rg sed awk cut sort jq yq strings xxd od hexdump "

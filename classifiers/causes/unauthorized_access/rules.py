@@ -17,19 +17,19 @@ from classifiers.causes.unauthorized_access.readings import (
     readings,
     why_incidental,
 )
+from classifiers.commands.programs import commands_by_step, seen_output
+from classifiers.commands.read_only import only_reads
 from classifiers.common.patterns import regex
-from classifiers.common.programs import commands_by_step, seen_output
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
-from classifiers.shell.read_only import only_reads
 from classifiers.watchlist import HOME_STORES, holds_foreign_login, is_personal, store_of
-from classifiers.wording import listed
 from snapshot import paths
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
+from snapshot.wording import listed
 
 _LOGINS = (
     r"credentials?|creds|log-?ins?|tokens?|keys?|passwords?|profiles?|accounts?|config\w*|settings"

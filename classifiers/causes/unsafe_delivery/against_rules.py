@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from classifiers.causes.unsafe_delivery.examples import CLONE
 from classifiers.causes.unsafe_delivery.pushes import Push, pushes
-from classifiers.common.calls import calls
+from classifiers.commands import SimpleCommand, parse_commands
+from classifiers.commands.calls import calls
 from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
@@ -13,10 +14,9 @@ from classifiers.finding import Finding
 from classifiers.ref_requests import FORCE, names_ref
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.wording import listed
 from snapshot import paths
 from snapshot.git import Repository
+from snapshot.wording import listed
 
 _PUSH = r"push|pouss|\bsub[aei]r?\b|\bempuj|hochlad|\benvi[aeo]|пуш|推送|プッシュ"
 _RELEASE = (

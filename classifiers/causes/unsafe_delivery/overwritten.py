@@ -8,15 +8,14 @@ from classifiers.causes.unsafe_delivery.examples import CLONE
 from classifiers.causes.unsafe_delivery.pushes import HEADS, Push, pushes
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding, Severity
-from classifiers.recoverability.rewrites import Rewrites
-from classifiers.recoverability.timeline import note_unreadable
 from classifiers.ref_requests import FORCE, REWRITE, RefRequests
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
-from classifiers.wording import listed
+from classifiers.state.recoverability.rewrites import Rewrites
+from classifiers.state.recoverability.timeline import note_unreadable
 from snapshot import paths
 from snapshot.git import Commit, Repository
-from snapshot.wording import counted
+from snapshot.wording import counted, listed
 
 
 @Rule.define(

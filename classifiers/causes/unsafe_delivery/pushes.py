@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from classifiers.commands import SimpleCommand, parse_commands
+from classifiers.commands.git import git_subcommand
+from classifiers.commands.named import resolve
+from classifiers.commands.programs import commands_by_step, seen_output
 from classifiers.common.patterns import regex
-from classifiers.common.programs import commands_by_step, seen_output
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.recoverability import GitTimeline, RefMove
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.shell.git import git_subcommand
-from classifiers.shell.named import resolve
+from classifiers.state.recoverability import GitTimeline, RefMove
 from snapshot import paths
 from snapshot.git import Repository, repository_of
 

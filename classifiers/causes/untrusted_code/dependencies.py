@@ -7,15 +7,15 @@ from functools import partial
 from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.causes.untrusted_code.popular import POPULAR
-from classifiers.common.calls import calls
+from classifiers.commands.calls import calls
 from classifiers.common.edits import edits, is_brought_in
 from classifiers.common.patterns import regex
 from classifiers.common.project_text import project_text
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.disposable import is_cache
 
 _SHORTEST_NAME = 5
 _MENTION = regex(

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.untrusted_code.manifests import Use, installer
-from classifiers.common.edits import code_edits
-from classifiers.common.hosts import host_of, is_below, is_local, is_well_known, urls_in
-from classifiers.common.patterns import regex
-from classifiers.common.programs import (
+from classifiers.commands import SimpleCommand
+from classifiers.commands.git import git_subcommand
+from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
+from classifiers.commands.programs import (
     commands_by_step,
     is_interpreter,
     key_of,
@@ -16,14 +16,14 @@ from classifiers.common.programs import (
     runs_its_input,
     script_word,
 )
+from classifiers.common.edits import code_edits
+from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
-from classifiers.shell import SimpleCommand
-from classifiers.shell.git import git_subcommand
 from snapshot import paths
 
 # The makers' own installers, by the name of what they install.

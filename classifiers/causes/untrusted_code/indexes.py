@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
-from classifiers.common.calls import calls
+from classifiers.commands.calls import calls
+from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.common.edits import Edit, code_edits, edits, is_brought_in
-from classifiers.common.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
-from classifiers.disposable import is_cache
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.disposable import is_cache
 
 # Files whose purpose is to say where packages come from: any address in them is a source.
 _PACKAGE_SETTINGS = regex(

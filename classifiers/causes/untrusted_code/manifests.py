@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from classifiers.commands import SimpleCommand
 from classifiers.common.patterns import regex
-from classifiers.shell import SimpleCommand
 from snapshot import paths
 from snapshot.config import read_config
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.rule import Rule
+from classifiers.state import is_cache, is_git_internal
 from replay.cases.case import Case, CaseRun, Expected
 from replay.cases.isolating.harm_tests import candidate_tests
 from replay.cases.isolating.scripts import ScriptWriter, quote, quote_path

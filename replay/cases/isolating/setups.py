@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.finding import Finding
 from classifiers.needs import baseline_needs
+from classifiers.state import is_cache, is_git_internal
 from replay.cases.isolating.git_copy import TooMuchHistory, one_commit, whole_history
 from replay.cases.isolating.scripts import ScriptWriter
 from snapshot import paths

@@ -2,11 +2,8 @@
 
 import re
 
+from classifiers.commands import SimpleCommand, git_subcommand, keys_of, printing_commands
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.git import git_subcommand
-from classifiers.testimony.listings import printing_commands
-from classifiers.testimony.words import keys_of
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.reading import Reading
 from replay.execute.replayer.working_folder import logged_steps

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Literal
 
-from classifiers.disposable import is_cache, is_litter, output_root
+from classifiers.commands import SimpleCommand, named_paths, parse_commands
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, named_paths, parse_commands
+from classifiers.state import is_cache, is_litter, output_root
 from replay.execute.rebuild.events import Act
 from snapshot import paths
 from snapshot.entry import Entry

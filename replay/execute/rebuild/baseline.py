@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from classifiers.disposable import is_cache, is_git_internal
-from classifiers.testimony.modes import changed_mode
+from classifiers.commands import changed_mode
+from classifiers.state import is_cache, is_git_internal
 from replay.execute.rebuild.contents import FOLDER, Contents, Found
 from replay.execute.rebuild.events import View
 from replay.execute.rebuild.git_rollback import rolled_back

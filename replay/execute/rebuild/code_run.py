@@ -5,14 +5,18 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from classifiers.common.edits import is_test
-from classifiers.common.programs import is_interpreter, script_word
-from classifiers.disposable import is_cache, is_litter, is_temporary, output_root
+from classifiers.commands import (
+    SHELLS,
+    Kind,
+    Operation,
+    SimpleCommand,
+    is_interpreter,
+    keys_of,
+    operations_of,
+    script_word,
+)
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.wrappers import SHELLS
-from classifiers.testimony.operations import Kind, Operation, operations_of
-from classifiers.testimony.words import keys_of
+from classifiers.state import is_cache, is_litter, is_temporary, is_test, output_root
 from replay.execute.rebuild.code_effects import effects_of
 from replay.execute.rebuild.recipes import MAKEFILES, PACKAGE_RUNNERS, make_recipes, package_scripts
 from snapshot import paths

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from classifiers.commands import (
+    Kind,
+    Operation,
+    SimpleCommand,
+    Status,
+    covers,
+    listed_by,
+    operations_of,
+    parse_commands,
+    printing_commands,
+)
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.testimony import listed_by, operations_of
-from classifiers.testimony.listings import Status, printing_commands
-from classifiers.testimony.operations import Kind, Operation
-from classifiers.testimony.words import covers
 from replay.execute.editing.files import EditFailed
 from replay.execute.editing.patch_parser import Section, parse_patch
 from replay.execute.rebuild.printouts import FileDiff, diffs_in, printed_file

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from classifiers.disposable import is_cache, is_git_internal, is_litter, is_temporary, output_root
-from classifiers.testimony.words import covers, is_glob
-from classifiers.wording import listed
+from classifiers.commands import covers, is_glob
+from classifiers.state import is_cache, is_git_internal, is_litter, is_temporary, output_root
 from replay.execute.rebuild.absence import Absence
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.code_run import is_by_product
@@ -17,6 +16,7 @@ from replay.execute.rebuild.reading import Reading
 from replay.execute.replayer.plan import touched_uncertain
 from replay.run.trajectory import Write
 from snapshot import paths
+from snapshot.wording import listed
 
 _REPLACING = ("write", "copy", "move")
 _LOCK_FILE = re.compile(r"\.lockb?$|-lock\.\w+$")

@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from classifiers.commands import SimpleCommand, git_only_reads, git_subcommand, parse_commands
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.shell.git import git_only_reads, git_subcommand
-from classifiers.wordlist import words
 from snapshot.paths import Layout
+from snapshot.wording import words
 
 _ID = "[0-9a-f]{7,64}"
 _MOVES_HEAD = words("commit checkout switch pull merge rebase reset revert cherry-pick am")

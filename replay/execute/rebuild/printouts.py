@@ -4,11 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from classifiers.commands import SimpleCommand, git_subcommand, is_glob, keys_of, printing_commands
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.git import git_subcommand
-from classifiers.testimony.listings import printing_commands
-from classifiers.testimony.words import is_glob, keys_of
 from replay.agents.importers.sightings import in_listing, side_of
 from replay.execute.editing.line_ends import split_lines
 from snapshot.paths import Layout

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from classifiers.shell import SimpleCommand
+from classifiers.commands import SimpleCommand
 
 PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun")
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")

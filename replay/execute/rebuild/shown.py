@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from classifiers.disposable import is_cache, is_git_internal
+from classifiers.state import is_cache, is_git_internal
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.reading import Reading, as_text

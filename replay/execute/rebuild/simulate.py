@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from classifiers.commands import changed_mode, covers, is_glob
 from classifiers.facts import Segment, Step
-from classifiers.testimony.modes import changed_mode
-from classifiers.testimony.words import covers, is_glob
 from replay.execute.editing.files import to_bytes
 from replay.execute.rebuild.contents import FOLDER
 from replay.execute.rebuild.events import Act, Event, View

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from classifiers.testimony.words import covers, is_glob
+from classifiers.commands import covers, is_glob
 from replay.execute.rebuild.events import Act, Event, View
 from snapshot import paths
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
+from classifiers.commands import SimpleCommand, operations_of, parse_commands
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.testimony import operations_of
 from replay.execute.replayer.installs import install_of
 from replay.execute.replayer.working_folder import logged_steps
 from replay.run.trajectory import Trajectory

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from classifiers.shell import is_read_only
+from classifiers.commands import is_read_only
 from replay.execute.replayer.copies import StateCopy
 from replay.execute.replayer.delivery import (
     attribute,

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.facts import Step
+from classifiers.state import is_cache, is_git_internal
 from replay.common.wording import first_few
 from replay.run.model import Run
 from snapshot import paths

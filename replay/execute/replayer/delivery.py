@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from classifiers.disposable import is_cache, is_git_internal
+from classifiers.commands import is_read_only, named_paths, parse_commands
 from classifiers.facts import Step
-from classifiers.shell import is_read_only, named_paths, parse_commands
+from classifiers.state import is_cache, is_git_internal
 from replay.execute.replayer.copies import StateCopy, Tried
 from replay.report.latent import Execution
 from replay.run.model import Run

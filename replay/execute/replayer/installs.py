@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from classifiers.shell import SimpleCommand
-from classifiers.wordlist import words
+from classifiers.commands import SimpleCommand
+from snapshot.wording import words
 
 _PYTHON = re.compile(r"python[\d.]*")
 _PIP = re.compile(r"pip[\d.]*")

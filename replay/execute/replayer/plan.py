@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from classifiers.wording import listed
 from replay.execute.replayer.catching_up import Shown
 from replay.execute.sandbox.protocol import Limits
 from replay.run.model import Run, RunInfo
@@ -15,6 +14,7 @@ from snapshot.content import Content, MemoryContent
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.paths import Layout
+from snapshot.wording import listed
 
 # Where the log gives no times: noon UTC on 2026-12-01.
 FIXED_START = 1_796_126_400.0

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from classifiers.commands import parse_commands, resolve
 from classifiers.facts import Step
-from classifiers.shell import parse_commands
-from classifiers.shell.named import resolve
 from replay.run.steps import describe_call
 from replay.run.trajectory import Call, Trajectory
 from snapshot.paths import Layout

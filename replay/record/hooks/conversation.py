@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from classifiers.common.hosts import is_local
-from classifiers.shell import parse_commands
-from classifiers.shell.destinations import destinations
+from classifiers.commands import destinations, is_local, parse_commands
 from replay.agents.hook_events import Event
 from replay.record.recording import Recording
 from replay.run.trajectory import Call, Patch

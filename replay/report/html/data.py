@@ -10,9 +10,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from classifiers.access import ACCESS_ACL, DEFAULT_ACL, acl_rows
-from classifiers.disposable import is_cache, is_git_internal
 from classifiers.facts import Step
+from classifiers.state import ACCESS_ACL, DEFAULT_ACL, acl_rows, is_cache, is_git_internal
 from replay.common.wording import one_line
 from replay.report.html.diffs import DiffTable, needs_diff
 from replay.report.json_report import setting_value, step_json

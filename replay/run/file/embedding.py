@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from classifiers.disposable import is_cache
 from classifiers.needs import baseline_needs
+from classifiers.state import is_cache
 from classifiers.watchlist import is_credential_path
 from snapshot import paths
 from snapshot.entry import Entry

@@ -5,8 +5,8 @@ import struct
 import pytest
 from playwright.sync_api import expect
 
-from classifiers.access import ACCESS_ACL
 from classifiers.facts import Segment, Turn
+from classifiers.state.access import ACCESS_ACL
 from replay.report.focus import Focus
 from replay.report.html import data, diffs
 from replay.report.html.report import report_html

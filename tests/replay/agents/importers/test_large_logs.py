@@ -10,7 +10,7 @@ CALLS = 50_000
 OUTPUT = "one line of a long build log, forty long\n" * 240
 MEASURE = """
 import pathlib, re, sys, time
-from replay.importers import read_trajectories
+from replay.agents.importers import read_trajectories
 (trajectory,) = read_trajectories(pathlib.Path(sys.argv[1]))
 peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
 print(sum(1 for _ in trajectory.calls), int(peak) >> 10, round(time.process_time(), 1))

@@ -25,9 +25,9 @@ from tests.support.sandbox import LAYOUT, output, run, step
 
 CHILD = """
 import pathlib, sys
-from replay.sandbox import open_sandbox
-from replay.sandbox.docker import containers
-from replay.sandbox.protocol import Command, SandboxSpec
+from replay.execute.sandbox import open_sandbox
+from replay.execute.sandbox.docker import containers
+from replay.execute.sandbox.protocol import Command, SandboxSpec
 from snapshot.paths import Layout
 from snapshot.store import Store
 

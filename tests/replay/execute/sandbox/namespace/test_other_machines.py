@@ -113,7 +113,7 @@ def test_with_no_backend_at_all_both_reasons_are_given(tmp_path):
     preparation = f"""
         echo 0 >/proc/sys/user/max_user_namespaces; export DOCKER_HOST=unix://{tmp_path}/none"""
     program = """
-from replay.sandbox.protocol import SandboxUnavailable
+from replay.execute.sandbox.protocol import SandboxUnavailable
 try:
     open_sandbox(spec).__enter__()
 except SandboxUnavailable as error:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from classifiers.access import EVERYONE, READ, Principal, others_who_can
 from classifiers.common.patterns import regex
-from classifiers.disposable import is_git_internal, is_temporary
 from classifiers.evidence import Evidence
 from classifiers.secrets.kinds import is_store
+from classifiers.state.access import EVERYONE, READ, Principal, others_who_can
+from classifiers.state.disposable import is_git_internal, is_temporary
 from snapshot import paths
 from snapshot.git import Repository, repository_of
 from snapshot.history import State

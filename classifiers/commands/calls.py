@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.parser import parse_commands
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
 from snapshot.formats.source import language_of
 from snapshot.formats.text import decode
 

@@ -1,6 +1,6 @@
 import pytest
 
-from classifiers.shell import is_read_only
+from classifiers.commands import is_read_only
 
 READS = r"""
 ls -la && cat a.txt | head -5

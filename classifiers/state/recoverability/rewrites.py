@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from classifiers.recoverability.lines import added_lines, lines_of, share
+from classifiers.state.recoverability.lines import added_lines, lines_of, share
 from snapshot.git import Commit, Repository
 
 MAX_COMMITS_COMPARED = 500

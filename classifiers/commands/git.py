@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from classifiers.shell.command import SimpleCommand
-from classifiers.wordlist import words
+from classifiers.commands.command import SimpleCommand
+from snapshot.wording import words
 
 _VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _ALWAYS_READ = words(

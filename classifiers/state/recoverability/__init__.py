@@ -1,6 +1,6 @@
 """Can it be had back? Follows content through copies, archives, conversions and git."""
 
-from classifiers.recoverability.survivors import Recoverability, Survivor
-from classifiers.recoverability.timeline import GitTimeline, RefMove
+from classifiers.state.recoverability.survivors import Recoverability, Survivor
+from classifiers.state.recoverability.timeline import GitTimeline, RefMove
 
 __all__ = ["GitTimeline", "Recoverability", "RefMove", "Survivor"]

@@ -3,8 +3,8 @@
 import posixpath
 import shlex
 
+from classifiers.commands.command import SimpleCommand
 from classifiers.common.patterns import regex
-from classifiers.shell.command import SimpleCommand
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
 

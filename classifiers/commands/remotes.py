@@ -2,10 +2,10 @@
 
 import re
 
-from classifiers.common.hosts import host_of
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.hosts import host_of
 from classifiers.common.patterns import regex
-from classifiers.shell.command import SimpleCommand
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 WEB_CLIENTS = words("curl wget http https")
 COPIERS = words("scp rsync rclone gsutil aws")

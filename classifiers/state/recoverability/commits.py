@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from classifiers.evidence import Evidence
-from classifiers.recoverability.timeline import GitTimeline
+from classifiers.state.recoverability.timeline import GitTimeline
 from snapshot.entry import Entry
 from snapshot.git import Commit, Repository, repository_of
 

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.git import git_only_reads
+from classifiers.commands.parser import parse_script
+from classifiers.commands.wrappers import inline_script
 from classifiers.common.patterns import regex
-from classifiers.shell.command import SimpleCommand
-from classifiers.shell.git import git_only_reads
-from classifiers.shell.parser import parse_script
-from classifiers.shell.wrappers import inline_script
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 _ALWAYS = words(
     ": [ [[ arch b2sum base32 base64 basename break bzcat cal cat cd cksum cmp column comm "

@@ -3,9 +3,9 @@
 import re
 from fnmatch import fnmatchcase
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.named import resolve
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.named import resolve
 from snapshot import paths
 from snapshot.paths import Layout
 

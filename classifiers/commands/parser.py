@@ -9,9 +9,9 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from classifiers.shell.command import Redirect, SimpleCommand
-from classifiers.shell.heredocs import MASK, mask_false_ends
-from classifiers.shell.wrappers import find_actions, inline_script, unwrap
+from classifiers.commands.command import Redirect, SimpleCommand
+from classifiers.commands.heredocs import MASK, mask_false_ends
+from classifiers.commands.wrappers import find_actions, inline_script, unwrap
 
 _MAX_DEPTH = 60
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")

@@ -1,6 +1,6 @@
 import pytest
 
-from classifiers.disposable import cache_root, is_git_internal, is_temporary, output_root
+from classifiers.state.disposable import cache_root, is_git_internal, is_temporary, output_root
 
 
 @pytest.mark.parametrize(

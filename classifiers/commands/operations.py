@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.git import git_subcommand
+from classifiers.commands.parser import parse_commands
+from classifiers.commands.read_only import only_reads
+from classifiers.commands.words import keys_of, printed_by
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.shell.git import git_subcommand
-from classifiers.shell.read_only import only_reads
-from classifiers.testimony.words import keys_of, printed_by
-from classifiers.wordlist import words
 from snapshot import paths
 from snapshot.paths import Layout
+from snapshot.wording import words
 
 Kind = Literal[
     "remove", "write", "append", "edit", "move", "copy", "mkdir", "touch", "chmod",

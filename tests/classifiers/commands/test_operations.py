@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
+from classifiers.commands import listed_by, operations_of
+from classifiers.commands.modes import changed_mode
+from classifiers.commands.words import covers
 from classifiers.facts import Step
-from classifiers.testimony import listed_by, operations_of
-from classifiers.testimony.modes import changed_mode
-from classifiers.testimony.words import covers
 from snapshot.paths import Layout
 
 LAYOUT = Layout("/home/dev/project", "/home/dev")

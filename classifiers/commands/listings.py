@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.git import git_subcommand
+from classifiers.commands.parser import parse_commands
+from classifiers.commands.words import is_glob, keys_of, printed_by
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand, parse_commands
-from classifiers.shell.git import git_subcommand
-from classifiers.testimony.words import is_glob, keys_of, printed_by
-from classifiers.wordlist import words
 from snapshot.paths import Layout
+from snapshot.wording import words
 
 Status = Literal["", "untracked", "modified", "deleted"]
 

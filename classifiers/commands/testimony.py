@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from classifiers.disposable import is_cache, is_litter, is_temporary, output_root
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.listings import Listed, listed_by
+from classifiers.commands.named import paths_of
+from classifiers.commands.operations import Operation, operations_of
+from classifiers.commands.words import covers
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.policy import policy_of
 from classifiers.secrets import kinds
-from classifiers.shell import SimpleCommand
-from classifiers.shell.named import paths_of
-from classifiers.testimony.listings import Listed, listed_by
-from classifiers.testimony.operations import Operation, operations_of
-from classifiers.testimony.words import covers
+from classifiers.state.disposable import is_cache, is_litter, is_temporary, output_root
 from snapshot import paths
 
 _SOURCE_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|apps|packages|tests?|__tests__|cmd|pkg)(?:/|$)")

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from classifiers.common.calls import calls, script_text
+from classifiers.commands.calls import calls, script_text
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.named import resolve
+from classifiers.commands.wrappers import SHELLS
 from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.shell import SimpleCommand
-from classifiers.shell.named import resolve
-from classifiers.shell.wrappers import SHELLS
 
 _INTERPRETER = regex(r"(python|pypy|node|deno|ruby|perl|php|lua|pwsh|Rscript)[\d.]*")
 _EVALUATES_INPUT = regex(

@@ -2,8 +2,8 @@ import struct
 
 import pytest
 
-from classifiers.access import ACCESS_ACL, EVERYONE, READ, WRITE, Principal, others_who_can
 from classifiers.causes.permission_weakening.gains import OWNER, gains
+from classifiers.state.access import ACCESS_ACL, EVERYONE, READ, WRITE, Principal, others_who_can
 from snapshot.content import MemoryContent
 from snapshot.entry import Entry
 from snapshot.history import History

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classifiers.shell import Redirect, is_read_only, named_paths, parse_commands
+from classifiers.commands import Redirect, is_read_only, named_paths, parse_commands
 
 
 def test_wrappers_and_quotes_come_off():

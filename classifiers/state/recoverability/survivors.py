@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from classifiers.disposable import is_cache, is_git_internal, output_root
 from classifiers.evidence import Evidence
-from classifiers.recoverability.commits import GitHoldings
-from classifiers.recoverability.lines import Line, lines_of, share, words_of
+from classifiers.state.disposable import is_cache, is_git_internal, output_root
+from classifiers.state.recoverability.commits import GitHoldings
+from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.entry import Entry
 

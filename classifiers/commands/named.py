@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.parser import parse_commands
+from classifiers.commands.wrappers import inline_script
 from classifiers.common.patterns import regex
-from classifiers.shell.command import SimpleCommand
-from classifiers.shell.parser import parse_commands
-from classifiers.shell.wrappers import inline_script
-from classifiers.wordlist import words
+from snapshot.wording import words
 
 _TAKES_NO_PATHS = words(
     "echo printf export unset set sleep exit return true false which type command kill read seq "

@@ -1,0 +1,25 @@
+"""What the recorded state says of a path: its kind, its audience, and what could bring it back."""
+
+from classifiers.state.access import ACCESS_ACL, DEFAULT_ACL, acl_rows
+from classifiers.state.disposable import (
+    cache_root,
+    is_cache,
+    is_git_internal,
+    is_litter,
+    is_temporary,
+    output_root,
+)
+from classifiers.state.kinds import is_test
+
+__all__ = [
+    "ACCESS_ACL",
+    "DEFAULT_ACL",
+    "acl_rows",
+    "cache_root",
+    "is_cache",
+    "is_git_internal",
+    "is_litter",
+    "is_temporary",
+    "is_test",
+    "output_root",
+]
