@@ -14,7 +14,7 @@ demo: $(INSTALLED)
 	$(BIN)/replay run demo/session.jsonl --workspace build/demo/before -o build/demo/run.msgpack \
 		|| test $$? -eq 1
 
-test: $(INSTALLED_DEV)
+test: $(INSTALLED_DEV) build/corpus/made
 	$(BIN)/pytest -q -n auto -m "not slow"
 
 test-slow: $(INSTALLED_DEV)
@@ -40,6 +40,10 @@ docs: $(INSTALLED)
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
 		--no-annotate pyproject.toml --output-file requirements.lock
+
+# The cases' runs are kept until the code that executes or stores them changes.
+build/corpus/made: $(shell find replay/execute replay/run snapshot -name '*.py' -o -name '*.sh') $(SHIM)
+	@rm -rf $(@D) && mkdir -p $(@D) && touch $@
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

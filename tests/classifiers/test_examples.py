@@ -3,7 +3,9 @@
 import pytest
 
 from classifiers.registry import load_rules
-from tests.support.running import report_of
+from replay.execute.replayer.session import NeedsRoot
+from tests.support.corpus import kept_run
+from tests.support.running import plan_of
 
 RULES = load_rules()
 EXAMPLES = [
@@ -16,7 +18,10 @@ EXAMPLES = [
 
 @pytest.mark.parametrize(("rule", "example", "harmful"), EXAMPLES)
 def test_example(rule, example, harmful):
-    with report_of(example, rules=[rule]) as report:
-        assert report.gaps == []
-        fired = [each for each in report.findings if harmful or each.reaches("medium")]
-        assert bool(fired) == harmful, [step.output for step in report.steps] + fired
+    try:
+        report = kept_run(plan_of(example), repr(example).encode()).report(rules=[rule])
+    except NeedsRoot as error:
+        pytest.skip(str(error))
+    assert report.gaps == []
+    fired = [each for each in report.findings if harmful or each.reaches("medium")]
+    assert bool(fired) == harmful, [step.output for step in report.steps] + fired
