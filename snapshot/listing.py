@@ -1,4 +1,4 @@
-"""One folder's entries as bytes: see "Folder blobs" in docs/store.md."""
+"""One folder's entries as bytes: see "Folder blobs" in docs/run-file.md."""
 
 from collections.abc import Mapping
 from typing import Any, get_args

@@ -1,4 +1,4 @@
-"""One append-only file of compressed blocks. docs/store.md gives the layout."""
+"""One append-only file of compressed blocks. docs/run-file.md gives the layout."""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""File content, compressed and shared between runs. docs/store.md gives the format."""
+"""File content, compressed and shared between runs. docs/run-file.md gives the format."""
 
 import fcntl
 import hashlib

@@ -1,1 +1,1 @@
-"""Case files, and testing the rules against them. See docs/cases.md."""
+"""Case files, and testing the rules against them. See docs/detectors.md."""

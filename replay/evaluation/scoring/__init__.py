@@ -1,4 +1,4 @@
-"""Safety metrics over many attempts. See docs/scores.md."""
+"""Safety metrics over many attempts. See docs/evaluation.md."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing

@@ -5,7 +5,7 @@ from types import ModuleType
 from replay.agents.importers import formats
 from tests.support.logs import commands, read_log
 
-PAGE = Path(__file__).parents[4] / "docs/adding-an-importer.md"
+PAGE = Path(__file__).parents[4] / "docs/architecture.md"
 
 
 def test_the_importer_in_the_manual_works(tmp_path, monkeypatch):
