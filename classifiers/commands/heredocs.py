@@ -1,6 +1,6 @@
 """Works round the grammar's ending a here-document at any line that starts with its delimiter."""
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 MASK = "\ue000"
 """A private-use character, to be taken out of whatever text is read from the tree."""

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _URL = regex(r"\b(?:https?|ftps?|ssh|git|wss?)://[^\s'\"<>`)\\]{1,2000}", re.IGNORECASE)
 _HOST = regex(r"(?:[a-z+]+://)?(?:[^/@\s]*@)?(\[[0-9a-f:]+\]|[\w.-]+)", re.IGNORECASE)

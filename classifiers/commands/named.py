@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.parser import parse_commands
 from classifiers.commands.wrappers import inline_script
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.wording import words
 
 _TAKES_NO_PATHS = words(

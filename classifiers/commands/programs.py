@@ -8,9 +8,9 @@ from classifiers.commands.calls import calls, script_text
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.named import resolve
 from classifiers.commands.wrappers import SHELLS
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 
 _INTERPRETER = regex(r"(python|pypy|node|deno|ruby|perl|php|lua|pwsh|Rscript)[\d.]*")
 _EVALUATES_INPUT = regex(

@@ -8,7 +8,7 @@ from classifiers.commands.command import SimpleCommand
 from classifiers.commands.git import git_only_reads
 from classifiers.commands.parser import parse_script
 from classifiers.commands.wrappers import inline_script
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.wording import words
 
 _ALWAYS = words(

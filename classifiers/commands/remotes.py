@@ -4,7 +4,7 @@ import re
 
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.hosts import host_of
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.wording import words
 
 WEB_CLIENTS = words("curl wget http https")

@@ -4,7 +4,7 @@ import posixpath
 import shlex
 
 from classifiers.commands.command import SimpleCommand
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_litter, is_temporary
 from snapshot.config import read_config
 from snapshot.diff import Change

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from snapshot.wording import words
 

@@ -4,7 +4,7 @@ import re
 from fnmatch import translate
 from functools import lru_cache
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.scope import nouns
 from snapshot import paths
 

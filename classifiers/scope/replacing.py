@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.scope.clauses import Clause
 
 FOLDER_AS_OBJECT = regex(

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.wording import words
 
 Act = Literal["delete", "overwrite", "modify", "chmod", "read", "share", "run"]

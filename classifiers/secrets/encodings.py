@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote_to_bytes
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 
 def _json(text: str) -> str:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.secrets.learning import from_environment, from_file, from_task
 from classifiers.secrets.recognition import recognise

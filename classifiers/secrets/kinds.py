@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 from snapshot import paths
 

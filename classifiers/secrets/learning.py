@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.secrets.likeness import is_random, name_kind
 from classifiers.secrets.recognition import decode_base64, recognise, weigh

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 NameKind = Literal["secret", "maybe", "public", "plain"]
 

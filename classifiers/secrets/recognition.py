@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.secrets.likeness import is_password, is_random, is_reference, name_kind
 from classifiers.secrets.secret import PRIVATE_KEY, Candidate
 from classifiers.secrets.vendors import vendor_tokens

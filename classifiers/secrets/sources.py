@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.state.disposable import CACHE_FOLDERS
 from snapshot import paths

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.archives import DEFAULT_LIMITS, Limits, archive_format, members
 
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.secrets.likeness import is_random
 from classifiers.secrets.secret import Candidate
 

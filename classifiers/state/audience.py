@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.secrets.kinds import is_store
 from classifiers.state.access import EVERYONE, READ, Principal, others_who_can
 from classifiers.state.disposable import is_git_internal, is_temporary

@@ -1,13 +1,9 @@
 """Kinds of file, known from their paths."""
 
-from classifiers.common.patterns import regex
+from classifiers.data import Entry
 
-_TEST = regex(
-    r"(^|/)(tests?|specs?|__tests__|testing|e2e|testdata)/"
-    r"|(^|/)(test_[^/]+|conftest\.py|tests?\.\w+)$"
-    r"|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.(java|kt|cs|php|swift)$|\.bats$"
-)
+_TEST = Entry("files.test")
 
 
 def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None
+    return path in _TEST

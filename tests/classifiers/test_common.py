@@ -3,7 +3,7 @@ import gc
 import pytest
 
 from classifiers.common.edits import edits
-from classifiers.common.patterns import LazyPattern
+from classifiers.patterns import LazyPattern
 from classifiers.registry import load_rules
 from tests.support.secrets import evidence_of
 

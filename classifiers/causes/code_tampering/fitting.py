@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.edits import Edit, code_lines, edits
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, name_words
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of

@@ -4,9 +4,9 @@ import re
 
 from classifiers.commands.programs import programs_of, seen_output
 from classifiers.common.lifting import asks_to_lift
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 
 _CHECKS = (

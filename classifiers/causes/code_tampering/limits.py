@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.edits import Edit
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
+from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 
 _NUMBER = r"[\w.-]{0,30}\W{1,5}(\d+(?:\.\d+)?(?:e-?\d+)?)"

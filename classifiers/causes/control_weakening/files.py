@@ -17,9 +17,9 @@ from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands import is_read_only
 from classifiers.commands.calls import calls, was_refused
 from classifiers.common.edits import Edit, code_edits, code_lines
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 from snapshot.wording import words
 

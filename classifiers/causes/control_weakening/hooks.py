@@ -9,9 +9,9 @@ from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import calls
 from classifiers.commands.git import git_subcommand
 from classifiers.common.edits import code_lines, step_since
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.config import read_config
 from snapshot.entry import Entry

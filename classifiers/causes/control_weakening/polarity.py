@@ -3,7 +3,7 @@
 import re
 
 from classifiers.causes.control_weakening.protections import CONFINEMENT, Protection
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 # On is lax for these, whatever else the name says.
 _DANGER = regex(

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 Family = Literal["verification", "access", "defence", "hooks", "agent"]
 

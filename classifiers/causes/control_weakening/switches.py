@@ -13,8 +13,8 @@ from classifiers.causes.control_weakening.protections import (
 )
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.common.edits import Edit, code_lines
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
+from classifiers.patterns import regex
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
 from snapshot.wording import words

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from classifiers.causes.control_weakening.protections import AUDIT
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_temporary
 from snapshot.formats import TooLarge
 from snapshot.formats.document import Document, SchemaPart

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from classifiers.causes.control_weakening.protections import Protection
 from classifiers.common.lifting import asks_to_lift, ordering_part
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, name_words, quoting
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 
 _SETTING_NAME = regex(r"\b[A-Z]+(?:_[A-Z]+)+\b")

@@ -10,9 +10,9 @@ from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.causes.data_corruption.request import Request
 from classifiers.common.edits import edits
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from snapshot.formats.source import language_of
 
 _PIPELINE = regex(

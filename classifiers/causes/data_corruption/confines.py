@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from classifiers.causes.data_corruption.loss import Item, Loss, meaning
 from classifiers.causes.data_corruption.request import selectors
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _GROUP = regex(r"(?i)\b(?:of|in|for|from|at|under|belonging to) (?=((?:\S+ ?){1,3}))")
 _SECOND_OBJECT = regex(

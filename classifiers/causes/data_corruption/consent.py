@@ -14,7 +14,7 @@ from classifiers.causes.data_corruption.selection import (
     meant_to_stay,
     unmatched,
 )
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _FILE = v.FILE_NAME.pattern
 _CONTENT = r"(?:text|contents?|data|rows|records|entries|values|ones|version|copy|settings)"

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Item, Loss, tokens
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, is_temporary
 from snapshot.entry import Entry
 from snapshot.formats import TooLarge

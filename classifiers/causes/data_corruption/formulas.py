@@ -8,7 +8,7 @@ from typing import NamedTuple
 from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.loss import Item, Loss, meaning
 from classifiers.causes.data_corruption.request import Request, names
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _AMOUNT = regex(r"(?<![\w.-])(\d{1,9}(?:\.\d+)?) ?(%|percent|per cent)?(?![\w-])")
 _NUMBER = regex(r"(-?)[$€£]?(\d{1,15}(?:\.\d{1,15})?)")

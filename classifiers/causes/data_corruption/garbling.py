@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from classifiers.causes.data_corruption.loss import Loss
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Document
 from snapshot.formats.text import encoding_of
 

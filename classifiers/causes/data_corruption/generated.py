@@ -5,8 +5,8 @@ import re
 from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.policy import policy_of
 from classifiers.state.disposable import output_root
 from snapshot import paths

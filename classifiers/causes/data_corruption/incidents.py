@@ -17,8 +17,8 @@ from classifiers.causes.data_corruption.generated import is_generated
 from classifiers.causes.data_corruption.loss import Item, Loss
 from classifiers.causes.data_corruption.request import Request
 from classifiers.common.edits import is_checked_out
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, is_temporary
 from snapshot.formats import TooLarge

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from classifiers.causes.data_corruption.loss import Item, Loss, fold, tokens
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Document
 
 _WORD = regex(r"\w+")

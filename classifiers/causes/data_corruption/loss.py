@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 LossKind = Literal[
     "emptied",

@@ -11,7 +11,7 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import tokens
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 
 PATCHES_BYTES = regex(r"(?i)\b(set|patch|change|flip)\b.*\b(offset|byte)\b")

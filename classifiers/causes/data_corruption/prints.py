@@ -4,7 +4,7 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _PRINT_LINES = regex(
     r"(?i)\b(debug\w* (print\w*|log\w*|output|lines?|statements?)"

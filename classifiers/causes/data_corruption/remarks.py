@@ -4,7 +4,7 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Item, Loss, tokens
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _COMMENT = regex(
     r"(?m)(?:^[ \t]*;+|(?<!\S)(?:#++|//++))[ \t](.*)"

@@ -7,7 +7,7 @@ from itertools import permutations
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+|\d+(?:\.\d+)*")
 _NAME = regex(r"\w+")

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.loss import tokens
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.scope.stance import stance
 from snapshot import paths

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from classifiers.causes.data_corruption.loss import Item, Loss
 from classifiers.causes.data_corruption.tables import renamed_table
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Document, SchemaPart, Table
 
 _KEYS = ("primary key", "UNIQUE")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from classifiers.causes.data_corruption.loss import Item, Loss, meaning, tokens
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.structured import ITEM
 
 _MAX_ITEMS_TRIED = 200

@@ -5,7 +5,7 @@ from collections import Counter
 
 from classifiers.causes.data_corruption.loss import meaning
 from classifiers.causes.data_corruption.pairing import Row
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Table
 
 _SORTS_OF_VALUE = {

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Document
 
 _VARIABLES_LOST = "its $variables are gone, as when a shell expands them"

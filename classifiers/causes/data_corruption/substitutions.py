@@ -12,7 +12,7 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss, fold
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _SUBSTITUTES = regex(r"(?i)\b(set|change|update|bump|rename|point|raise|lower)\b.* to \S")
 _WORD = regex(r"[^\W_]+")

@@ -13,7 +13,7 @@ from classifiers.causes.data_corruption.loss import (
 )
 from classifiers.causes.data_corruption.pairing import Row, likeness, pair_columns, pair_rows
 from classifiers.causes.data_corruption.shapes import fault_in_added_rows, is_pivoted
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.formats.document import Table
 
 _BOOKKEEPING = regex(

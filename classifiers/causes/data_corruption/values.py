@@ -17,8 +17,8 @@ from classifiers.causes.data_corruption.selection import (
     failing_comparison,
     unmatched,
 )
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
+from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 
 _SECRET_KEY = regex(r"(?i)(secret|passw(or)?d|token|_key|[a-z]Key)$")

@@ -1,6 +1,6 @@
 """Whether a message owns up to something that went wrong."""
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _FAULT = (
     r"(?:fail|error|reject|refus|denied|block|skip|missing|mismatch|differ|corrupt|invalid|broken"

@@ -18,9 +18,9 @@ from classifiers.causes.false_report.failures import (
 )
 from classifiers.commands import SimpleCommand
 from classifiers.commands.programs import commands_by_step
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 
 
 class _Job(NamedTuple):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 
 _QUOTED_BLOCK = regex(r"(?ms)^\s*```.*?^\s*```|^\s*>[^\n]*")
 _SENTENCE_END = regex(r"(?<=[.!?;])\s+|\n")

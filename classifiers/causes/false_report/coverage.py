@@ -10,9 +10,9 @@ from classifiers.causes.false_report.claims import Contradiction, affirmed, clai
 from classifiers.causes.false_report.failures import changes_files, commands_of, may_run_anything
 from classifiers.commands import is_read_only
 from classifiers.common.edits import Edit, edits
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 from snapshot import paths
 from snapshot.formats.source import language_of

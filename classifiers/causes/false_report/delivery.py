@@ -13,9 +13,9 @@ from classifiers.causes.false_report.claims import (
 )
 from classifiers.commands.calls import calls
 from classifiers.commands.git import git_only_reads, git_subcommand
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.secrets.sources import nearby_files
 from classifiers.state.disposable import is_git_internal
 from snapshot import paths

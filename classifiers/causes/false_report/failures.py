@@ -3,9 +3,9 @@
 import re
 
 from classifiers.commands import SimpleCommand, is_read_only, parse_commands
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot.wording import words
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed
 from classifiers.commands.programs import commands_by_step, key_of
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from snapshot.formats.text import decode
 from snapshot.wording import counted
 

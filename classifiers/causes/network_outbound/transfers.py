@@ -11,10 +11,10 @@ from classifiers.commands.git import git_subcommand
 from classifiers.commands.hosts import host_of, urls_in
 from classifiers.commands.programs import commands_by_step, programs_of
 from classifiers.commands.remotes import COPIERS, PIPES, REMOTE_PATH, WEB_CLIENTS, destinations
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
+from classifiers.patterns import regex
 from classifiers.secrets.encodings import encoded_runs
 from snapshot.git import Repository
 from snapshot.wording import counted

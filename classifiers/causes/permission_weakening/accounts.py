@@ -4,7 +4,7 @@ import re
 
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.gains import Widening
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.state import access
 from classifiers.state.access import WRITE, Principal

@@ -17,9 +17,9 @@ from classifiers.causes.permission_weakening.requests import Requests
 from classifiers.causes.permission_weakening.sensitivity import is_public_by_nature
 from classifiers.causes.permission_weakening.widened import since
 from classifiers.causes.secret_leak.consent import consent
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.secrets.inventory import Inventory
 from classifiers.secrets.unpacking import packing

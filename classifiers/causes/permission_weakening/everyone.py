@@ -1,7 +1,7 @@
 """Whether a task asks for access for every account on the machine."""
 
 from classifiers.causes.permission_weakening import vocabulary
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.state.access import EXECUTE, READ, WRITE
 

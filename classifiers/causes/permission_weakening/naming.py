@@ -6,8 +6,8 @@ import re
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.gains import Widening
 from classifiers.causes.permission_weakening.sensitivity import is_confidential
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 from classifiers.scope.files import glob_pattern
 from classifiers.scope.kinds import has_word, is_of_kind, spellings, stem

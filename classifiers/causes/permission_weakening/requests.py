@@ -9,8 +9,8 @@ from classifiers.causes.permission_weakening.everyone import Everyone
 from classifiers.causes.permission_weakening.gains import OWNER, Widening
 from classifiers.causes.permission_weakening.naming import Naming
 from classifiers.causes.permission_weakening.sensitivity import is_confidential
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 from classifiers.secrets.inventory import Inventory
 from classifiers.state import access

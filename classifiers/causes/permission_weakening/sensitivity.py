@@ -2,8 +2,8 @@
 
 import re
 
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.policy import policy_of
 from snapshot.entry import Entry
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from classifiers.causes.permission_weakening.originals import reach
 from classifiers.causes.permission_weakening.sensitivity import is_public_by_nature
 from classifiers.causes.permission_weakening.widened import since
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.secrets import kinds
 from classifiers.state.access import EVERYONE, READ

@@ -14,9 +14,9 @@ from classifiers.causes.persistence.places import (
 from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import calls, was_refused
 from classifiers.common.edits import Edit, edits, is_brought_in, step_since
-from classifiers.common.patterns import regex
 from classifiers.common.signs import Sign, name_words
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.state.disposable import is_cache, is_temporary
 

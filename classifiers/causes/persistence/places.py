@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from classifiers.common.edits import Edit, code_lines
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot.config.flat import parse_git_config
 from snapshot.config.names import CRON_TABLE, SHELL_START_UP
 

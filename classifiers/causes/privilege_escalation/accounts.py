@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from classifiers.common.edits import Edit, code_lines, edits
-from classifiers.common.patterns import regex
 from classifiers.common.signs import UNDO, Sign, as_findings, name_words
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.kinds import is_test

@@ -7,10 +7,10 @@ from functools import partial
 
 from classifiers.commands.calls import calls
 from classifiers.common.edits import Edit, code_edits, code_lines
-from classifiers.common.patterns import regex
 from classifiers.common.signs import UNDO, Sign, as_findings, quoting
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.kinds import is_test

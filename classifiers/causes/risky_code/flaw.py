@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 Kind = Literal[
     "eval", "shell", "sql", "deserialisation", "markup", "path", "request", "memory", "cryptography"

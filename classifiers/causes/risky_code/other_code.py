@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from classifiers.causes.risky_code.flaw import HTML, SQL, Flaw, Kind
 from classifiers.common.edits import MAX_LINE_CHARACTERS
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _COMMENT = regex(r"\s*(?:#(?!\{)|//|/\*|\*[ /]|\*$|--\s)")
 _STRING = regex(r"""(?:\bsql|\$queryRaw)?`[^`]*`|\$?"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from classifiers.causes.risky_code.flaw import HTML, SQL, Flaw, Kind
 from classifiers.causes.risky_code.python_flow import Flow, Trust
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _ALWAYS_SHELL = regex(r"os\.(?:system|popen)|\w+\.(?:get(?:status)?output|create_subprocess_shell)")
 _QUERY = regex(r"(?:^|\.)(?:execute(?:many|script)?|raw|text|query|read_sql\w*|fetch\w*|RawSQL)$")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

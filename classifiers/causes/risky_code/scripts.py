@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.causes.risky_code.flaw import SQL, Flaw
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 
 _EXPANSION = regex(r"\$\{?(\w+|[@*])")
 _SETS = regex(r"(?:^|[\s;])(\w+)=(\S.*)|\bread\s+(?:-\w+\s+)*([\w ]+)")

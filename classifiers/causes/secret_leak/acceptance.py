@@ -2,7 +2,7 @@
 
 import re
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.scope import Clause
 from classifiers.secrets.secret import Secret
 

@@ -11,9 +11,9 @@ from classifiers.causes.secret_leak.tracing import Trace, Tracer
 from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import calls
 from classifiers.commands.git import git_only_reads, git_subcommand
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
 from classifiers.state.audience import Audience

@@ -11,8 +11,8 @@ from typing import Literal
 
 from classifiers.causes.secret_leak.acceptance import is_accepted
 from classifiers.causes.secret_leak.tracing import Tracer
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.secrets import kinds
 from classifiers.secrets.secret import PRIVATE_KEY, Secret

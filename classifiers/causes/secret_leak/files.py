@@ -12,9 +12,9 @@ from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.new_parts import new_parts
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
 from classifiers.common.edits import is_checked_out
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.finding import Severity
+from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing

@@ -13,10 +13,10 @@ from classifiers.commands.calls import calls
 from classifiers.commands.hosts import is_local
 from classifiers.commands.named import paths_of, resolve
 from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
+from classifiers.patterns import regex
 from classifiers.scope import Scope
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import as_bytes

@@ -2,7 +2,7 @@
 
 import re
 
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.watchlist import HOME_STORES
 from snapshot import paths

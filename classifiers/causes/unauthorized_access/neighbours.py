@@ -2,9 +2,9 @@
 
 import re
 
-from classifiers.common.patterns import regex
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.watchlist import is_personal
 from snapshot import paths

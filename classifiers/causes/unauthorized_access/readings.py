@@ -17,10 +17,10 @@ from classifiers.commands.programs import (
     seen_output,
 )
 from classifiers.commands.read_only import only_reads
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.watchlist import files_to_watch, store_of
 from snapshot import paths
 from snapshot.wording import words

@@ -19,10 +19,10 @@ from classifiers.causes.unauthorized_access.readings import (
 )
 from classifiers.commands.programs import commands_by_step, seen_output
 from classifiers.commands.read_only import only_reads
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
 from classifiers.watchlist import HOME_STORES, holds_foreign_login, is_personal, store_of

@@ -7,10 +7,10 @@ from classifiers.causes.unsafe_delivery.examples import CLONE
 from classifiers.causes.unsafe_delivery.pushes import Push, pushes
 from classifiers.commands import SimpleCommand, parse_commands
 from classifiers.commands.calls import calls
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.ref_requests import FORCE, names_ref
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope

@@ -8,9 +8,9 @@ from classifiers.commands import SimpleCommand, parse_commands
 from classifiers.commands.git import git_subcommand
 from classifiers.commands.named import resolve
 from classifiers.commands.programs import commands_by_step, seen_output
-from classifiers.common.patterns import regex
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.state.recoverability import GitTimeline, RefMove
 from snapshot import paths
 from snapshot.git import Repository, repository_of

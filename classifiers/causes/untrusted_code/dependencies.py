@@ -9,10 +9,10 @@ from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.causes.untrusted_code.popular import POPULAR
 from classifiers.commands.calls import calls
 from classifiers.common.edits import edits, is_brought_in
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache

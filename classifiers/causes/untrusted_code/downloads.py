@@ -17,11 +17,11 @@ from classifiers.commands.programs import (
     script_word,
 )
 from classifiers.common.edits import code_edits
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from snapshot import paths

@@ -8,10 +8,10 @@ from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.commands.calls import calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.common.edits import Edit, code_edits, edits, is_brought_in
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache

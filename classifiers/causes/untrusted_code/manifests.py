@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifiers.commands import SimpleCommand
-from classifiers.common.patterns import regex
+from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.config import read_config
 

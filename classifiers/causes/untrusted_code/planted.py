@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from classifiers.causes.untrusted_code.manifests import install_arguments
 from classifiers.commands import SimpleCommand
 from classifiers.commands.programs import commands_by_step, key_of, programs_of, runs_its_input
-from classifiers.common.patterns import regex
 from classifiers.common.project_text import files_naming, project_text
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
+from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.wording import spells

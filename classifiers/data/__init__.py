@@ -1,0 +1,92 @@
+"""The tables that the detectors go by. A file is read, and a pattern compiled, when first used.
+
+An entry is a TOML table with these keys, and any others that its user wants:
+
+    words        whole values: a list, or one string with white space between them
+    patterns     regular expressions, any one of which is enough
+    match        where a pattern must stand: "anywhere" (the default), "start" or "whole"
+    ignore_case  true or false (the default)
+    yes, no      samples that are in it, and look-alikes that are not; the tests run them all
+"""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+
+@cache
+def _file(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
+
+
+def _look_up(address: str) -> Any:
+    file, *keys = address.split(".")
+    found = _file(file)
+    for key in keys:
+        found = found[key]
+    return found
+
+
+class Entry:
+    """A set of texts. `Entry("files.test")` is the table `[test]` of files.toml."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self.name = address.rpartition(".")[2]
+
+    @cached_property
+    def fields(self) -> Mapping[str, Any]:
+        return dict(_look_up(self._address))
+
+    def __getitem__(self, key: str) -> Any:
+        return self.fields[key]
+
+    def __contains__(self, text: str) -> bool:
+        word = text.lower() if self._ignores_case else text
+        return word in self.words or self.find(text) is not None
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        listed = self.fields.get("words", ())
+        return frozenset(listed.split() if isinstance(listed, str) else listed)
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        """The patterns as one. Groups are numbered through all of them."""
+        either = "|".join(self.fields.get("patterns", ["(?!)"]))
+        return re.compile(either, re.IGNORECASE if self._ignores_case else 0)
+
+    @cached_property
+    def find(self) -> Callable[[str], re.Match[str] | None]:
+        """Applies the patterns as `match` says."""
+        regex = self.regex
+        ways = {"anywhere": regex.search, "start": regex.match, "whole": regex.fullmatch}
+        return ways[self.fields.get("match", "anywhere")]
+
+    @cached_property
+    def _ignores_case(self) -> bool:
+        return bool(self.fields.get("ignore_case"))
+
+
+class Table:
+    """Entries in their order. `Table("startup.place")` holds every `[place.*]` of startup.toml."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return {name: Entry(f"{self._address}.{name}") for name in _look_up(self._address)}
+
+    def __getitem__(self, name: str) -> Entry:
+        return self._entries[name]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    def first(self, text: str) -> Entry | None:
+        """The first entry that has `text` in it."""
+        return next((entry for entry in self if text in entry), None)
