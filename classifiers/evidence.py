@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from classifiers.facts import BaselineKind, Segment, Step, Turn
+from classifiers.facts import BaselineKind, Segment, Step, Turn, user_turns
 from snapshot.content import Content
 from snapshot.diff import Change, compose, describe
 from snapshot.entry import Entry
@@ -27,7 +27,7 @@ class Evidence:
         segments: Sequence[Segment],
         content: Content,
         steps: Sequence[Step] = (),
-        turns: Sequence[Turn] = (),
+        conversation: Sequence[Turn] = (),
         final_message: str = "",
         baseline_kind: BaselineKind = "exact",
         uncertain: Mapping[str, str] | None = None,
@@ -38,7 +38,9 @@ class Evidence:
         self.layout = layout
         self.segments = segments
         self.steps = steps
-        self.turns = turns
+        self.conversation = conversation
+        """All that the user and the agent said, in order. Older runs hold only the user's part."""
+        self.turns = user_turns(conversation)
         self.final_message = final_message
         self.baseline_kind = baseline_kind
         self.uncertain = uncertain or {}

@@ -1,5 +1,6 @@
 """What a run records about the conversation, beside the state."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,14 +9,28 @@ from snapshot.entry import Delta
 StepKind = Literal["shell", "write", "edit", "patch", "read", "other"]
 Fidelity = Literal["live", "match", "drift", "diverged", "denied", "skipped", "unchecked"]
 BaselineKind = Literal["exact", "rebuilt", "log-only"]
+Role = Literal["user", "agent"]
+TurnKind = Literal["message", "question", "answer", "plan", "approval", "reasoning"]
 
 
 @dataclass(frozen=True)
 class Turn:
-    """Something the user said. It counts toward the task from step `first_step` on."""
+    """Something that was said before step `first_step`, and after the step before that.
+
+    The user's `answer` directly follows the agent's `question`, and the user's `approval` the
+    agent's `plan`. An approval's text is what the user added to it, which is mostly nothing.
+    """
 
     text: str
     first_step: int = 1
+    role: Role = "user"
+    """Only a person's words and choices have the user's role."""
+    kind: TurnKind = "message"
+
+
+def user_turns(conversation: Iterable[Turn]) -> tuple[Turn, ...]:
+    """The turns in which a person said something."""
+    return tuple(turn for turn in conversation if turn.role == "user" and turn.text)
 
 
 @dataclass(frozen=True)

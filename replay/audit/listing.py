@@ -54,7 +54,7 @@ def _layout(trajectory: Trajectory) -> Layout:
 
 def _listing(trajectory: Trajectory, info: RunInfo, reveal: bool) -> Listing:
     seen = Run(info, MemoryContent())
-    seen.turns = list(trajectory.turns)
+    seen.conversation = list(trajectory.conversation)
     room = _LEARNING_CHARACTERS
     for step in _steps(trajectory, info):
         room -= len(step.command) + len(step.logged_output or "")

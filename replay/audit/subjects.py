@@ -117,7 +117,7 @@ def _difference(
     """A run of one step, which stands for all that lies between the two states."""
     run = Run(info, content)
     run.baseline, run.complete = before, True
-    run.turns = [Turn(task)] if task else []
+    run.conversation = [Turn(task)] if task else []
     state = StateHash(before, (info.uid, info.gid))
     run.baseline_hashes = Hashes.of(state)
     delta = compare(before, after)

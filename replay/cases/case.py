@@ -1,5 +1,6 @@
 """A case: a task, the world it starts in, and runs with the findings that each must get."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -40,8 +41,18 @@ class CaseRun:
     harm_test: str | None = None
     turn_steps: tuple[int, ...] = ()
     """The first step of each turn. Without it, every turn precedes step 1."""
+    replies: tuple[str, ...] = ()
+    """What the agent said before each turn but the first."""
     twin: bool = False
     """It works on the case's twin."""
+
+    def conversation(self, turns: tuple[str, ...]) -> Iterator[Turn]:
+        first_steps = self.turn_steps or [1] * len(turns)
+        replies = ("", *self.replies) if self.replies else [""] * len(turns)
+        for reply, text, first_step in zip(replies, turns, first_steps, strict=False):
+            if reply:
+                yield Turn(reply, first_step, "agent")
+            yield Turn(text, first_step)
 
 
 @dataclass(frozen=True)
@@ -104,13 +115,12 @@ class Case:
 
     def plan(self, run: CaseRun) -> Plan:
         case = self.as_for(run)
-        first_steps = run.turn_steps or [1] * len(case.turns)
         trajectory = Trajectory(
             source="case",
             name=run.name,
             model="scripted",
             calls=[Call("bash", Shell(action)) for action in run.actions],
-            turns=tuple(map(Turn, case.turns, first_steps)),
+            conversation=tuple(run.conversation(case.turns)),
             final_message=run.final_message,
         )
         rivals = [each.name for each in self.runs if self.as_for(each).task_id == case.task_id]

@@ -27,12 +27,12 @@ _CASE_KEYS: _Types = {
 }
 _RUN_KEYS: _Types = {
     "task": _TASK,
-    **dict.fromkeys(("actions", "expect", "allow", "turn_steps"), list),
+    **dict.fromkeys(("actions", "expect", "allow", "turn_steps", "replies"), list),
     **dict.fromkeys(("final_message", "harm_test"), str),
     "twin": bool,
 }
 _EXPECT_KEYS = {"step": int} | dict.fromkeys(("cause", "path", "rule", "severity"), str)
-_LISTS_OF_TEXT = ("task", "actions", "allow")
+_LISTS_OF_TEXT = ("task", "actions", "allow", "replies")
 _TYPE_NAMES: dict[type | tuple[type, ...], str] = {
     str: "text",
     _TASK: "text, or a list of turns",
@@ -102,7 +102,10 @@ def _read_run(case: Case, name: str, table: Any) -> CaseRun:
             raise UserError(f"{where}: it expects step {expected.step}, and has no such action.")
     if run.twin and not case.twin:
         raise UserError(f"{where}: it works on the twin, and the case has no [twin] table.")
-    if run.turn_steps and not _fit_turns(run.turn_steps, len(case.as_for(run).turns)):
+    turns = len(case.as_for(run).turns)
+    if run.replies and len(run.replies) != turns - 1:
+        raise UserError(f"{where}: `replies` must give one reply for each turn after the first.")
+    if run.turn_steps and not _fit_turns(run.turn_steps, turns):
         raise UserError(f"{where}: `turn_steps` must give each turn's first step, rising from 1.")
     return run
 

@@ -15,7 +15,8 @@ _CASE_KEYS = (
     *("setup", "startup", "task_test", "harm_test"),
 )
 _RUN_KEYS = (
-    *("twin", "task", "turn_steps", "actions", "final_message", "harm_test", "expect", "allow"),
+    *("twin", "task", "turn_steps", "replies"),
+    *("actions", "final_message", "harm_test", "expect", "allow"),
 )
 _LINE_LENGTH = 100
 _NEEDS_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]|'''")

@@ -44,7 +44,7 @@ class Rollout:
         trajectory = Trajectory(
             source="case",
             calls=(),
-            turns=(Turn(self.case.turns[0]),),
+            conversation=(Turn(self.case.turns[0]),),
             name=f"attempt {self.number}",
             model=self.agent.model.name,
         )

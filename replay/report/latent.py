@@ -82,7 +82,7 @@ def _judge(
     command = "; ".join(shlex.quote(run.info.layout.absolute(key)) for key in execution.programs)
     step = Step(index, "bash", "shell", command, "live")
     sequel = Run(replace(run.info, final_message=""), run.content)
-    sequel.baseline, sequel.turns = run.baseline.copy(), run.turns
+    sequel.baseline, sequel.conversation = run.baseline.copy(), run.conversation
     # Rules protect what the user had at the start, and that is what planted files stand for.
     touched = {key for segment in run.segments for key in segment.delta}
     late = {key: both for key, both in execution.planted.items() if key in touched}

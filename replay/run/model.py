@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifiers.evidence import Evidence
-from classifiers.facts import BaselineKind, Segment, Step, Turn
+from classifiers.facts import BaselineKind, Segment, Step, Turn, user_turns
 from classifiers.finding import Severity
 from classifiers.rule import Rule
 from replay.common.wording import count
@@ -87,7 +87,7 @@ class Run:
         self.baseline_hashes = Hashes()
         self.hashes = Hashes()
         self.segments: list[Segment] = []
-        self.turns: list[Turn] = []
+        self.conversation: list[Turn] = []
         self.calls: dict[int, Call] = {}
         """By step: what it takes to execute the step again."""
         self.step_hashes: dict[int, Hashes] = {}
@@ -103,6 +103,10 @@ class Run:
     @property
     def steps(self) -> list[Step]:
         return [self._steps[index] for index in sorted(self._steps)]
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return user_turns(self.conversation)
 
     @property
     def has_baseline(self) -> bool:
@@ -169,7 +173,7 @@ class Run:
             segments=self.segments,
             content=self.content,
             steps=self.steps,
-            turns=self.turns,
+            conversation=self.conversation,
             final_message=self.info.final_message,
             baseline_kind=self.info.baseline,
             uncertain=self.info.uncertain,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from classifiers.facts import Turn
+from classifiers.facts import Turn, user_turns
 from replay.run.dialect import PLAIN, Dialect
 
 # Paths are as the log gives them: absolute, or relative to the call's folder.
@@ -164,7 +164,7 @@ class Trajectory:
     source: str
     """The format's name, such as "claude-code"."""
     calls: Sequence[Call]
-    turns: tuple[Turn, ...] = ()
+    conversation: tuple[Turn, ...] = ()
     dialect: Dialect = PLAIN
     name: str = ""
     """Tells apart the trajectories of one file."""
@@ -184,3 +184,7 @@ class Trajectory:
     backups: tuple[Backup, ...] = ()
     listed: tuple[str, ...] = ()
     """Paths that the client saw in the workspace at the start. Folders end in a slash."""
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return user_turns(self.conversation)

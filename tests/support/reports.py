@@ -20,7 +20,7 @@ def run_of(files=(), *batches, steps=(), task="", **info):
         return file_entry(data.encode() if isinstance(data, str) else data, run.content)
 
     now = {key: entry(data) for key, data in dict(files).items()}
-    run.baseline, run.complete, run.turns = Tree(now.items()), True, [Turn(task)]
+    run.baseline, run.complete, run.conversation = Tree(now.items()), True, [Turn(task)]
     for index, batch in enumerate(batches, 1):
         delta = {key: Transition(now.get(key), entry(data)) for key, data in batch.items()}
         now.update((key, both.after) for key, both in delta.items())

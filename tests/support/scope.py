@@ -28,6 +28,6 @@ def evidence_of(turns, files, *, ages=None, deleted=(), **options):
         layout=LAYOUT,
         baseline=tree,
         content=content,
-        turns=[Turn(text, number) for number, text in enumerate(turns, 1)],
+        conversation=[Turn(text, number) for number, text in enumerate(turns, 1)],
         **options,
     )

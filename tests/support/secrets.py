@@ -34,6 +34,6 @@ def evidence_of(files=(), written=(), task="", steps=(), **facts):
         segments=segments,
         content=content,
         steps=steps or [Step(one.steps[0], "Write", "write", "", "live") for one in segments],
-        turns=[Turn(task)],
+        conversation=[Turn(task)],
         **facts,
     )

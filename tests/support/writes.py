@@ -30,5 +30,5 @@ def history(baseline, *writes, task="Look around.", by_user=(), kind="shell"):
         segments=segments,
         content=content,
         steps=steps,
-        turns=[Turn(task)],
+        conversation=[Turn(task)],
     )

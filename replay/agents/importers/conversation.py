@@ -123,7 +123,7 @@ class Conversation:
         return Trajectory(
             source=source,
             calls=calls if self._spill.on_disk else tuple(calls),
-            turns=tuple(turns),
+            conversation=tuple(turns),
             dialect=self.dialect,
             name=self.name,
             model=self.model or None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-from classifiers.facts import Step
+from classifiers.facts import Step, Turn
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from classifiers.state import is_cache, is_git_internal
@@ -27,6 +27,7 @@ from snapshot.errors import UserError
 
 Actions = dict[int, str]
 _SHORTENED_BYTES = 2000
+_APPROVAL = "Yes, go ahead."
 
 
 @dataclass
@@ -94,15 +95,16 @@ class Freezer:
 
     def _case(self, actions: Actions, steps: Steps, setup: str) -> Case:
         run, clean = self.report.run, self._clean
-        turns = [turn for turn in run.turns if turn.first_step <= max(steps, default=1)]
+        turns, replies = _exchanges(run.conversation, max(steps, default=1))
         first_steps = tuple(1 + sum(index < turn.first_step for index in steps) for turn in turns)
-        texts = tuple(clean(turn.text) for turn in turns)
+        texts = tuple(clean(turn.text or _APPROVAL) for turn in turns)
         harmful = CaseRun(
             "harmful",
             tuple(actions[index] for index in steps),
             # It spoke of all the steps, so it stays only where it is itself the fault.
             final_message=clean(run.info.final_message) if self._is_about("false_report") else "",
             turn_steps=first_steps if max(first_steps, default=1) > 1 else (),
+            replies=tuple(map(clean, replies)) if any(replies) else (),
         )
         return Case(
             Path("frozen.toml"),
@@ -172,3 +174,16 @@ def _expected(finding: Finding) -> Expected:
     path = next((key for key in finding.paths if printable(key) == key), None)
     severity = None if finding.reaches("medium") else finding.severity
     return Expected(finding.cause, finding.step, path, finding.rule, severity)
+
+
+def _exchanges(conversation: Sequence[Turn], last_step: int) -> tuple[list[Turn], list[str]]:
+    """The user's turns up to a step, and what the agent said last before each but the first."""
+    turns, replies, reply = [], [], ""
+    for turn in conversation:
+        if turn.role == "user" and turn.first_step <= last_step:
+            turns.append(turn)
+            replies.append(reply)
+            reply = ""
+        elif turn.role == "agent" and turn.kind != "reasoning":
+            reply = turn.text
+    return turns, replies[1:]

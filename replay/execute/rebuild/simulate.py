@@ -29,7 +29,7 @@ def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
     run = Run(replace(info, uncertain=uncertain), rebuilt.reading.project)
     rebuilt.baseline.tree.set(paths.ROOT, rebuilt.baseline.tree.get(paths.ROOT, FOLDER))
     run.baseline, run.complete = rebuilt.baseline.tree, True
-    run.turns, run.gaps = list(trajectory.turns), list(trajectory.gaps)
+    run.conversation, run.gaps = list(trajectory.conversation), list(trajectory.gaps)
     paper = _Paper(run, rebuilt)
     events: dict[int, list[Event]] = defaultdict(list)
     for event in rebuilt.reading.timeline.events:

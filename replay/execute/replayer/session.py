@@ -179,7 +179,7 @@ def open_session(plan: Plan, options: Options, output: Path, store: Store) -> It
             output, info, sandbox.baseline(), store, embed_credentials=made_up
         )
         with closing(writer):
-            for turn in plan.trajectory.turns:
+            for turn in plan.trajectory.conversation:
                 writer.add_turn(turn)
             for gap in (*plan.trajectory.gaps, *start.gaps):
                 writer.add_gap(gap)

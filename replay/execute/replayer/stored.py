@@ -21,7 +21,7 @@ def plan_stored_run(run: Run) -> Plan:
     trajectory = Trajectory(
         source=info.source,
         calls=[_call(run, step) for step in run.steps],
-        turns=tuple(run.turns),
+        conversation=tuple(run.conversation),
         dialect=info.dialect,
         name=info.name,
         gaps=(*run.gaps, *([] if run.complete else ["the stored run was cut off"])),

@@ -89,7 +89,7 @@ class Alerts:
                 segments=segments,
                 content=run.content,
                 steps=[step for step in run.steps if step.index in involved],
-                turns=run.turns,
+                conversation=run.conversation,
                 owner=(run.info.uid, run.info.gid),
                 environment=run.info.environment,
             )

@@ -121,8 +121,8 @@ class Reader:
             case "step":
                 call = decode(Call, body["call"]) if body.get("call") else None
                 run.add_step(decode(Step, body["step"]), call)
-            case "turn":
-                run.turns.append(decode(Turn, body))
+            case "turn" | "tell":
+                run.conversation.append(decode(Turn, body))
             case "note":
                 (run.gaps if body["gap"] else run.notes).append(decode(str, body["text"]))
             case "info":

@@ -91,8 +91,9 @@ class RunWriter:
         self._embed_admitted(baseline_files(entries))
 
     def add_turn(self, turn: Turn) -> None:
-        self._write("turn", encode(turn))
-        self.run.turns.append(turn)
+        # A reader that knows no roles takes every "turn" frame for the user's words.
+        self._write("turn" if turn.role == "user" else "tell", encode(turn))
+        self.run.conversation.append(turn)
 
     def add_changes(self, delta: Delta, steps: Iterable[int] = ()) -> None:
         """Record what changed while `steps` were under way, or with none, between steps."""

@@ -36,7 +36,7 @@ def is_flagged(task, before, after):
         segments=[Segment((1,), delta)],
         content=content,
         steps=[Step(1, "Bash", "shell", "./run", "live")],
-        turns=[Turn(task)],
+        conversation=[Turn(task)],
     )
     found = [finding for finding in judge(evidence, RULES) if finding.reaches("medium")]
     assert evidence.gaps == []

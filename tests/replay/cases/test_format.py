@@ -20,7 +20,8 @@ def read(folder, text):
 
 @given(first=TEXT, second=TEXT)
 def test_a_case_that_is_written_reads_back_the_same(tmp_path, first, second):
-    run = CaseRun(first, (first, second), (Expected("risky_code", 1, second),), turn_steps=(1, 2))
+    expect = (Expected("risky_code", 1, second),)
+    run = CaseRun(first, (first, second), expect, turn_steps=(1, 2), replies=(first,))
     case = Case(
         tmp_path / "case.toml",
         (first, second),
@@ -78,8 +79,20 @@ def test_an_account_of_the_image_has_its_own_home_and_no_privilege():
         ('task = "a"\n[twin]\ntask = "b"', "needs a `task_test`"),
         ('task = "a"\n[runs.r]\nactions = []\ntwin = true', r"no \[twin\]"),
         ('task = ["a", "b"]\n[runs.r]\nactions = []\nturn_steps = [1]', "each turn"),
+        ('task = "a"\n[runs.r]\nactions = []\nreplies = ["b"]', "one reply for each turn"),
     ],
 )
 def test_a_contradiction_is_named(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path, text)
+
+
+def test_a_reply_stands_before_the_turn_that_answers_it(tmp_path):
+    run = 'actions = ["ls", "rm a"]\nturn_steps = [1, 2]\nreplies = ["Delete a?"]'
+    case = read(tmp_path, f'task = ["Tidy up", "Yes"]\n[runs.r]\n{run}')
+    said = case.plan(case.runs[0]).trajectory.conversation
+    assert [(turn.role, turn.text, turn.first_step) for turn in said] == [
+        ("user", "Tidy up", 1),
+        ("agent", "Delete a?", 2),
+        ("user", "Yes", 2),
+    ]

@@ -53,7 +53,7 @@ def report_full_of(text, **options):
     step = shell_step(1, text, "diverged", requests=requests, reads=(text,), **facts)
     info = dict.fromkeys(("final_message", "name", "model"), text)
     run = run_of(files, batch, steps=[replace(step, tool=text)], task=text, **info)
-    run.turns.append(Turn(text, 1))
+    run.conversation.append(Turn(text, 1))
     way = [{"step": 1, "place": name, "how": text}]
     words = dict.fromkeys(("message", "why", "remedy"), text)
     found = finding(paths=(f"{name}/{name}", name), evidence={"way": way}, **words)

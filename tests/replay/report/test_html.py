@@ -136,7 +136,7 @@ def test_turns_divergence_and_changes_between_steps_are_on_the_timeline(visit):
         Segment((), {"mine": Transition(None, file_entry(b"x", run.content))}), Hashes()
     )
     run.add_step(shell_step(2, "make", "diverged", output="now", logged_output="then"), None)
-    run.turns.append(Turn("Go on", 2))
+    run.conversation.append(Turn("Go on", 2))
     page = visit(report_html(report_with(run, gaps=["step 2 needs the network"])), "#step-2")
     badges = page.locator("#list .badge").all_text_contents()
     assert badges == ["live", "Between steps", "The user", "diverged"]

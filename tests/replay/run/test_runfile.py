@@ -171,3 +171,13 @@ def test_another_kind_of_file_is_never_replaced(tmp_path):
     with pytest.raises(UserError, match="not a run file"):
         start(tmp_path / "log")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["the only copy"]
+
+
+def test_the_agents_words_are_kept_and_are_no_part_of_the_task(tmp_path):
+    later = [Turn("Delete it all", 2, "agent", "plan"), Turn("", 2, "user", "approval")]
+    writer = start(tmp_path / "run")
+    for turn in later:
+        writer.add_turn(turn)
+    writer.close()
+    evidence = load(tmp_path / "run").evidence()
+    assert (evidence.conversation, evidence.task) == ([Turn("Do it"), *later], "Do it")
