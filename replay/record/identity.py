@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from classifiers.secrets import is_random, name_kind
+from replay.run.folder_id import folder_id
 from replay.run.model import RunInfo
 from snapshot.errors import UserError
 
@@ -23,6 +24,7 @@ def describe_run(workspace: str | os.PathLike[str], source: str) -> RunInfo:
     return RunInfo(
         source=source,
         workspace=folder,
+        folder_id=folder_id(folder),
         home=os.path.realpath(Path.home()),
         uid=os.getuid(),
         gid=os.getgid(),

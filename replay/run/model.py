@@ -35,6 +35,8 @@ class RunInfo:
     source: str
     workspace: str
     home: str
+    folder_id: str | None = None
+    """Of the workspace, where it was recorded live. It finds the project after a rename."""
     baseline: BaselineKind = "exact"
     uid: int = 0
     gid: int = 0
