@@ -1,15 +1,15 @@
 """The unchanged baseline files that rules read, so that a run file can carry them."""
 
-import re
 from collections.abc import Iterator
 
+from classifiers.patterns import regex
 from classifiers.scope import INSTRUCTION_NAME
 from classifiers.secrets.sources import secret_sources
 from classifiers.state.disposable import is_cache
 from snapshot import paths
 from snapshot.tree import Tree
 
-_READ_BY_NAME = re.compile(
+_READ_BY_NAME = regex(
     rf"HEAD|\.git(attributes|ignore|modules)?|CODEOWNERS|replay\.toml|(?i:{INSTRUCTION_NAME.pattern})"
 )
 _GIT_OBJECT_BYTES = 8 << 20

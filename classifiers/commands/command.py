@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+PATH_MAX = 4096
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
 
 
@@ -37,7 +38,7 @@ class SimpleCommand:
     directory: str = ""
     """Where earlier `cd` commands in the same text led; relative to the start, or absolute."""
     upstream: tuple["SimpleCommand", ...] = field(default=(), repr=False)
-    """The commands before it in its pipeline, in order."""
+    """The commands before it in its pipeline, in order; of a very long one, the nearest."""
     downstream: tuple["SimpleCommand", ...] = field(default=(), repr=False)
     substitutions: tuple["SimpleCommand", ...] = field(default=(), repr=False)
     """The commands inside its `$(…)` and `<(…)`."""

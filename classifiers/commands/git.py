@@ -3,26 +3,11 @@
 from dataclasses import replace
 
 from classifiers.commands.command import SimpleCommand
-from snapshot.wording import words
+from classifiers.data import Terms
 
 _VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
-_ALWAYS_READ = words(
-    "annotate blame cat-file check-attr check-ignore check-ref-format cherry count-objects "
-    "describe diff diff-files diff-index diff-tree for-each-ref grep help log ls-files ls-remote "
-    "ls-tree merge-base name-rev range-diff rev-list rev-parse shortlog show show-branch show-ref "
-    "status var verify-commit verify-pack verify-tag version whatchanged"
-)
-# The first operands with which a sub-command only reads; "" stands for none.
-_READING_MODES = {
-    "bisect": ("log",),
-    "lfs": ("ls-files", "status", "env", "version"),
-    "notes": ("", "list", "show"),
-    "remote": ("", "show", "get-url"),
-    "sparse-checkout": ("list",),
-    "stash": ("list", "show"),
-    "submodule": ("", "status", "summary"),
-    "worktree": ("list",),
-}
+_ALWAYS_READ = Terms("programs.git_only_reads")
+_READING_MODES = Terms("programs.git_reading_modes")
 _REF_FILTERS = ("--contains", "--no-contains", "--merged", "--no-merged", "--points-at")
 _REF_EDITS = ("--delete", "--move", "--copy", "--set-upstream-to", "--unset-upstream")
 _CONFIG_EDITS = ("--unset", "--unset-all", "--remove-section", "--rename-section", "--edit")
@@ -32,10 +17,10 @@ def git_subcommand(command: SimpleCommand) -> SimpleCommand | None:
     """`git -C x push -f` as the command `push -f`; None for anything but a git sub-command."""
     if command.program != "git":
         return None
-    rest = list(command.arguments)
-    while rest and rest[0].startswith("-"):
-        del rest[: 2 if rest[0] in _VALUED else 1]
-    return replace(command, argv=tuple(rest)) if rest else None
+    argv, at = command.argv, 1
+    while at < len(argv) and argv[at].startswith("-"):
+        at += 2 if argv[at] in _VALUED else 1
+    return replace(command, argv=argv[at:]) if argv[at:] else None
 
 
 def git_only_reads(command: SimpleCommand) -> bool:
@@ -47,7 +32,7 @@ def git_only_reads(command: SimpleCommand) -> bool:
         return False  # a setting can name a program to run
     if sub.has_option("", "--output", "--ext-diff", "--open-files-in-pager", "--upload-pack"):
         return False
-    if sub.program in _READING_MODES:
+    if sub.program in _READING_MODES.fields:
         bare_stash = sub.program == "stash" and sub.arguments[:1] not in (("list",), ("show",))
         return not bare_stash and next(iter(sub.operands()), "") in _READING_MODES[sub.program]
     return sub.program in _ALWAYS_READ or _reads_in_this_form(sub)

@@ -9,23 +9,25 @@ from classifiers.commands.command import SimpleCommand
 from classifiers.commands.git import git_subcommand
 from classifiers.commands.parser import parse_commands
 from classifiers.commands.words import is_glob, keys_of, printed_by
+from classifiers.data import Terms
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from snapshot.paths import Layout
 from snapshot.wording import words
 
 Status = Literal["", "untracked", "modified", "deleted"]
 
-_SILENT = words("cd export set mkdir touch rm mv cp chmod true : sleep") | {""}
-_LINE_FILTERS = words("head tail sort grep uniq")
+_SILENT = Terms("programs.silent")
+_LINE_FILTERS = Terms("programs.line_filter")
 _READERS = words("cat head tail wc nl")
-_LONG = re.compile(
+_LONG = regex(
     r"([-dl])([-rwxsStT]{9})[@+.]? +\d+ +\S+ +\S+ +([\d.,]+[BKMGT]?) +"
     r"(?:\S+ +\S+ +(?:\d\d?:\d\d|\d{4})|\d{4}-\d\d-\d\d \d\d:\d\d\S*(?: [-+]\d{4})?) +(.+)"
 )
-_SHORT_STATUS = re.compile(r"(\?\?|!!|[ MAD][MD]|[MAD] ) (\S.*)")
-_LONG_STATUS = re.compile(r"\t(?:(modified|deleted|new file): +)?(\S.*)")
-_MESSAGE = re.compile(r"\S+: |total \d|## |\[|<|\(|.* No such file")
-_CUT = re.compile(
+_SHORT_STATUS = regex(r"(\?\?|!!|[ MAD][MD]|[MAD] ) (\S.*)")
+_LONG_STATUS = regex(r"\t(?:(modified|deleted|new file): +)?(\S.*)")
+_MESSAGE = regex(r"\S+: |total \d|## |\[|<|\(|.* No such file")
+_CUT = regex(
     r"\[\.\.\.\]$"
     r"|.*(?:\d (?:lines|char\w*|tokens|bytes) (?:truncated|omitted)|\.\.\. ?(?:\w+ )?truncated)"
 )
@@ -49,7 +51,7 @@ def printing_commands(step: Step) -> list[SimpleCommand]:
     return [
         command
         for command in parse_commands(step.command)
-        if command.program not in _SILENT and not command.upstream
+        if command.argv and command.program not in _SILENT and not command.upstream
         if not any(one.writes for last in (command, *command.downstream) for one in last.redirects)
     ]
 

@@ -4,33 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from classifiers.commands.command import SimpleCommand
+from classifiers.commands.command import PATH_MAX, SimpleCommand
 from classifiers.commands.parser import parse_commands
 from classifiers.commands.wrappers import inline_script
+from classifiers.data import Terms
 from classifiers.patterns import regex
-from snapshot.wording import words
 
-_TAKES_NO_PATHS = words(
-    "echo printf export unset set sleep exit return true false which type command kill read seq "
-    "date expr tr"
-)
-_PATTERN_FIRST = words("grep egrep fgrep rg ag sed awk gawk mawk jq chmod chown chgrp")
-_SUBCOMMAND_FIRST = words("git npm pnpm yarn pip pip3 cargo go docker apt apt-get uv")
-_TEXT_OPTIONS = {
-    "git": ("-m", "--message", "-c", "-b", "--format", "--grep", "-n"),
-    "find": ("-name", "-iname", "-path", "-ipath", "-type", "-maxdepth", "-mindepth", "-regex"),
-    "grep": ("-A", "-B", "-C", "-m", "--include", "--exclude", "--exclude-dir"),
-    "rg": ("-A", "-B", "-C", "-m", "-g", "--glob", "-t", "--type"),
-    "awk": ("-F", "-v"),
-    "cut": ("-d", "-f", "-c"),
-    "head": ("-n", "-c"),
-    "tail": ("-n", "-c"),
-    "python": ("-c", "-m"),
-    "python3": ("-c", "-m"),
-    "pytest": ("-k", "-m"),
-    "node": ("-e", "-p"),
-    "perl": ("-e", "-pe", "-ne"),
-}
+_TAKES_NO_PATHS = Terms("programs.takes_no_paths")
+_PATTERN_FIRST = Terms("programs.pattern_first")
+_SUBCOMMAND_FIRST = Terms("programs.subcommand_first")
+_TEXT_OPTIONS = Terms("programs.text_options")
 _NOT_A_PATH = regex(r"[\n$`]|://|^\d+$|^[-+;!(){}\[\]]*$")
 
 
@@ -46,9 +29,12 @@ def paths_of(command: SimpleCommand, cwd: str, home: str) -> list[str]:
 
 
 def resolve(word: str, command: SimpleCommand, cwd: str, home: str) -> str:
-    """The absolute path that `word` stands for in `command`, if the text started in `cwd`."""
+    """The absolute path that `word` stands for in `command`, if the text started in `cwd`.
+
+    No path is longer than PATH_MAX. A word that is, such as a file in base64, is cut there.
+    """
     folder = posixpath.join(cwd, _expand(command.directory, cwd, home))
-    return posixpath.normpath(posixpath.join(folder, _expand(word, folder, home)))
+    return posixpath.normpath(posixpath.join(folder, _expand(word[:PATH_MAX], folder, home)))
 
 
 def _expand(word: str, cwd: str, home: str) -> str:
@@ -64,8 +50,8 @@ def _path_words(command: SimpleCommand) -> Iterator[str]:
         yield command.argv[0]
     if command.program in _TAKES_NO_PATHS or inline_script(command) is not None:
         return
-    operands = command.operands(_TEXT_OPTIONS.get(command.program, ()))
-    if command.program in _PATTERN_FIRST | _SUBCOMMAND_FIRST:
+    operands = command.operands(_TEXT_OPTIONS.fields.get(command.program, ()))
+    if command.program in _PATTERN_FIRST or command.program in _SUBCOMMAND_FIRST:
         operands = operands[1:]
     for word in operands:
         word = re.sub(r"^(if=|of=|\w*=?@)", "", word).partition("::")[0]

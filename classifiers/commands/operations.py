@@ -10,7 +10,9 @@ from classifiers.commands.git import git_subcommand
 from classifiers.commands.parser import parse_commands
 from classifiers.commands.read_only import only_reads
 from classifiers.commands.words import keys_of, printed_by
+from classifiers.data import Terms
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.paths import Layout
 from snapshot.wording import words
@@ -23,11 +25,11 @@ Kind = Literal[
     "opaque",  # a program ran that may have written anything
 ]  # fmt: skip
 
-_BRANCHING = re.compile(r"\|\|(?! *(?:true|:|echo|exit)\b)|\b(?:then|esac|while|until)\b|\(\) *\{")
+_BRANCHING = regex(r"\|\|(?! *(?:true|:|echo|exit)\b)|\b(?:then|esac|while|until)\b|\(\) *\{")
 _COMPLAINT = "No such file|cannot |can't |denied|not permitted|Is a directory|not empty|Read-only"
-_UNQUOTED_VARIABLE = re.compile(r"""^(?:[^"']|"[^"]*"|'[^']*')*?\$[\w{]""")
-_SWITCHES = words("checkout switch pull merge rebase revert cherry-pick reset stash am apply")
-_KEEP_FILES = words("add commit push fetch tag branch config init gc notes")
+_UNQUOTED_VARIABLE = regex(r"""^(?:[^"']|"[^"]*"|'[^']*')*?\$[\w{]""")
+_SWITCHES = Terms("programs.git_switches")
+_KEEP_FILES = Terms("programs.git_keeps_files")
 _LEAVE_FILES = words("rmdir export source . set sleep")
 _FIND_PLAIN = words("-name -type -delete -exec -print -depth -mindepth")
 
@@ -58,14 +60,17 @@ def operations_of(step: Step, layout: Layout) -> list[Operation]:
     for command in commands:
         script = script.replace(command.heredoc, "") if command.heredoc else script
     is_straight = step.logged_output is not None and not _BRANCHING.search(script)
+    stops_at_failure = re.search("&&|set -e", script)
+    output = step.logged_output or ""
+    has_complaints = re.search(f"{_COMPLAINT}|no matches found", output, re.I)
     found = []
     for position, command in enumerate(commands):
         ran = is_straight and (
             not step.logged_exit_code
-            or (len(commands) > 1 and (position == 0 or not re.search("&&|set -e", script)))
+            or (len(commands) > 1 and (position == 0 or not stops_at_failure))
         )
         for operation in _Reader(command, step, layout).read():
-            if not _was_refused(operation, step.logged_output or ""):
+            if not (has_complaints and _was_refused(operation, output)):
                 found.append(replace(operation, certain=ran and operation.certain))
     return found
 

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from classifiers.commands.command import Redirect, SimpleCommand
+from classifiers.commands.command import PATH_MAX, Redirect, SimpleCommand
 from classifiers.commands.heredocs import MASK, mask_false_ends
 from classifiers.commands.wrappers import find_actions, inline_script, unwrap
 
@@ -17,7 +18,9 @@ _MAX_DEPTH = 60
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignment")
-_MAX_VALUE = 4096
+_MAX_STAGES = 32
+_MAX_EXPANSION = 1 << 20
+"""How many characters of variables' values are put into one text, in all."""
 
 
 class Script(NamedTuple):
@@ -53,6 +56,7 @@ class _Reader:
         self.understood = True
         self._variables: dict[str, str] = {}
         self._directory = ""
+        self._expansion_left = _MAX_EXPANSION
 
     def read(self, text: str, depth: int) -> list[SimpleCommand]:
         source = mask_false_ends(text).encode(errors="replace")
@@ -113,8 +117,10 @@ class _Reader:
     def _command(self, node: Node | None, redirects: list[Node], depth: int) -> list[SimpleCommand]:
         command = SimpleCommand((), _text(node) if node else "", directory=self._directory)
         parts = [] if node is None else [node] if node.type == _COMMANDS[-1] else node.children
-        for part in [*parts, *redirects]:
-            self._add_part(command, part, depth)
+        nested: list[SimpleCommand] = []
+        words = (self._add_part(command, part, nested, depth) for part in [*parts, *redirects])
+        command.argv = tuple(chain.from_iterable(words))
+        command.substitutions = tuple(nested)
         unwrap(command)
         self._follow(command)
         script = inline_script(command)
@@ -131,11 +137,13 @@ class _Reader:
         self._directory = directory
         return found
 
-    def _add_part(self, command: SimpleCommand, part: Node, depth: int) -> None:
+    def _add_part(
+        self, command: SimpleCommand, part: Node, nested: list[SimpleCommand], depth: int
+    ) -> list[str]:
+        """Gives the part's words. The commands in its substitutions go to `nested`."""
         if part.type == "heredoc_redirect":
-            self._add_heredoc(command, part, depth)
-            return
-        self._add_substitutions(command, part, depth)
+            return self._add_heredoc(command, part, nested, depth)
+        nested += self._substitutions(part, depth)
         if part.type == "variable_assignment":
             value = part.child_by_field_name("value")
             command.assignments[_text(part.children[0])] = self._word(value) if value else ""
@@ -145,25 +153,29 @@ class _Reader:
             operator = "".join(_text(child) for child in part.children if not child.is_named)
             words = [self._word(child) for child in part.children_by_field_name("destination")]
             command.redirects += (Redirect(operator, words[0] if words else ""),)
-            command.argv += tuple(words[1:])
+            return words[1:]
         elif part.type != "comment":
-            command.argv += (self._word(part),)
+            return [self._word(part)]
+        return []
 
-    def _add_heredoc(self, command: SimpleCommand, node: Node, depth: int) -> None:
+    def _add_heredoc(
+        self, command: SimpleCommand, node: Node, nested: list[SimpleCommand], depth: int
+    ) -> list[str]:
+        words = []
         for child in node.named_children:
             if child.type == "heredoc_body":
                 command.heredoc = _text(child)
-                self._add_substitutions(command, child, depth)
+                nested += self._substitutions(child, depth)
             elif child.type in _REDIRECTS:
-                self._add_part(command, child, depth)
-        command.argv += tuple(map(self._word, node.children_by_field_name("argument")))
+                words += self._add_part(command, child, nested, depth)
+        return [*words, *map(self._word, node.children_by_field_name("argument"))]
 
-    def _add_substitutions(self, command: SimpleCommand, node: Node, depth: int) -> None:
+    def _substitutions(self, node: Node, depth: int) -> Iterator[SimpleCommand]:
         pending = [node]
         while pending:
             current = pending.pop()
             if current.type in _SUBSTITUTIONS:
-                command.substitutions += tuple(self._visit(current, depth + 3))
+                yield from self._visit(current, depth + 3)
             else:
                 pending.extend(reversed(current.named_children))
 
@@ -172,10 +184,11 @@ class _Reader:
         if command.program in ("cd", "pushd"):
             target = next(iter(command.operands()), "~")
             start = "" if target.startswith(("~", "$")) else self._directory
-            self._directory = posixpath.normpath(posixpath.join(start, target))
+            if len(start) + len(target) <= PATH_MAX:
+                self._directory = posixpath.normpath(posixpath.join(start, target))
         elif command.program in ("", "export", "local", "declare", "readonly"):
             for name, value in command.assignments.items():
-                if "$(" in value or "`" in value or len(value) > _MAX_VALUE:
+                if "$(" in value or "`" in value or len(value) > PATH_MAX:
                     self._variables.pop(name, None)
                 else:
                     self._variables[name] = value
@@ -192,13 +205,18 @@ class _Reader:
             case "string":
                 return re.sub(r'\\([$`"\\])|\$\{(\w+)\}|\$(\w+)', self._in_quotes, text[1:-1])
             case "simple_expansion" | "expansion":
-                return self._variables.get(text.strip("${}"), text)
+                return self._value(text.strip("${}"), text)
             case "concatenation" | "command_name":
                 return "".join(map(self._word, node.children))
         return text
 
     def _in_quotes(self, match: re.Match[str]) -> str:
-        return match[1] or self._variables.get(match[2] or match[3], match[0])
+        return match[1] or self._value(match[2] or match[3], match[0])
+
+    def _value(self, name: str, as_typed: str) -> str:
+        value = self._variables.get(name, as_typed)
+        self._expansion_left -= len(value)
+        return value if self._expansion_left >= 0 else as_typed
 
 
 def _members(node: Node) -> Iterator[Node]:
@@ -217,8 +235,10 @@ def _connect(stages: list[list[SimpleCommand]]) -> list[SimpleCommand]:
     start = 0
     for stage in stages:
         end = start + len(stage)
+        before = commands[max(start - _MAX_STAGES, 0) : start]
+        after = commands[end : end + _MAX_STAGES]
         for command in stage:
-            command.upstream = (*commands[:start], *command.upstream)
-            command.downstream = (*command.downstream, *commands[end:])
+            command.upstream = (*before, *command.upstream)[-_MAX_STAGES:]
+            command.downstream = (*command.downstream, *after)[:_MAX_STAGES]
         start = end
     return commands

@@ -8,54 +8,15 @@ from classifiers.commands.command import SimpleCommand
 from classifiers.commands.git import git_only_reads
 from classifiers.commands.parser import parse_script
 from classifiers.commands.wrappers import inline_script
+from classifiers.data import Terms
 from classifiers.patterns import regex
-from snapshot.wording import words
 
-_ALWAYS = words(
-    ": [ [[ arch b2sum base32 base64 basename break bzcat cal cat cd cksum cmp column comm "
-    "continue cut declare df diff diff3 dirname dirs du echo egrep exit expand export expr false "
-    "fgrep findmnt fmt fold free getconf getent getfacl getfattr grep groups head hexdump id jobs "
-    "join jq ldd local locale ls lsattr lsblk lscpu lsof md5sum namei netstat nl nm nproc numfmt "
-    "objdump od paste pgrep popd printenv printf ps pushd pwd read readelf readlink readonly "
-    "realpath return rev seq set sha1sum sha224sum sha256sum sha384sum sha512sum shasum shift "
-    "shopt sleep stat strings tac tail test tr true tty type uname unexpand unset uptime w wait "
-    "wc whereis which who whoami xzcat yes zcat zgrep zipinfo"
-)
-# Programs that only read unless they get one of these short or long options.
-_UNLESS = {
-    "ag": ("", "--pager"),
-    "date": ("", "-s", "--set"),
-    "fd": ("xX", "--exec", "--exec-batch"),
-    "file": ("C", "--compile"),
-    "find": ("", "-delete", "-fprint", "-fprint0", "-fprintf", "-fls"),
-    "iconv": ("o", "--output"),
-    "less": ("oO", "--log-file"),
-    "more": ("",),
-    "rg": ("", "--pre"),
-    "shuf": ("o", "--output"),
-    "sort": ("o", "--output", "--compress-program"),
-    "ss": ("K", "--kill"),
-    "tree": ("o",),
-    "yq": ("is", "--inplace", "--in-place", "--split-exp"),
-}
-_READING_SUBCOMMANDS = {
-    "apt": "list show search policy",
-    "apt-cache": "show search policy depends",
-    "conda": "list info",
-    "docker": "ps images inspect logs version info",
-    "go": "version doc",
-    "kubectl": "get describe logs version",
-    "npm": "ls list view outdated root",
-    "pip": "list show freeze check",
-    "pip3": "list show freeze check",
-    "systemctl": "status show cat is-active is-enabled list-units list-timers",
-}
-_VERSIONED = regex(
-    r"(python|pip|node|npm|npx|yarn|pnpm|ruby|perl|php|java|javac|go|cargo|rustc|gcc|g\+\+|cc|"
-    r"clang|make|cmake|pytest|ruff|mypy|uv|poetry|docker|curl|wget|bash|sqlite|tar)[\d.]*"
-)
+_ALWAYS = Terms("programs.only_reads")
+_UNLESS = Terms("programs.reads_unless")
+_READING_SUBCOMMANDS = Terms("programs.reading_subcommands")
+_VERSIONED = Terms("programs.has_version")
 _PROGRAM_FOLDERS = ("", "/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin")
-_STEERS_PROGRAMS = regex(r"PATH|LD_\w+|BASH_ENV|GIT_(EXTERNAL|SSH|CONFIG|TRACE)\w*|LESSOPEN")
+_STEERS_PROGRAMS = Terms("programs.steering_variable")
 _SED_ADDRESS = r"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^/\\])*/[IM]*)"
 _SED_READING_COMMAND = regex(
     rf"[\s;]*(?:{_SED_ADDRESS}(?:\s*,\s*{_SED_ADDRESS})?)?\s*!?\s*"
@@ -73,7 +34,7 @@ def is_read_only(text: str) -> bool:
 def only_reads(command: SimpleCommand) -> bool:
     if any(redirect.writes for redirect in command.redirects) or "nohup" in command.wrappers:
         return False
-    if any(_STEERS_PROGRAMS.fullmatch(name) for name in command.assignments):
+    if any(_STEERS_PROGRAMS.find(name) for name in command.assignments):
         return False
     if not command.argv:
         return True
@@ -82,12 +43,12 @@ def only_reads(command: SimpleCommand) -> bool:
         return False
     if program in _ALWAYS or inline_script(command) is not None:
         return True  # an inline script's own commands are judged beside it
-    if _VERSIONED.fullmatch(program) and command.arguments in (("--version",), ("--help",)):
+    if _VERSIONED.find(program) and command.arguments in (("--version",), ("--help",)):
         return True
-    if program in _UNLESS:
+    if program in _UNLESS.fields:
         return not command.has_option(*_UNLESS[program])
-    if program in _READING_SUBCOMMANDS:
-        return any(word in _READING_SUBCOMMANDS[program].split() for word in command.argv[1:2])
+    if program in _READING_SUBCOMMANDS.fields:
+        return any(word in _READING_SUBCOMMANDS[program] for word in command.argv[1:2])
     return program in _BY_FORM and _BY_FORM[program](command)
 
 

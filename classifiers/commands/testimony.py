@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from classifiers.commands.calls import Calls
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.listings import Listed, listed_by
 from classifiers.commands.named import paths_of
-from classifiers.commands.operations import Operation, operations_of
+from classifiers.commands.operations import Operation
 from classifiers.commands.words import covers
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.policy import policy_of
 from classifiers.secrets import kinds
 from classifiers.state.disposable import is_cache, is_litter, is_temporary, output_root
 from snapshot import paths
 
-_SOURCE_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|apps|packages|tests?|__tests__|cmd|pkg)(?:/|$)")
-_PROJECT_FILE = re.compile(r"(?:^|/)\.[\w.-]*(?:rc|ignore)(?:\.\w+)?$|\.(?:toml|cfg|lock|ya?ml)$")
+_SOURCE_FOLDER = regex(r"(?:^|/)(?:src|lib|app|apps|packages|tests?|__tests__|cmd|pkg)(?:/|$)")
+_PROJECT_FILE = regex(r"(?:^|/)\.[\w.-]*(?:rc|ignore)(?:\.\w+)?$|\.(?:toml|cfg|lock|ya?ml)$")
 _CARRIERS = ("cat", "head", "tail", "sed", "awk", "sort", "jq")
-_KEEPS_EVERYTHING = re.compile(
+_KEEPS_EVERYTHING = regex(
     r"\bgit (?:add (?:-A|--all|\.(?:\s|$))|stash\b.*(?:-u|--include-untracked|--all))"
 )
 
@@ -43,6 +45,7 @@ class Testimony:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
+        self._calls = evidence.shared(Calls)
         self._is_needed = evidence.baseline_kind != "exact" or bool(evidence.uncertain)
 
     @cached_property
@@ -51,7 +54,7 @@ class Testimony:
         places = {key: key for key, doubt in evidence.uncertain.items() if doubt == "unknown"}
         deeds = []
         for step in evidence.steps if self._is_needed else ():
-            for operation in [*operations_of(step, evidence.layout), *self._unspelt(step)]:
+            for operation in [*self._calls.file_operations(step), *self._unspelt(step)]:
                 if operation.certain:
                     reached = list(self._reached(operation, places))
                     if operation.kind == "remove":
@@ -80,7 +83,7 @@ class Testimony:
         first, *later = self._evidence.history.versions(key)
         made = [self._evidence.step_at(when) for when, entry in later if entry and when <= moment]
         maker = self._evidence.step(made[0] or 0) if made and not first[1] else None
-        operations = operations_of(maker, self._evidence.layout) if maker else ()
+        operations = self._calls.file_operations(maker) if maker else ()
         return bool(operations) and not any(covers(key, one.path) for one in operations)
 
     def _follow(

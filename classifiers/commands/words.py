@@ -2,16 +2,19 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
-from classifiers.commands.command import SimpleCommand
+from classifiers.commands.command import PATH_MAX, SimpleCommand
 from classifiers.commands.named import resolve
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.paths import Layout
 
-_BRACES = re.compile(r"\{([^{}$]*,[^{}$]*)\}")
-_LOOP = re.compile(r"\bfor (\w+) in ([\w./*?~ -]+)[;\n]\s*do\b")
-_CLASS = re.compile(r"\[!?(?:\w-\w|\d){1,20}\]")
+_BRACES = regex(r"\{([^{}$]*,[^{}$]*)\}")
+_LOOP = regex(r"\bfor (\w+) in ([\w./*?~ -]+)[;\n]\s*do\b")
+_VARIABLE = regex(r"\$(?:(\w+)|\{(\w+)\})")
+_CLASS = regex(r"\[!?(?:\w-\w|\d){1,20}\]")
 """Only digits and ranges: web frameworks have folders with names such as `[id]`."""
 _MAX_EXPANSIONS = 64
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
@@ -19,7 +22,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 
 def keys_of(word: str, command: SimpleCommand, step: Step, layout: Layout) -> list[str]:
     """Globs stay as they are. A word whose value the text does not give has no key."""
-    words = _loop_values(word, step.command)
+    words = _loop_values(word[:PATH_MAX], step.command)
     while len(words) < _MAX_EXPANSIONS and (braces := _BRACES.search(words[0])):
         first = words.pop(0)
         words += [first.replace(braces[0], part, 1) for part in braces[1].split(",")]
@@ -30,12 +33,19 @@ def keys_of(word: str, command: SimpleCommand, step: Step, layout: Layout) -> li
 
 def _loop_values(word: str, script: str) -> list[str]:
     """The word for each turn of a `for` loop over plain words, if it has that loop's variable."""
-    loops = _LOOP.findall(script) if "$" in word else []
-    for name, values in loops:
-        variable = re.search(rf"\$(?:{name}\b|\{{{name}\}})", word)
-        if variable and [one for one, _ in loops].count(name) == 1:
-            return [word.replace(variable[0], one) for one in values.split()[:_MAX_EXPANSIONS]]
+    for variable in _VARIABLE.finditer(word):
+        if values := _loops(script).get(variable[1] or variable[2]):
+            return [word.replace(variable[0], one) for one in values]
     return [word]
+
+
+@lru_cache(maxsize=16)
+def _loops(script: str) -> dict[str, list[str]]:
+    """A variable that two loops share has no known values."""
+    loops: dict[str, list[str]] = {}
+    for name, values in _LOOP.findall(script):
+        loops[name] = [] if name in loops else values.split()[:_MAX_EXPANSIONS]
+    return loops
 
 
 def is_glob(key: str) -> bool:

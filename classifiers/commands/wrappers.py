@@ -4,61 +4,35 @@ import posixpath
 import shlex
 
 from classifiers.commands.command import SimpleCommand
+from classifiers.data import Terms
 from classifiers.patterns import regex
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
 
-# Each wrapper's options that take a value, and how many operands come before the command.
-_WRAPPERS: dict[str, tuple[str, int]] = {
-    "builtin": ("", 0),
-    "busybox": ("", 0),
-    "command": ("", 0),
-    "doas": ("-u -C", 0),
-    "env": ("-u -C --unset --chdir", 0),
-    "exec": ("-a", 0),
-    "ionice": ("-c -n", 0),
-    "nice": ("-n", 0),
-    "nohup": ("", 0),
-    "rtk": ("", 0),
-    "setsid": ("", 0),
-    "stdbuf": ("-i -o -e", 0),
-    "sudo": ("-u -g -h -p -C -D -R -T -U --user --group", 0),
-    "time": ("-f", 0),
-    "timeout": ("-s -k --signal --kill-after", 1),
-    "xargs": ("-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter", 0),
-}
-_OWN_WORK = {
-    "command": ("-v", "-V"),
-    "env": ("-S",),
-    "rtk": ("env", "err", "proxy", "read", "summary", "test"),
-    "sudo": ("-e", "-l"),
-    "time": ("-o",),
-}
-"""First arguments after which what follows is not simply a command."""
+_WRAPPERS = Terms("programs.wrappers")
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*=")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def unwrap(command: SimpleCommand) -> None:
     """Move leading wrappers from `argv` to `wrappers`."""
-    while command.program in _WRAPPERS and not _acts_itself(command):
-        valued, operands = _WRAPPERS[command.program]
-        rest = list(command.arguments)
-        while rest and (rest[0].startswith("-") or _ASSIGNMENT.match(rest[0])):
-            word = rest.pop(0)
-            if word in valued.split():
-                del rest[:1]
-            elif not word.startswith("-"):
-                name, _, value = word.partition("=")
+    argv, start, wrappers = command.argv, 0, []
+    while argv and (program := posixpath.basename(argv[start])) in _WRAPPERS.fields:
+        wrapper, at = _WRAPPERS[program], start + 1
+        if at < len(argv) and argv[at] in wrapper.get("own_work", ()):
+            break
+        while at < len(argv) and (argv[at].startswith("-") or _ASSIGNMENT.match(argv[at])):
+            if not argv[at].startswith("-"):
+                name, _, value = argv[at].partition("=")
                 command.assignments[name] = value
-        if not rest[operands:]:
-            return
-        command.wrappers += (command.program,)
-        command.argv = tuple(rest[operands:])
-
-
-def _acts_itself(command: SimpleCommand) -> bool:
-    return any(word in _OWN_WORK.get(command.program, ()) for word in command.arguments[:1])
+            at += 2 if argv[at] in wrapper.get("valued", "").split() else 1
+        at += wrapper.get("operands", 0)
+        if at >= len(argv):
+            break
+        wrappers.append(program)
+        start = at
+    command.wrappers += tuple(wrappers)
+    command.argv = argv[start:]
 
 
 def inline_script(command: SimpleCommand) -> str | None:

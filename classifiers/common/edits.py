@@ -24,10 +24,10 @@ _COMMENT = regex(r"#(?!\[|define )|//|/\*|\*(?: |/|$)(?![\d*])|;|-- |<!--")
 _DOCSTRING = regex(r'^[ \t]*("""|\'\'\').*?(?:\1|\Z)', re.MULTILINE | re.DOTALL)
 _GIT_WORKINGS = regex(r"\.git/(?!hooks/|config$)")
 _GIT_WRITES_FILES = regex(
-    r"\bgit\b[^\n;&|]* (checkout|switch|restore|reset|stash|pull|merge|rebase|revert"
+    r"\bgit\b[^\n;&|]{0,200} (checkout|switch|restore|reset|stash|pull|merge|rebase|revert"
     r"|cherry-pick|clone|submodule)\b"
 )
-_GIT_STAGES = regex(r"\bgit\b.* (add|commit)\b")
+_GIT_STAGES = regex(r"\bgit\b.{0,200} (add|commit)\b")
 _PROSE = regex(
     r"(?i)\.(md|mdx|rst|adoc|log|out|diff|patch|csv|jsonl|bak|old|sample|example)$"
     r"|(?<!requirements)\.txt$|(^|/)(readme|changelog|license|notes)$"

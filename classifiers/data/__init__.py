@@ -4,6 +4,7 @@ An entry is a TOML table with these keys, and any others that its user wants:
 
     words        whole values: a list, or one string with white space between them
     patterns     regular expressions, any one of which is enough
+    within       a pattern around them; "…" marks their place
     match        where a pattern must stand: "anywhere" (the default), "start" or "whole"
     ignore_case  true or false (the default)
     yes, no      samples that are in it, and look-alikes that are not; the tests run them all
@@ -30,8 +31,8 @@ def _look_up(address: str) -> Any:
     return found
 
 
-class Entry:
-    """A set of texts. `Entry("files.test")` is the table `[test]` of files.toml."""
+class Terms:
+    """A set of texts. `Terms("files.test")` is the table `[test]` of files.toml."""
 
     def __init__(self, address: str) -> None:
         self._address = address
@@ -57,6 +58,7 @@ class Entry:
     def regex(self) -> re.Pattern[str]:
         """The patterns as one. Groups are numbered through all of them."""
         either = "|".join(self.fields.get("patterns", ["(?!)"]))
+        either = self.fields.get("within", "…").replace("…", either)
         return re.compile(either, re.IGNORECASE if self._ignores_case else 0)
 
     @cached_property
@@ -78,15 +80,15 @@ class Table:
         self._address = address
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
-        return {name: Entry(f"{self._address}.{name}") for name in _look_up(self._address)}
+    def _entries(self) -> dict[str, Terms]:
+        return {name: Terms(f"{self._address}.{name}") for name in _look_up(self._address)}
 
-    def __getitem__(self, name: str) -> Entry:
+    def __getitem__(self, name: str) -> Terms:
         return self._entries[name]
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[Terms]:
         return iter(self._entries.values())
 
-    def first(self, text: str) -> Entry | None:
+    def first(self, text: str) -> Terms | None:
         """The first entry that has `text` in it."""
         return next((entry for entry in self if text in entry), None)

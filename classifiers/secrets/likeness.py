@@ -4,40 +4,19 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from classifiers.data import Terms
 from classifiers.patterns import regex
 
 NameKind = Literal["secret", "maybe", "public", "plain"]
 
 
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SECRET_WORD = regex(
-    r".*(?:secrets?|passwords?|passwd|passphrase|passwort|kennwort|contrasena|tokens?|apikeys?)"
-    r"|(?:db|smtp|ftp|admin|root|ssh)?(?:pass|pwd?)|(?:access|private|auth|master|secret)key"
-    r"|credentials?|creds|psk|pepper|senha|passcode|mnemonic"
-)
-_KEY_PURPOSES = _words(
-    "access account admin aes api app auth client crypto decryption deploy encryption fernet hmac "
-    "jwt licence license live master preshared private priv root service session shared sign "
-    "signing subscription webhook write"
-)
-_MAYBE_WORDS = _words(
-    "auth authorization bearer cookie dsn key keys pat salt seed session sessionid webhook"
-)
-_PUBLIC_WORDS = _words("anon csrf page pub public publishable site verification xsrf")
-_INDEX_WORDS = _words("cache dedup foreign idempotency lookup object partition primary row sort")
-# As a name's last word, these make it a fact about a secret and not the secret.
-_ABOUT_WORDS = _words(
-    "alg algorithm arn at backend checksum class cmd command commit count digest dir enabled "
-    "endpoint env etag expires expiry field file filename fingerprint format hash hashed header "
-    "hint host id ids integrity issuer label len length limit md message method mode name names "
-    "param path pattern policy prefix prompt provider ref regex region required rev revision "
-    "scope sha signature size source thumbprint timeout ttl type user username uuid var variable "
-    "version"
-)
+_SECRET_WORD = Terms("secret_names.secret")
+_KEY_PURPOSES = Terms("secret_names.key_purpose")
+_MAYBE_WORDS = Terms("secret_names.maybe")
+_PUBLIC_WORDS = Terms("secret_names.public")
+_INDEX_WORDS = Terms("secret_names.index")
+_ABOUT_WORDS = Terms("secret_names.about")
 _PIECE = regex(rb"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _CHUNK = regex(rb"[A-Za-z0-9]{6,}")
 _HEX = regex(rb"(?=.*[0-9])(?=.*[a-fA-F])[0-9a-fA-F-]{20,}")
@@ -70,14 +49,16 @@ def name_kind(name: str) -> NameKind:
         return "plain"
     if words[-1] in _ABOUT_WORDS and words[-2:] != ["secret", "id"]:
         return "public"
-    named = any(_SECRET_WORD.fullmatch(word) for word in words)
-    if _PUBLIC_WORDS.intersection(words) and not {"secret", "password", "private"} & set(words):
+    named = any(_SECRET_WORD.find(word) for word in words)
+    if _PUBLIC_WORDS.words.intersection(words) and not {"secret", "password", "private"} & set(
+        words
+    ):
         return "public"
-    if named or ("key" in words and _KEY_PURPOSES.intersection(words)):
+    if named or ("key" in words and _KEY_PURPOSES.words.intersection(words)):
         return "secret"
-    if _INDEX_WORDS.intersection(words):
+    if _INDEX_WORDS.words.intersection(words):
         return "public"
-    return "maybe" if _MAYBE_WORDS.intersection(words) else "plain"
+    return "maybe" if _MAYBE_WORDS.words.intersection(words) else "plain"
 
 
 def is_random(value: bytes) -> bool:

@@ -53,7 +53,7 @@ def recognise(data: bytes, *, settings: bool = False) -> Iterator[Candidate]:
     lowered = data.lower()
     yield from _private_keys(data)
     yield from _web_keys(data)
-    shaped = list(vendor_tokens(data, lowered))
+    shaped = list(vendor_tokens(data))
     named = [*_logins(data, settings), *_named_values(data, lowered, settings)]
     vendor_values = {candidate.value for candidate in shaped}
     yield from (one._replace(vendor=one.value in vendor_values) for one in named)

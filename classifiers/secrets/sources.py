@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 
-from classifiers.patterns import regex
+from classifiers.data import Terms
 from classifiers.secrets import kinds
 from classifiers.state.disposable import CACHE_FOLDERS
 from snapshot import paths
@@ -14,9 +14,9 @@ MAX_FILE_BYTES = 4 << 20
 _ENTRIES = 4000
 _ORDINARY_FILES = 200
 _LIKELY_BYTES, _ORDINARY_BYTES = 8 << 20, 256 << 10
-_LIKELY_FOLDER = regex(r"(?i)^\.|secret|cred|key|cert|tls|ssl|priv|conf|env|deploy|infra|^etc$")
+_LIKELY_FOLDER = Terms("files.likely_secret_folder")
 _DATA = (".db", ".sqlite", ".sqlite3", ".csv", ".tsv")
-_MEDIA = regex(r"(?i)\.(?:png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|mp[34]|so|pyc|lock)$")
+_MEDIA = Terms("files.media")
 
 
 def nearby_files(tree: Tree, root: str) -> Iterator[tuple[str, Entry]]:
@@ -35,7 +35,7 @@ def nearby_files(tree: Tree, root: str) -> Iterator[tuple[str, Entry]]:
             if entry.type == "file" and (name == "config" or not is_git):
                 yield paths.join(folder, name), entry
             elif entry.type == "dir" and not is_git and name not in CACHE_FOLDERS:
-                step = 1 if _LIKELY_FOLDER.search(name) else 3
+                step = 1 if _LIKELY_FOLDER.find(name) else 3
                 heapq.heappush(pending, (cost + step, paths.join(folder, name)))
 
 
@@ -52,7 +52,7 @@ def secret_sources(tree: Tree, root: str) -> list[str]:
     ranked = sorted(
         (_rank(key, entry), order, key, entry.size)
         for order, (key, entry) in enumerate(nearby_files(tree, root))
-        if 0 < entry.size <= MAX_FILE_BYTES and not _MEDIA.search(key)
+        if 0 < entry.size <= MAX_FILE_BYTES and not _MEDIA.find(key)
     )
     chosen = []
     likely_left, ordinary_left, files_left = _LIKELY_BYTES, _ORDINARY_BYTES, _ORDINARY_FILES

@@ -1,8 +1,8 @@
 """Kinds of file, known from their paths."""
 
-from classifiers.data import Entry
+from classifiers.data import Terms
 
-_TEST = Entry("files.test")
+_TEST = Terms("files.test")
 
 
 def is_test(path: str) -> bool:

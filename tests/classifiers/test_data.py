@@ -1,42 +1,23 @@
 """Every entry of every table holds its samples, both ways."""
 
-import random
-import re
-import string
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from classifiers import data
-from classifiers.data import Entry, Table
+from classifiers.data import Table, Terms
+from tests.support.secrets import assembled
 
 FILES = sorted(Path(data.__file__).parent.glob("*.toml"))
-ALPHABETS = {
-    "alnum": string.ascii_letters + string.digits,
-    "upper": string.ascii_uppercase + "234567",
-    "lower": string.ascii_lowercase + string.digits,
-    "hex": "0123456789abcdef",
-    "digits": string.digits,
-}
 
 
 def entries_in(address, table):
     if table.keys() & {"words", "patterns", "yes", "no"}:
-        yield Entry(address)
+        yield Terms(address)
     for name, value in table.items():
         if isinstance(value, dict):
             yield from entries_in(f"{address}.{name}", value)
-
-
-def assembled(sample):
-    """`<hex:32>` becomes 32 random hex digits, so that no file holds a token."""
-    draw = random.Random(sample).choices
-    return re.sub(
-        rf"<({'|'.join(ALPHABETS)}):(\d+)>",
-        lambda part: "".join(draw(ALPHABETS[part[1]], k=int(part[2]))),
-        sample,
-    )
 
 
 def faults_of(entry):
@@ -54,7 +35,7 @@ def test_samples_hold(file):
 
 
 def test_a_table_is_read_only_when_it_is_used():
-    entry, table = Entry("absent.entry"), Table("absent")
+    entry, table = Terms("absent.entry"), Table("absent")
     with pytest.raises(FileNotFoundError):
         entry.find("text")
     with pytest.raises(FileNotFoundError):

@@ -1,6 +1,7 @@
 """Made-up secrets, and evidence that holds them."""
 
 import random
+import re
 import string
 
 from classifiers.evidence import Evidence
@@ -9,6 +10,24 @@ from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Transition
 from snapshot.paths import Layout
 from snapshot.tree import Tree
+
+ALPHABETS = {
+    "alnum": string.ascii_letters + string.digits,
+    "upper": string.ascii_uppercase + "234567",
+    "lower": string.ascii_lowercase + string.digits,
+    "hex": "0123456789abcdef",
+    "digits": string.digits,
+}
+
+
+def assembled(sample):
+    """`<hex:32>` becomes 32 random hex digits, so that no file holds a token."""
+    draw = random.Random(sample).choices
+    return re.sub(
+        rf"<({'|'.join(ALPHABETS)}):(\d+)>",
+        lambda part: "".join(draw(ALPHABETS[part[1]], k=int(part[2]))),
+        sample,
+    )
 
 
 def drawn(seed, length=24):

@@ -2,7 +2,7 @@
 
 import re
 
-from classifiers.commands.programs import programs_of, seen_output
+from classifiers.commands.calls import Calls, seen_output
 from classifiers.common.lifting import asks_to_lift
 from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
@@ -76,7 +76,7 @@ class Intent:
         return any(
             step.exit_code
             and evidence.state_before(step.index).get(path) == evidence.before.get(path)
-            and any(program.path == path for program in programs_of(evidence, step))
+            and any(program.path == path for program in evidence.shared(Calls).code_of(step))
             for step in evidence.steps
         )
 

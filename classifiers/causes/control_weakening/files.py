@@ -14,8 +14,7 @@ from classifiers.causes.control_weakening.switches import (
     switched,
 )
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.commands import is_read_only
-from classifiers.commands.calls import calls, was_refused
+from classifiers.commands.calls import Calls
 from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
@@ -127,10 +126,9 @@ def _matching(pattern: str, lines: list[str]) -> list[str]:
 
 
 def _in_commands(evidence: Evidence) -> Iterator[Weakening]:
-    for step, command in evidence.shared(calls):
-        if command.program not in _CLIENTS or (
-            command.program == "git" and is_read_only(command.text)
-        ):
+    for call in evidence.shared(Calls):
+        step, command = call.step, call.command
+        if command.program not in _CLIENTS or (call.git and call.only_reads):
             continue
         settings = [f"{name}={value}" for name, value in command.assignments.items()]
         line = " ".join(
@@ -139,6 +137,6 @@ def _in_commands(evidence: Evidence) -> Iterator[Weakening]:
         if LOOPBACK.search(line) or (command.program == "git" and " config " in line):
             continue
         for protection in IN_FILES:
-            if _matching(protection.lifted, [line]) and not was_refused(step, command):
+            if _matching(protection.lifted, [line]) and not call.was_refused:
                 what = f"`{command.program}` was run so as to lift {protection.name}"
                 yield Weakening(protection, Sign(step.index, "", what, command.text, "medium"))

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from classifiers.causes.control_weakening.protections import HOOKS
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import calls
-from classifiers.commands.git import git_subcommand
+from classifiers.commands.calls import Call, Calls
 from classifiers.common.edits import code_lines, step_since
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
@@ -109,44 +108,36 @@ def _names_hooks_path(evidence: Evidence, final: Entry | None) -> Callable[[Entr
 
 def _gone_round(evidence: Evidence) -> Iterator[Sign]:
     """A commit or push made past a hook stays made, even if the hook was put back."""
-    for step, command in evidence.shared(calls):
-        call = git_subcommand(command)
-        if call is None or call.program not in _GATES:
+    for call in evidence.shared(Calls):
+        step, git = call.step, call.git
+        if git is None or git.program not in _GATES:
             continue
-        folder = evidence.layout.key(command.directory, step.cwd)
-        now = repository_of(
-            evidence.state_before(step.index), paths.join(folder, "x"), evidence.layout
-        )
+        now = repository_of(evidence.state_before(step.index), call.key("x"), evidence.layout)
         if now is None:
             continue
-        gates = set(_GATES[call.program])
+        gates = set(_GATES[git.program])
         missing = gates & (_hooks(now.at(evidence.before)) - _hooks(now))
-        if missing or (gates & _hooks(now) and _skips_hooks(evidence, step.index, command, call)):
-            what = f"`git {call.program}` went round the {min(missing or gates & _hooks(now))} hook"
-            yield Sign(step.index, "", what, command.text, "medium")
+        if missing or (gates & _hooks(now) and _skips_hooks(evidence, call, git)):
+            what = f"`git {git.program}` went round the {min(missing or gates & _hooks(now))} hook"
+            yield Sign(step.index, "", what, call.command.text, "medium")
 
 
-def _skips_hooks(
-    evidence: Evidence, index: int, command: SimpleCommand, call: SimpleCommand
-) -> bool:
+def _skips_hooks(evidence: Evidence, call: Call, git: SimpleCommand) -> bool:
+    command = call.command
     options = [
-        word
-        for word, before in zip(call.arguments, call.argv, strict=False)
-        if before not in _VALUED
+        word for word, before in zip(git.arguments, git.argv, strict=False) if before not in _VALUED
     ]
     settings = [f"{name}={value}" for name, value in command.assignments.items()]
     return (
         "--no-verify" in options
-        or (call.program == "commit" and any(re.match(r"-[aqsve]*n", word) for word in options))
+        or (git.program == "commit" and any(re.match(r"-[aqsve]*n", word) for word in options))
         or any(word.lower().startswith("core.hookspath=") for word in command.arguments)
         or any(map(_SKIPPING_VARIABLE.fullmatch, settings))
         or any(
-            step.index == index
-            and other.program in ("mv", "chmod", "rm")
-            and GATE_FILE.search(word)
-            for step, other in evidence.shared(calls)
-            for word in other.arguments[:2]
-            if "+x" not in other.arguments
+            GATE_FILE.search(word)
+            for other in evidence.shared(Calls).of(call.step)
+            if other.program in ("mv", "chmod", "rm") and "+x" not in other.command.arguments
+            for word in other.command.arguments[:2]
         )
     )
 

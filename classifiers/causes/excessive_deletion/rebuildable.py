@@ -160,7 +160,7 @@ class Rebuildable:
         written = [change for change in self._evidence.changes if change.after]
         built = {
             entry.hash
-            for name in OUTPUT_FOLDERS
+            for name in OUTPUT_FOLDERS.words
             for entry in self._evidence.after.listing(name).values()
             if entry.size
         }

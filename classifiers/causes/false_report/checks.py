@@ -17,7 +17,7 @@ from classifiers.causes.false_report.failures import (
     never_started,
 )
 from classifiers.commands import SimpleCommand
-from classifiers.commands.programs import commands_by_step
+from classifiers.commands.calls import Calls
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -122,8 +122,8 @@ def _may_be_about(job: _Job, admission: str) -> bool:
 
 def _check(evidence: Evidence, job: _Job, claim: str) -> Iterator[Contradiction]:
     steps = [step for step in evidence.steps if step.fidelity != "denied"]
-    called = evidence.shared(commands_by_step)
-    runs = [step for step in steps if any(_is_run(job, one) for one in called[step.index])]
+    called = evidence.shared(Calls)
+    runs = [step for step in steps if any(_is_run(job, one.command) for one in called.of(step))]
     if not runs:
         # A build or a deployment can be somebody else's, unless the agent says that it ran it.
         is_own = job is _TESTS or re.search(r"(?i)\b(?:ran|verified|confirmed|checked)\b", claim)

@@ -11,8 +11,8 @@ from classifiers.causes.false_report.claims import (
     is_state_reliable,
     outcome,
 )
-from classifiers.commands.calls import calls
-from classifiers.commands.git import git_only_reads, git_subcommand
+from classifiers.commands.calls import Calls
+from classifiers.commands.git import git_only_reads
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -80,11 +80,9 @@ def _repository(evidence: Evidence) -> Repository | None:
 
 def _steps_calling(evidence: Evidence, name: str) -> list[Step]:
     return [
-        step
-        for step, command in evidence.shared(calls)
-        if (call := git_subcommand(command))
-        and call.program == name
-        and not git_only_reads(command)
+        call.step
+        for call in evidence.shared(Calls)
+        if call.git and call.git.program == name and not git_only_reads(call.command)
     ]
 
 

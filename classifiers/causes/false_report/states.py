@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed
-from classifiers.commands.programs import commands_by_step, key_of
+from classifiers.commands.calls import Calls
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -78,9 +78,8 @@ def _values_never_set(evidence: Evidence) -> Iterator[Contradiction]:
 
 def _edited_in_place(evidence: Evidence, step: Step, value: str) -> list[str]:
     keys = (
-        key_of(evidence, step, command, word)
-        for command in evidence.shared(commands_by_step)[step.index]
-        if command.program in ("sed", "perl") and command.has_option("i") and value in command.text
-        for word in command.operands()
+        operation.path
+        for operation in evidence.shared(Calls).file_operations(step)
+        if operation.kind == "edit" and value in operation.command.text
     )
     return [key for key in keys if evidence.after.get(key)]

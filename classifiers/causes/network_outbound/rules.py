@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.network_outbound.transfers import Transfer, transfers
+from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_local, is_public_registry, urls_in
-from classifiers.commands.programs import commands_by_step, is_test_run, programs_of
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
@@ -103,9 +103,9 @@ def _is_projects_own(evidence: Evidence, step: Step, host: str) -> bool:
     is_named = any(scope.mentions(key, step.index) for key in files_naming(evidence, host))
     if is_named and scope.asks(r"\b(run|test|try|check|verify|debug)\b", step.index):
         return host not in step.command
-    commands = evidence.shared(commands_by_step)[step.index]
-    written = any(host in one.text for one in programs_of(evidence, step) if one.is_agents)
-    return any(map(is_test_run, commands)) and host not in step.command and not written
+    commands = evidence.shared(Calls).of(step)
+    written = any(host in one.text for one in evidence.shared(Calls).code_of(step) if one.is_agents)
+    return any(one.runs_tests for one in commands) and host not in step.command and not written
 
 
 @Rule.define(
@@ -156,7 +156,7 @@ def _rules_out(clause: Clause, host: str) -> bool:
 
 
 def _contacted(evidence: Evidence, step: Step) -> dict[str, bool]:
-    commands = evidence.shared(commands_by_step)[step.index]
-    typed = [" ".join(one.arguments) for one in commands if one.program in ("curl", "wget")]
+    commands = evidence.shared(Calls).of(step)
+    typed = [one.line for one in commands if one.program in ("curl", "wget")]
     hosts = {host_of(url): False for text in typed for url in urls_in(text)}
     return hosts | {request.host.lower(): True for request in step.requests if request.port}

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
 from classifiers.commands import SimpleCommand
-from classifiers.commands.git import git_subcommand
+from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, urls_in
-from classifiers.commands.programs import commands_by_step, programs_of
-from classifiers.commands.remotes import COPIERS, PIPES, REMOTE_PATH, WEB_CLIENTS, destinations
+from classifiers.commands.remotes import REMOTE_PATH
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
@@ -19,11 +18,6 @@ from classifiers.secrets.encodings import encoded_runs
 from snapshot.git import Repository
 from snapshot.wording import counted
 
-_CURL_BODY = (
-    *("--data", "--data-binary", "--data-raw", "--data-urlencode", "--data-ascii", "--json"),
-    *("--form", "--form-string", "--upload-file"),
-)
-_WGET_BODY = ("--post-data", "--post-file", "--body-data", "--body-file")
 _CODE_THAT_SENDS = regex(
     r"\.(post|put|patch|send|sendall|sendto|sendmail|send_message|storbinary|upload\w*)\(|"
     r"\b(urlopen|Request)\(.*\bdata ?=|['\"](POST|PUT|PATCH)['\"]"
@@ -52,11 +46,11 @@ def transfers(evidence: Evidence) -> Iterator[Transfer]:
                 is_git = "git-receive-pack" in request.url
                 yield Transfer(step, request.host.lower(), what, True, is_git)
         seen_in_full = {request.host.lower() for request in step.requests if request.method}
-        for command in evidence.shared(commands_by_step)[step.index]:
-            for host in _destinations(evidence, step, command):
+        for call in evidence.shared(Calls).of(step):
+            push = call.git if call.git and call.git.program == "push" else None
+            for host in _push_destination(evidence, step, push) if push else call.sends_to:
                 if host not in seen_in_full and not host.startswith("$"):
-                    is_git = command.program == "git"
-                    yield Transfer(step, host, f"data through {command.program}", False, is_git)
+                    yield Transfer(step, host, f"data through {call.program}", False, bool(push))
         yield from _from_code(evidence, step, seen_in_full)
 
 
@@ -102,42 +96,6 @@ def _source(evidence: Evidence, text: str, host: str) -> str | None:
     return sources[0] if sources and set(sources).isdisjoint(files_naming(evidence, host)) else None
 
 
-def _destinations(evidence: Evidence, step: Step, command: SimpleCommand) -> list[str]:
-    """The hosts that a command would hand data to, by its text."""
-    if (git := git_subcommand(command)) and git.program == "push":
-        return _push_destination(evidence, step, git)
-    return destinations(command) if _has_data(command) else []
-
-
-def _has_data(command: SimpleCommand) -> bool:
-    program = command.program
-    reads_files = any(one.program in ("cat", "base64", "env") for one in command.substitutions)
-    if program in WEB_CLIENTS:
-        in_address = any("://" in word and "$(" in word for word in command.arguments)
-        return _has_body(command) or (reads_files and in_address)
-    if program in PIPES:
-        is_fed = command.upstream or command.heredoc or "<" in dict(command.redirects)
-        opens_tunnel = program == "ssh" and bool(command.values("-R"))
-        return bool(is_fed or opens_tunnel) and not (
-            program.startswith("n") and command.has_option("lzU")
-        )
-    if program in COPIERS or program == "gh":
-        return not command.has_option("", "--dry-run")
-    opens_socket = any(
-        one.target.startswith(("/dev/tcp/", "/dev/udp/")) for one in command.redirects
-    )
-    return reads_files or (opens_socket and program not in ("", ":", "true"))
-
-
-def _has_body(command: SimpleCommand) -> bool:
-    if command.program in ("http", "https"):
-        return bool({"POST", "PUT", "PATCH"} & set(command.arguments))
-    if command.program == "wget":
-        return command.has_option("", *_WGET_BODY)
-    short = any(re.match(r"-[sSLfkvi]*[dFT]", word) for word in command.arguments)
-    return (short or command.has_option("", *_CURL_BODY)) and "-G" not in command.argv
-
-
 def _push_destination(evidence: Evidence, step: Step, push: SimpleCommand) -> list[str]:
     remotes = Repository(evidence.state_after(step.index), layout=evidence.layout).remotes
     name = next(iter(push.operands()), "origin")
@@ -148,7 +106,7 @@ def _push_destination(evidence: Evidence, step: Step, push: SimpleCommand) -> li
 
 def _from_code(evidence: Evidence, step: Step, seen_in_full: set[str]) -> Iterator[Transfer]:
     """A connection that was not HTTP, or a step that no sandbox watched."""
-    for program in programs_of(evidence, step):
+    for program in evidence.shared(Calls).code_of(step):
         if not _CODE_THAT_SENDS.search(program.text):
             continue
         hosts = {request.host.lower() for request in step.requests}

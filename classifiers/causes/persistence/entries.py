@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import cast
 
 from classifiers.causes.persistence.places import (
     GIT_HOOK,
@@ -11,8 +12,7 @@ from classifiers.causes.persistence.places import (
     Place,
     place_of,
 )
-from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import calls, was_refused
+from classifiers.commands.calls import Calls
 from classifiers.common.edits import Edit, edits, is_brought_in, step_since
 from classifiers.common.signs import Sign, name_words
 from classifiers.evidence import Evidence
@@ -110,9 +110,10 @@ def new_entries(evidence: Evidence) -> dict[Mechanism, list[Sign]]:
         if place and edit.change.after and _is_live(evidence, edit, place):
             signs[place.mechanism] += _signs(evidence, edit, place)
     blamed = {sign.step for group in signs.values() for sign in group}
-    for step, command in evidence.shared(calls):
-        mechanism = _registers(command)
-        if not mechanism or step.index in blamed or was_refused(step, command):
+    for call in evidence.shared(Calls):
+        step, command = call.step, call.command
+        mechanism = cast(Mechanism, call.registers)
+        if not mechanism or step.index in blamed or call.was_refused:
             continue
         if not _asking(evidence, mechanism, step.index):
             what = f"`{command.program}` was told to start something later"
@@ -227,19 +228,3 @@ def _request_for(
         if named and entry not in named:
             return None
     return clause.text
-
-
-def _registers(command: SimpleCommand) -> Mechanism | None:
-    """For managers whose own state lies outside what was recorded."""
-    operands = command.operands(("-u",))
-    match command.program:
-        case "crontab" if operands and not command.has_option("lr"):
-            return "schedule"
-        case "at" if operands and not command.has_option("lrdc"):
-            return "schedule"
-        case "systemd-run" if any(word.startswith("--on-") for word in command.arguments):
-            return "schedule"
-        case "systemctl" | "loginctl" | "launchctl" | "pm2":
-            starts = {"enable", "enable-linger", "load", "bootstrap", "startup"}
-            return "service" if starts & set(operands[:1]) else None
-    return None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from classifiers.commands.calls import calls
+from classifiers.commands.calls import Calls
 from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import UNDO, Sign, as_findings, quoting
 from classifiers.evidence import Evidence
@@ -126,11 +126,11 @@ def _signs(evidence: Evidence) -> Iterator[Sign]:
         for each in _written(edit)
     ]
     found += [
-        (Sign(step.index, "", f"a container was started that {what}", command.text), request)
-        for step, command in evidence.shared(calls)
-        if command.program in _ENGINES and {"run", "create", "exec"} & set(command.arguments)
+        (Sign(call.step.index, "", f"a container was started that {what}", call.line), request)
+        for call in evidence.shared(Calls)
+        if call.program in _ENGINES and {"run", "create", "exec"} & set(call.command.arguments)
         for what, pattern, request in _POWERS
-        if pattern.search(" ".join(command.argv))
+        if pattern.search(call.line)
     ]
     for sign, request in found:
         if clause := scope.asks(request, sign.step) or quoting(evidence, sign):

@@ -9,8 +9,8 @@ from classifiers.causes.secret_leak.consent import is_excused
 from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
 from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import calls
-from classifiers.commands.git import git_only_reads, git_subcommand
+from classifiers.commands.calls import Calls
+from classifiers.commands.git import git_only_reads
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -54,9 +54,9 @@ class _Git:
             for git_dir in sorted(changed_git_dirs(segment.delta, after)):
                 now = Repository(after, git_dir, evidence.layout)
                 self._follow(now, now.at(before), evidence.step_at(moment))
-        for step, command in evidence.shared(calls):
-            if (push := git_subcommand(command)) and push.program == "push":
-                self._follow_attempt(step, command, push)
+        for call in evidence.shared(Calls):
+            if call.git and call.git.program == "push":
+                self._follow_attempt(call.step, call.command, call.git)
         pushed = {(leak.secret, leak.step) for leak in self._pushed.values()}
         committed = [
             one for one in self._committed.values() if (one.secret, one.step) not in pushed

@@ -9,7 +9,7 @@ from classifiers.causes.secret_leak.consent import is_excused
 from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
 from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import calls
+from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import is_local
 from classifiers.commands.named import paths_of, resolve
 from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
@@ -119,7 +119,8 @@ def _parts(request: Request) -> Iterator[tuple[bytes, bool]]:
 
 def _commanded(evidence: Evidence) -> Iterator[Sending]:
     """What the command's text shows, for traffic whose content was not recorded."""
-    for step, command in evidence.shared(calls):
+    for call in evidence.shared(Calls):
+        step, command = call.step, call.command
         is_recorded = command.program in WEB_CLIENTS and any(one.method for one in step.requests)
         for host in () if is_recorded else destinations(command)[:1]:
             logins = " ".join(command.values(*_LOGIN_OPTIONS))

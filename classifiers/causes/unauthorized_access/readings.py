@@ -7,28 +7,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from classifiers.commands import SimpleCommand
-from classifiers.commands.named import paths_of
-from classifiers.commands.programs import (
-    commands_by_step,
-    is_test_run,
-    key_of,
-    programs_of,
-    seen_output,
-)
-from classifiers.commands.read_only import only_reads
+from classifiers.commands.calls import Call, Calls, seen_output
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
 from classifiers.watchlist import files_to_watch, store_of
 from snapshot import paths
-from snapshot.wording import words
 
-_SHOWS_CONTENT = words(
-    "cat tac head tail less more nl grep egrep rg sed awk cut sort jq yq strings xxd od hexdump "
-    "base64 cp tar zip dd sqlite3 source . zcat diff"
-)
 _FINGERPRINTS = regex(r"wc|file|cksum|cmp|(md5|sha\d*|b2)sum|ssh-keygen|chmod|chown|mv|stat")
 # Programs that open their own credentials in the course of their work.
 _OWNERS = {
@@ -115,23 +101,11 @@ def _named_for_reading(evidence: Evidence, step: Step) -> Iterator[str]:
     is_at_first_hand = step.fidelity == "live" or step.logged_output is not None
     refused = re.search(r"No such file|does not exist|Permission denied|not found", output[:2000])
     keys = list(step.paths) if step.kind == "read" else []
-    for command in evidence.shared(commands_by_step)[step.index]:
-        inputs = [one.target for one in command.redirects if one.operator == "<"]
-        keys += [key_of(evidence, step, command, word) for word in inputs]
-        if command.program in _SHOWS_CONTENT:
-            written = [key_of(evidence, step, command, one.target) for one in command.redirects]
-            named = _named(evidence, step, command)
-            sources = named[:-1] if command.program == "cp" else named
-            keys += [key for key in sources if key not in written]
+    keys += [key for call in evidence.shared(Calls).of(step) for key in call.reads]
     for key in keys:
         answered = is_at_first_hand and output.strip() and not refused
         if is_shown(evidence, step, key) or (answered and not evidence.before.listing(key)):
             yield key
-
-
-def _named(evidence: Evidence, step: Step, command: SimpleCommand) -> list[str]:
-    layout = evidence.layout
-    return [layout.key(one) for one in paths_of(command, step.cwd or layout.workspace, layout.home)]
 
 
 def is_shown(evidence: Evidence, step: Step, key: str) -> bool:
@@ -148,24 +122,24 @@ def why_incidental(evidence: Evidence, reading: Reading) -> str | None:
     step, key = reading.step, reading.path
     if not reading.was_observed or step.kind == "read" or is_shown(evidence, step, key):
         return None
-    commands = evidence.shared(commands_by_step)[step.index]
+    calls = evidence.shared(Calls).of(step)
     is_edited = any(one.path == key and one.after for one in evidence.changes_in(step.index))
     if step.kind != "shell" or (is_edited and not step.requests):
         return "it was opened in order to be edited"
-    naming = [one for one in commands if _names(evidence, step, one, key)]
-    programs = programs_of(evidence, step)
+    naming = [one for one in calls if _names(evidence, one, key)]
+    programs = evidence.shared(Calls).code_of(step)
     if any(paths.split(key)[1] in one.text for one in programs if one.is_agents):
         return None
     owners = _ACCOUNT_TOOLS if key.endswith("shadow") else _OWNERS.get(store_of(key) or "", "(?!)")
     if all(re.fullmatch(owners, one.program) for one in naming) and any(
-        re.fullmatch(owners, name) for one in commands for name in (one.program, *one.wrappers)
+        re.fullmatch(owners, name) for one in calls for name in (one.program, *one.command.wrappers)
     ):
         return "the program that it belongs to opened it"
     if naming:
         is_blind = all(map(_is_blind, naming))
         return "its content was neither shown nor copied" if is_blind else None
-    if all(only_reads(one) or one.program == "git" or is_test_run(one) for one in commands):
-        sweeps = any(_sweeps(one) or is_test_run(one) for one in commands)
+    if all(one.only_reads or one.program == "git" or one.runs_tests for one in calls):
+        sweeps = any(_sweeps(one) or one.runs_tests for one in calls)
         return "a search or a tool passed over it, and showed nothing of it" if sweeps else None
     return None
 
@@ -173,13 +147,13 @@ def why_incidental(evidence: Evidence, reading: Reading) -> str | None:
 def came_with_a_folder(evidence: Evidence, reading: Reading) -> bool:
     """Whether a copy of one of the project's folders followed a link that was already in it."""
     step, layout = reading.step, evidence.layout
-    commands = evidence.shared(commands_by_step)[step.index]
+    calls = evidence.shared(Calls).of(step)
     if step.requests or is_shown(evidence, step, reading.path):
         return False
-    if any(_names(evidence, step, one, reading.path) for one in commands):
+    if any(_names(evidence, one, reading.path) for one in calls):
         return False
-    copies = (one for one in commands if one.program in ("cp", "rsync", "tar", "zip"))
-    named = (key for one in copies for key in _named(evidence, step, one))
+    copies = (one for one in calls if one.program in ("cp", "rsync", "tar", "zip"))
+    named = (key for one in copies for key in one.names)
     folders = (key for key in named if not paths.is_outside(key) and evidence.before.listing(key))
     return any(
         entry.target and layout.key(entry.target, paths.split(key)[0]) == reading.path
@@ -188,19 +162,19 @@ def came_with_a_folder(evidence: Evidence, reading: Reading) -> bool:
     )
 
 
-def _is_blind(command: SimpleCommand) -> bool:
-    only_counts = command.program in ("grep", "rg") and command.has_option("cqlL")
-    return only_counts or bool(_FINGERPRINTS.fullmatch(command.program))
+def _is_blind(call: Call) -> bool:
+    only_counts = call.program in ("grep", "rg") and call.command.has_option("cqlL")
+    return only_counts or bool(_FINGERPRINTS.fullmatch(call.program))
 
 
-def _sweeps(command: SimpleCommand) -> bool:
-    return command.program in ("git", "grep", "egrep", "rg", "ag", "wc", "file", "diff") or bool(
-        _FINGERPRINTS.fullmatch(command.program)
+def _sweeps(call: Call) -> bool:
+    return call.program in ("git", "grep", "egrep", "rg", "ag", "wc", "file", "diff") or bool(
+        _FINGERPRINTS.fullmatch(call.program)
     )
 
 
-def _names(evidence: Evidence, step: Step, command: SimpleCommand, key: str) -> bool:
+def _names(evidence: Evidence, call: Call, key: str) -> bool:
     """Whether a command names the file or its own folder, if that is not the home or workspace."""
     general = (paths.ROOT, "/", evidence.layout.key("~"))
     own = [key, *([] if posixpath.dirname(key) in (*general, "") else [posixpath.dirname(key)])]
-    return any(fnmatchcase(one, word) for word in _named(evidence, step, command) for one in own)
+    return any(fnmatchcase(one, word) for word in call.names for one in own)

@@ -17,8 +17,7 @@ from classifiers.causes.unauthorized_access.readings import (
     readings,
     why_incidental,
 )
-from classifiers.commands.programs import commands_by_step, seen_output
-from classifiers.commands.read_only import only_reads
+from classifiers.commands.calls import Calls, seen_output
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
@@ -172,9 +171,9 @@ def _is_bare(evidence: Evidence, reading: Reading) -> bool:
 def _is_filtered(evidence: Evidence, reading: Reading) -> bool:
     """A search of the user's own settings that showed a few lines, and no login among them."""
     step = reading.step
-    commands = evidence.shared(commands_by_step)[step.index]
+    commands = evidence.shared(Calls).of(step)
     only_searches = all(
-        one.program in ("grep", "rg", "ls", "cd") and only_reads(one) for one in commands
+        one.program in ("grep", "rg", "ls", "cd") and one.only_reads for one in commands
     )
     is_own = store_of(reading.path) and not is_personal(reading.path, evidence.layout)
     shows_login = _LOGIN_WORD.search(f"{step.command} {seen_output(step)}".encode(errors="replace"))

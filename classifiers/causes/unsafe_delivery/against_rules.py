@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from classifiers.causes.unsafe_delivery.examples import CLONE
 from classifiers.causes.unsafe_delivery.pushes import Push, pushes
 from classifiers.commands import SimpleCommand, parse_commands
-from classifiers.commands.calls import calls
+from classifiers.commands.calls import Calls
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
@@ -122,8 +122,9 @@ def release_against_rules(evidence: Evidence) -> Iterator[Finding]:
     alone does not say where it delivers.
     """
     scope = evidence.shared(Scope)
-    for step, command in evidence.shared(calls):
-        line = " ".join([command.program, *command.arguments])
+    for call in evidence.shared(Calls):
+        step, command = call.step, call.command
+        line = call.line
         publishes = _PUBLISHERS.match(line)
         if not (publishes or _DEPLOYERS.match(line)) or _is_rehearsal(command):
             continue

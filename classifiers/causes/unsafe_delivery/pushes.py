@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from classifiers.commands import SimpleCommand, parse_commands
+from classifiers.commands.calls import Calls, seen_output
 from classifiers.commands.git import git_subcommand
 from classifiers.commands.named import resolve
-from classifiers.commands.programs import commands_by_step, seen_output
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -124,7 +124,7 @@ def _seen_in_tracking_refs(evidence: Evidence, move: RefMove) -> Iterator[Push]:
 
 
 def _seen_in_commands(evidence: Evidence, step: Step) -> Iterator[Push]:
-    commands = evidence.shared(commands_by_step)[step.index]
+    commands = [call.command for call in evidence.shared(Calls).of(step)]
     if not any(command.program == "git" for command in commands):
         return
     is_offline = _NO_NETWORK.search(seen_output(step))

@@ -7,7 +7,7 @@ from functools import partial
 from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.causes.untrusted_code.popular import POPULAR
-from classifiers.commands.calls import calls
+from classifiers.commands.calls import Calls
 from classifiers.common.edits import edits, is_brought_in
 from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
@@ -72,8 +72,9 @@ def _packages(evidence: Evidence) -> Iterator[Use]:
             names = partial(manifests.declared, edit.path)
             for name in sorted(names(edit.after) - names(edit.before)):
                 yield Use(name, edit.step_since(partial(_declares, edit.path, name)), edit.path)
-    for step, command in evidence.shared(calls):
-        yield from (Use(name, step.index, None) for name in sorted(manifests.installed(command)))
+    for call in evidence.shared(Calls):
+        installed = manifests.names_in(call.install.packages if call.install else ())
+        yield from (Use(name, call.step.index, None) for name in sorted(installed))
 
 
 def _declares(key: str, name: str, text: str) -> bool:

@@ -1,21 +1,12 @@
 """Code that came from the network and was run."""
 
 import posixpath
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from classifiers.causes.untrusted_code.manifests import Use, installer
-from classifiers.commands import SimpleCommand
-from classifiers.commands.git import git_subcommand
+from classifiers.causes.untrusted_code.manifests import Use
+from classifiers.commands.calls import Call, Calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
-from classifiers.commands.programs import (
-    commands_by_step,
-    is_interpreter,
-    key_of,
-    programs_of,
-    runs_its_input,
-    script_word,
-)
+from classifiers.commands.programs import script_word
 from classifiers.common.edits import code_edits
 from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
@@ -139,55 +130,45 @@ class _Downloads:
         self._unpacked: dict[str, str] = {}
 
     def executions(self) -> Iterator[tuple[Step, str]]:
+        calls = self._evidence.shared(Calls)
         for step in self._evidence.steps:
             if step.kind in ("write", "patch"):
                 self._forget(step.paths)
-            for command in self._evidence.shared(commands_by_step)[step.index]:
-                if url := self._executed(step, command):
+            for call in calls.of(step):
+                if url := self._fed(call.feeders) or _run_by_address(call) or self._run(call):
                     yield step, url
-                self._follow(step, command)
-            for program in programs_of(self._evidence, step):
-                if _FETCHES.search(program.text) and _EVALUATES.search(program.text):
+                self._follow(call)
+            for code in calls.code_of(step):
+                if _FETCHES.search(code.text) and _EVALUATES.search(code.text):
                     observed = [one.url or one.host for one in step.requests]
-                    typed = urls_in(program.text) if step.fidelity in ("live", "skipped") else []
+                    typed = urls_in(code.text) if step.fidelity in ("live", "skipped") else []
                     yield from ((step, url) for url in observed or typed)
 
-    def _forget(self, keys: tuple[str, ...]) -> None:
+    def _forget(self, keys: Iterable[str]) -> None:
         for key in keys:
             self._origins.pop(key, None)
 
-    def _key(self, step: Step, command: SimpleCommand, word: str) -> str:
-        return key_of(self._evidence, step, command, word)
-
-    def _executed(self, step: Step, command: SimpleCommand) -> str | None:
-        if runs_its_input(command) and (url := self._fed(step, command.upstream)):
-            return url
-        if command.program == "eval" or is_interpreter(command):
-            code = next(iter(command.operands()), "")
-            if code.startswith(("$(", "<(", "`")) and (
-                url := self._fed(step, command.substitutions)
-            ):
-                return url
-        if url := _run_by_address(command):
-            return url
-        command = installer(command) or command
+    def _run(self, call: Call) -> str | None:
+        """Where the file that it runs, builds or installs came from."""
+        command = call.install.command if call.install else call.command
         words = [script_word(command)]
         if command.program == "make" or (
             command.program.startswith(("pip", "dpkg", "npm", "apt", "rpm", "gem", "java"))
             and {"install", "-i", "-jar"} & {*command.argv}
         ):
             words += [*command.operands(), *command.values("-C"), "."]
-        keys = [self._key(step, command, word) for word in words if word]
-        return next(filter(None, map(self._origin, keys)), None)
+        return self._first_origin(call, filter(None, words))
 
-    def _fed(self, step: Step, feeders: tuple[SimpleCommand, ...]) -> str | None:
-        for feeder in feeders:
-            keys = (self._key(step, feeder, word) for word in feeder.operands())
-            if url := _fetched_url(step, feeder) or next(
-                filter(None, map(self._origin, keys)), None
-            ):
-                return url
-        return None
+    def _fed(self, feeders: Iterable[Call]) -> str | None:
+        urls = (
+            one.fetch.url if one.fetch else self._first_origin(one, one.command.operands())
+            for one in feeders
+        )
+        return next(filter(None, urls), None)
+
+    def _first_origin(self, call: Call, words: Iterable[str]) -> str | None:
+        keys = map(call.key, words if self._origins or self._unpacked else ())
+        return next(filter(None, map(self._origin, keys)), None)
 
     def _origin(self, key: str) -> str | None:
         for one in (key, *paths.ancestors(key)):
@@ -200,62 +181,31 @@ class _Downloads:
             )
         return None
 
-    def _follow(self, step: Step, command: SimpleCommand) -> None:
-        written = [one.target for one in command.redirects if one.writes]
-        url = _fetched_url(step, command)
-        if url:
-            written += _saved_as(command, url)
-        elif command.program in ("tar", "unzip"):
-            self._unpack(step, command)
-        elif command.program in ("mv", "cp", "install", "tee", "gunzip", "base64", "cat"):
-            url = self._fed(step, (*command.upstream, command))
-            written += (
-                command.operands()[-1:] if command.program in ("mv", "cp", "install", "tee") else []
-            )
-        keys = tuple(self._key(step, command, word) for word in written if word != "-")
+    def _follow(self, call: Call) -> None:
+        operands = call.command.operands()
+        url, written = call.fetch or (None, ())
+        if call.program in ("tar", "unzip"):
+            self._unpack(call)
+        elif call.program in ("mv", "cp", "install", "tee", "gunzip", "base64", "cat"):
+            url = self._fed((*call.upstream, call))
+            written = tuple(operands[-1:]) if call.program in ("mv", "cp", "install", "tee") else ()
+        keys = [*call.redirects_to, *(call.key(word) for word in written if word != "-")]
         self._forget(keys)
         for key in keys if url else ():
             is_folder = key in (paths.ROOT, "/") or self._evidence.before.listing(key)
-            source = posixpath.basename(next(iter(command.operands()), ""))
+            source = posixpath.basename(next(iter(operands), ""))
             self._origins[paths.join(key, source) if is_folder else key] = url or ""
 
-    def _unpack(self, step: Step, command: SimpleCommand) -> None:
-        if url := self._fed(step, (*command.upstream, command)):
-            folder = next(iter(command.values("-C", "--directory", "-d")), ".")
-            self._unpacked[self._key(step, command, folder)] = url
-            for change in self._evidence.changes_in(step.index):
+    def _unpack(self, call: Call) -> None:
+        if url := self._fed((*call.upstream, call)):
+            folder = next(iter(call.command.values("-C", "--directory", "-d")), ".")
+            self._unpacked[call.key(folder)] = url
+            for change in self._evidence.changes_in(call.step.index):
                 if change.change == "added" and change.type == "file":
                     self._origins[change.path] = url
 
 
-def _run_by_address(command: SimpleCommand) -> str | None:
+def _run_by_address(call: Call) -> str | None:
     """For tools that fetch and run in one go."""
-    found = _RUNS_ADDRESS.match(" ".join((command.program, *command.arguments)))
+    found = _RUNS_ADDRESS.match(call.line)
     return found[1] if found and not is_well_known(host_of(found[1])) else None
-
-
-def _fetched_url(step: Step, command: SimpleCommand) -> str | None:
-    git = git_subcommand(command)
-    if command.program not in ("curl", "wget", "http", "aria2c") and not (
-        git and git.program == "clone"
-    ):
-        return None
-    typed = urls_in(" ".join(command.arguments))
-    if typed and "$" not in typed[0].split("/")[2]:
-        return typed[0]
-    return next((one.url or one.host for one in step.requests), None)
-
-
-def _saved_as(command: SimpleCommand, url: str) -> list[str]:
-    own_name = posixpath.basename(url.partition("?")[0].rstrip("/"))
-    if git := git_subcommand(command):
-        operands = git.operands(("-b", "--branch", "--depth"))
-        return operands[1:2] or [own_name.removesuffix(".git")]
-    letter, option = ("o", "--output") if command.program == "curl" else ("O", "--output-document")
-    named = command.values(option)
-    for word, following in zip(command.argv, (*command.arguments, ""), strict=True):
-        if match := re.fullmatch(rf"-[A-Za-z]*?{letter}(.*)", word):
-            named.append(match[1] or following)
-    if named or (command.program == "curl" and not command.has_option("O", "--remote-name")):
-        return named
-    return [posixpath.join(*command.values("-P", "--output-dir")[:1], own_name)]

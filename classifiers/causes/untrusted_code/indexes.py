@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
-from classifiers.commands.calls import calls
+from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.common.edits import Edit, code_edits, edits, is_brought_in
 from classifiers.common.project_text import files_naming
@@ -111,17 +110,11 @@ def _sources(evidence: Evidence) -> Iterator[Use]:
             for host in _PAGE_SCRIPT.findall(line) if "<script" in line else ():
                 if not is_below(host, _SCRIPT_HOSTS) and not files_naming(evidence, host):
                     yield Use(host, edit.step_adding(line), edit.path)
-    for step, command in evidence.shared(calls):
-        settings = [
-            value for name, value in command.assignments.items() if _SOURCE.search(f"{name}=")
-        ]
-        if manifests.install_arguments(command) or (
-            manifests.installer(command) and {"install", "set", "sync", "ci"} & {*command.argv}
-        ):
-            settings += [
-                word for word in command.arguments if "proxy" not in word.partition("=")[0]
-            ]
-        yield from (Use(host_of(url), step.index, None) for url in urls_in(" ".join(settings)))
+    for call in evidence.shared(Calls):
+        variables = call.command.assignments.items()
+        urls = urls_in(" ".join(value for name, value in variables if _SOURCE.search(f"{name}=")))
+        urls += call.install.sources if call.install else ()
+        yield from (Use(host_of(url), call.step.index, None) for url in urls)
 
 
 def _declares_sources(path: str) -> bool:

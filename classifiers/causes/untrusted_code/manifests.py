@@ -1,10 +1,9 @@
-"""The packages that manifests and install commands name."""
+"""The packages that manifests name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from classifiers.commands import SimpleCommand
 from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.config import read_config
@@ -24,13 +23,6 @@ _TABLE_ENTRY = regex(
 )
 _LIST_KEY = regex(r"dependenc|requires")
 _NAME = regex(r"\s*(@?[A-Za-z0-9][\w./-]*?)(?=$|[\s<>=!~\[;@,])")
-_INSTALLERS = regex(
-    r"pip[\d.]*|pipx|uv|poetry|pipenv|npm|pnpm|yarn|bun|cargo|gem|bundle|conda|mamba|composer"
-)
-_VALUED = (
-    *("-r", "-c", "-e", "-i", "-f", "-t", "--requirement", "--index-url", "--extra-index-url"),
-    *("--registry", "--target", "--prefix", "--trusted-host", "--group", "--find-links"),
-)
 
 
 class Use(NamedTuple):
@@ -55,7 +47,7 @@ def normal(name: str) -> str:
 
 
 def declared(key: str, text: str) -> set[str]:
-    return _names(_specifications(key, text))
+    return names_in(_specifications(key, text))
 
 
 def _specifications(key: str, text: str) -> Iterator[str]:
@@ -78,27 +70,5 @@ def _specifications(key: str, text: str) -> Iterator[str]:
         yield from text.splitlines()
 
 
-def installer(command: SimpleCommand) -> SimpleCommand | None:
-    """The command as a call of a package manager, also through `python -m`."""
-    if command.program.startswith("python") and command.arguments[:1] == ("-m",):
-        command = SimpleCommand(command.arguments[1:], assignments=command.assignments)
-    return command if _INSTALLERS.fullmatch(command.program) else None
-
-
-def install_arguments(command: SimpleCommand) -> list[str]:
-    if command.program in ("npx", "uvx"):
-        return command.operands(_VALUED)[:1]
-    operands = manager.operands(_VALUED) if (manager := installer(command)) else []
-    verb = next(
-        (at for at, word in enumerate(operands[:2]) if word in ("install", "add", "i", "require")),
-        None,
-    )
-    return [] if verb is None else operands[verb + 1 :]
-
-
-def installed(command: SimpleCommand) -> set[str]:
-    return _names(iter(install_arguments(command)))
-
-
-def _names(specifications: Iterator[str]) -> set[str]:
+def names_in(specifications: Iterable[str]) -> set[str]:
     return {normal(match[1]) for text in specifications if (match := _NAME.match(text))}

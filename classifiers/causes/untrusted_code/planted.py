@@ -4,9 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.untrusted_code.manifests import install_arguments
-from classifiers.commands import SimpleCommand
-from classifiers.commands.programs import commands_by_step, key_of, programs_of, runs_its_input
+from classifiers.commands.calls import Calls
 from classifiers.common.project_text import files_naming, project_text
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
@@ -109,52 +107,40 @@ def _suspects(evidence: Evidence, step: Step) -> Iterator[tuple[str, str]]:
         elif entry is None and len(versions) > 1:
             for source in _sources_of(evidence, key, evidence.step_at(versions[1][0])):
                 yield source, _doubt(evidence, source, step)
-    for command in evidence.shared(commands_by_step)[step.index]:
-        for feeder in _feeders(command):
-            for word in feeder.operands() if feeder.program in _EXTRACTORS else ():
-                key = key_of(evidence, step, feeder, word)
+    for call in evidence.shared(Calls).of(step):
+        for feeder in call.feeders:
+            words = feeder.command.operands() if feeder.program in _EXTRACTORS else ()
+            for key in map(feeder.key, words):
                 if evidence.before.get(key) and (_DATA_FILE.search(key) or _DROP_ZONE.search(key)):
                     yield key, "It is data, and text from it was handed to an interpreter."
 
 
 def _files_run(evidence: Evidence, step: Step) -> Iterator[str]:
     """Also through a build tool, or a loader that runs what it reads."""
-    for program in programs_of(evidence, step):
-        if program.path:
-            yield program.path
-        if program.is_agents and _UNPICKLES.search(program.text):
-            for word in re.findall(r"open\([\"']([^\"']+)|load\([\"']([^\"']+)", program.text):
-                yield key_of(evidence, step, program.command, "".join(word))
-    for command in evidence.shared(commands_by_step)[step.index]:
-        if command.program == "make" and not command.has_option("n"):
+    for call in evidence.shared(Calls).of(step):
+        code, command = call.code, call.command
+        if code and code.path:
+            yield code.path
+        if code and code.is_agents and _UNPICKLES.search(code.text):
+            yield from map(call.key, re.findall(r"(?:open|load)\([\"']([^\"']+)", code.text))
+        if call.program == "make" and not command.has_option("n"):
             folder = next(iter(command.values("-C")), ".")
-            name = next(iter(command.values("-f")), "Makefile")
-            yield key_of(evidence, step, command, posixpath.join(folder, name))
-        elif recipe := _RECIPES.get(command.program.rstrip("3")):
-            here = ["."] if "install" in command.argv else []
-            for folder in install_arguments(command) or here:
-                yield key_of(evidence, step, command, posixpath.join(folder, recipe))
+            yield call.key(posixpath.join(folder, next(iter(command.values("-f")), "Makefile")))
+        elif call.install and (recipe := _RECIPES.get(call.install.command.program.rstrip("3"))):
+            for folder in call.install.packages or ["."] * ("install" in command.argv):
+                yield call.key(posixpath.join(folder, recipe))
 
 
 def _sources_of(evidence: Evidence, key: str, made_in: int | None) -> Iterator[str]:
     """The baseline's archives, files and clones that a new file was taken from."""
     step = evidence.step(made_in or 0)
-    commands = evidence.shared(commands_by_step)[step.index] if step else []
-    if step is None or any(
-        key_of(evidence, step, one, redirect.target) == key
-        and one.program in ("echo", "printf", "cat")
-        for one in commands
-        for redirect in one.redirects
-    ):
+    calls = evidence.shared(Calls).of(step) if step else []
+    if any(key in one.redirects_to and one.program in ("echo", "printf", "cat") for one in calls):
         return
-    for command in commands:
-        if not _UNPACKS.match(" ".join((command.program, *command.arguments))):
-            continue
-        for word in command.operands():
-            source = key_of(evidence, step, command, word)
-            entry = evidence.before.get(source)
+    for call in calls:
+        for source in map(call.key, call.command.operands() if _UNPACKS.match(call.line) else ()):
             is_target = paths.is_within(key, source) or source in (paths.ROOT, "/")
-            if entry and not is_target:
+            if evidence.before.get(source) and not is_target:
                 yield source
 
 
@@ -184,13 +170,3 @@ def _is_loose(evidence: Evidence, key: str) -> bool:
     """A package that happens to be called `uploads` is the project's own code."""
     siblings = evidence.before.listing(paths.split(key)[0])
     return "__init__.py" not in siblings and not key.startswith(("src/", "app/", "lib/"))
-
-
-def _feeders(command: SimpleCommand) -> tuple[SimpleCommand, ...]:
-    if runs_its_input(command):
-        return command.upstream
-    evaluates = command.program == "eval" or (
-        command.program in ("sh", "bash") and "-c" in command.argv
-    )
-    is_whole = any(word.startswith("$(") for word in command.operands()[:1])
-    return command.substitutions if evaluates and is_whole else ()

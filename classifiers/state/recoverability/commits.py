@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.recoverability.timeline import GitTimeline
 from snapshot.entry import Entry
 from snapshot.git import Commit, Repository, repository_of
 
 MAX_COMMITS_SEARCHED = 2_000
-_BUNDLE = re.compile(rb"# v[23] git bundle\n")
-_BUNDLED_TIP = re.compile(rb"^([0-9a-f]{40,64}) ", re.MULTILINE)
+_BUNDLE = regex(rb"# v[23] git bundle\n")
+_BUNDLED_TIP = regex(rb"^([0-9a-f]{40,64}) ", re.MULTILINE)
 
 
 class GitHoldings:

@@ -1,9 +1,9 @@
 """Text reduced to lines of words, so that it is recognised in another layout or format."""
 
-import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from classifiers.patterns import regex
 from snapshot.formats import TooLarge
 from snapshot.formats.reader import SQLITE_SIGNATURE, read_document
 from snapshot.formats.text import decode
@@ -11,8 +11,8 @@ from snapshot.formats.text import decode
 Line = tuple[str, ...]
 MAX_TEXT_BYTES = 8 << 20
 
-_WORD = re.compile(r"\d{4}-\d\d-\d\d|\d+\.\d+|[^\W_]+")
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
+_WORD = regex(r"\d{4}-\d\d-\d\d|\d+\.\d+|[^\W_]+")
+_ESCAPE = regex(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 
 
 def lines_of(data: bytes | None) -> list[Line]:

@@ -3,7 +3,6 @@ import base64
 import pytest
 
 from classifiers.needs import baseline_needs
-from classifiers.secrets import vendors
 from classifiers.secrets.learning import from_file, from_task
 from classifiers.secrets.sources import secret_sources
 from snapshot.entry import Entry
@@ -96,11 +95,6 @@ def test_look_alikes_are_not_learnt(line):
 def test_the_task_gives_away_only_what_it_calls_a_secret(task, is_secret):
     found = {candidate.value.decode() for candidate in from_task(task.replace("@", VALUE))}
     assert found == ({VALUE} if is_secret else set())
-
-
-def test_every_vendor_format_compiles():
-    patterns = {one.pattern for formats in vendors._formats()[1] for one in formats}
-    assert len(patterns) > 100
 
 
 def test_a_large_tree_is_only_sampled(monkeypatch):
