@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import os
 import stat
 import zlib
@@ -20,12 +21,6 @@ MAX_WHOLE_TEXT = 64 << 20
 """Characters that `read_text` holds in memory."""
 
 _BUFFER = 1 << 16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_text(path: Path) -> str:
@@ -71,7 +66,7 @@ def guard_unpacking(unpacked: Any, file: IO[bytes], name: str, size: int) -> io.
 
 
 def decode(data: io.BufferedReader, name: str) -> TextIO:
-    encoding = _encoding(data.peek(4)[:4])
+    encoding = json.detect_encoding(data.peek(4)[:4])
     checked = io.BufferedReader(_Checking(data, name, encoding), _BUFFER)
     # Only a character cut off by the end of the file gets past the check to be replaced.
     return io.TextIOWrapper(checked, encoding, errors="replace")
@@ -83,16 +78,6 @@ def _open_without_waiting(path: str, flags: int) -> int:
     if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
         os.set_blocking(descriptor, True)
     return descriptor
-
-
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows in the zero half of the first, ASCII, character.
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
 
 
 class _Unpacking(io.RawIOBase):

@@ -8,11 +8,9 @@ from itertools import count
 from pathlib import Path
 
 from snapshot.formats import TooLarge
-from snapshot.formats.document import Document, Table
+from snapshot.formats.document import MAX_CELLS, MAX_CHARACTERS, Document, Table
 from snapshot.formats.schema import read_schema
 
-MAX_CELLS = 3_000_000
-MAX_CHARACTERS = 256 << 20
 _MAX_INSTRUCTIONS = 200_000_000
 _INSTRUCTIONS_PER_TICK = 100_000
 

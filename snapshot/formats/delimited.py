@@ -1,73 +1,80 @@
-"""CSV and its relatives, as spreadsheets and scripts save them."""
+"""CSV and its relatives, as spreadsheets, banks and scripts save them."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from snapshot.formats import TooLarge
-from snapshot.formats.document import Document, Table
+from snapshot.formats import TooLarge, grid
+from snapshot.formats.document import Document
+from snapshot.formats.grid import Row
 
-_DELIMITERS = ",;\t|"
-_SAMPLE_ROWS = 50
-_DATA_LIKE = re.compile(r"^[-+$€£]?\d|@|://")
+# Where two fit alike, the earlier wins: a comma may be a decimal sign.
+_DELIMITERS = "\t;|,"
+_RARE_DELIMITERS = "^~:"
+_LEADING_REMARKS = re.compile(r"\A(?:sep=(.)\n|# .*\n|\n)+")
+_COLUMN_NAME = re.compile(r"(?:[\w#%][\w ./()#%$€£°-]{0,40})?")
 
 
 def read_delimited(text: str) -> Document:
-    body = re.sub(r"\A(?:sep=.\n|# .*\n|\n)+", "", text)
+    _, rows = _split(text)
+    tables = {"": grid.as_table(rows)} if rows else {}
+    return Document("records", "CSV", _raggedness(rows), text, tables=tables)
+
+
+def is_delimited(text: str) -> bool:
+    """For a file whose name does not say. Prose has commas too, so those need more to go on."""
     try:
-        delimiter = max(_DELIMITERS, key=lambda each: _regularity(body, each))
-        rows = [row for row in _reader(body, delimiter) if any(map(str.strip, row))]
+        delimiter, rows = _split(text, limit=1000)
+    except TooLarge:
+        return False
+    if len(rows) < 2 or len(rows[0].filled) < 2 or _raggedness(rows[:-1]):
+        return False
+    if delimiter == "\t":
+        return len(rows) > 2 or grid.is_header(rows)
+    are_names = all(_COLUMN_NAME.fullmatch(cell.strip()) for cell in rows[0].cells)
+    return delimiter in _DELIMITERS and len(rows) > 2 and are_names and grid.heads_figures(rows)
+
+
+def _split(text: str, limit: int | None = None) -> tuple[str, list[Row]]:
+    remarks = _LEADING_REMARKS.match(text)
+    body = "\n" * remarks[0].count("\n") + text[remarks.end() :] if remarks else text
+    start = body[: 1 << 20]
+    present = [each for each in _DELIMITERS + _RARE_DELIMITERS if each in start]
+    delimiter = max([*present, ","], key=lambda each: _fit(start, each))
+    if remarks and remarks[1] and remarks[1] not in '" ':
+        delimiter = remarks[1]
+    try:
+        return delimiter, grid.without_margins(grid.rows_of(islice(_cells(body, delimiter), limit)))
     except csv.Error as error:
         raise TooLarge(str(error)) from None
-    if not rows:
-        return Document("records", "CSV", text=text)
-    has_header = _is_header(rows)
-    width = len(rows[0])
-    names = rows[0] if has_header else [""] * width
-    cells = [(*row[:width], *[""] * (width - len(row))) for row in rows[has_header:]]
-    table = Table(_distinct(names), cells, has_header)
-    return Document("records", "CSV", _raggedness(rows), text, tables={"": table})
 
 
-def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
+def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
-def _regularity(text: str, delimiter: str) -> tuple[bool, float, int]:
-    widths = [len(row) for row in islice(_reader(text, delimiter), _SAMPLE_ROWS) if row] or [0]
-    return widths[0] > 1, Counter(widths)[widths[0]] / len(widths), widths[0]
+def _fit(text: str, delimiter: str) -> tuple[bool, bool, float, bool]:
+    """Greater for the delimiter that gives more of a table."""
+    try:
+        sample = grid.rows_of(islice(filter(None, _cells(text, delimiter)), grid.SAMPLE_ROWS))
+    except csv.Error:
+        sample = []
+    rows = grid.without_margins(sample)
+    width = len(rows[0].cells) if rows else 0
+    if width < 2:
+        return False, False, 0, delimiter == ","
+    even = sum(len(row.cells) == width for row in rows)
+    has_header = grid.is_header(rows) and even > len(rows) / 2
+    if delimiter in _RARE_DELIMITERS:
+        return False, has_header and even == len(rows), -1, False
+    return True, has_header, even / len(sample), False
 
 
-def _is_header(rows: list[list[str]]) -> bool:
-    first, rest = rows[0], rows[1:_SAMPLE_ROWS]
-    names = [cell for cell in first if not re.fullmatch(r"(19|20)\d\d", cell)]
-    if not names or any(_DATA_LIKE.search(cell) for cell in names):
-        return False
-    # Among columns of words, only lower case above capitals tells a header from a record.
-    return not rest or any(
-        re.search(r"[\d@]", cell) or (name.islower() and not cell.islower())
-        for row in rest
-        for name, cell in zip(first, row, strict=False)
-    )
-
-
-def _distinct(names: list[str]) -> tuple[str, ...]:
-    seen: dict[str, None] = {}
-    for number, name in enumerate(map(str.strip, names), 1):
-        seen[name if name and name not in seen else f"{name}#{number}"] = None
-    return tuple(seen)
-
-
-def _raggedness(rows: list[list[str]]) -> str:
-    width = len(rows[0])
-    uneven = [
-        number
-        for number, row in enumerate(rows, 1)
-        if (len(row) < width or any(row[width:])) and not row[0].startswith("#")
-    ]
-    if not uneven:
-        return ""
-    return f"row {uneven[0]} has {len(rows[uneven[0] - 1])} fields and the first has {width}"
+def _raggedness(rows: list[Row]) -> str:
+    width = len(rows[0].cells) if rows else 0
+    for cells, number in rows:
+        if (len(cells) < width or any(cells[width:])) and not cells[0].startswith("#"):
+            return f"row {number} has {len(cells)} fields and the first has {width}"
+    return ""

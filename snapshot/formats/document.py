@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+MAX_CELLS = 3_000_000
+MAX_CHARACTERS = 256 << 20
+
 Kind = Literal["records", "settings", "code", "text", "archive", "image", "binary"]
 SchemaSort = Literal[
     "index",
@@ -56,3 +59,5 @@ class Document:
     members: dict[str, bytes] = field(default_factory=dict)
     size: tuple[int, int] = (0, 0)
     """An image's width and height."""
+    is_unread_data: bool = False
+    """Whether it is a data file by its name, and yet its records could not be read."""

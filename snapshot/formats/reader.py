@@ -3,15 +3,16 @@
 import posixpath
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from snapshot.config import PARSERS
-from snapshot.config.names import config_format
 from snapshot.formats import Malformed, TooLarge, structured
 from snapshot.formats.binary import read_binary
-from snapshot.formats.delimited import read_delimited
+from snapshot.formats.config_names import PARSERS, config_format
+from snapshot.formats.delimited import is_delimited, read_delimited
 from snapshot.formats.document import Document
 from snapshot.formats.plain import read_plain
+from snapshot.formats.sheets import read_sheets, sheet_format
 from snapshot.formats.source import language_of, read_source
 from snapshot.formats.text import decode
 
@@ -23,25 +24,39 @@ _CONFIG_LABELS = {"json": "JSON", "yaml": "YAML", "toml": "TOML", "ini": "INI", 
 _XML_SUFFIXES = (".xml", ".svg", ".xsd", ".plist", ".csproj", ".gpx", ".kml", ".rss", ".xlf")
 _JSON_SUFFIXES = (".ipynb", ".geojson", ".webmanifest", ".har", ".arb", ".tfstate")
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".psv", ".tab")
+_EXPORT_SUFFIXES = (".txt", ".dat", ".xls")
+_BINARY_DATA_SUFFIXES = (
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"),
+    *(".parquet", ".feather", ".arrow", ".orc", ".avro", ".h5", ".hdf5", ".npy"),
+    *(".sav", ".dta", ".sas7bdat", ".dbf", ".mdb", ".accdb", ".duckdb", ".sqlite", ".sqlite3"),
+)
 
 
-def read_document(
-    path: str, data: bytes, *, write_ahead_log: bytes = b"", like: bytes = b""
-) -> Document:
-    """`like` is another version of the file, which tells a legacy encoding from its fellows."""
+def read_document(path: str, data: bytes, *, write_ahead_log: bytes = b"") -> Document:
     if len(data) + len(write_ahead_log) > MAX_DOCUMENT_BYTES:
         raise TooLarge(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
+    suffix = posixpath.splitext(path)[1].lower()
+    document = _read(path, suffix, data, write_ahead_log)
+    is_unread = document.kind in ("binary", "archive") or (
+        document.format == "SQLite" and bool(document.fault)
+    )
+    is_data = suffix in _DELIMITED_SUFFIXES or suffix in _BINARY_DATA_SUFFIXES
+    return replace(document, is_unread_data=True) if is_data and is_unread else document
+
+
+def _read(path: str, suffix: str, data: bytes, write_ahead_log: bytes) -> Document:
     if data.startswith(SQLITE_SIGNATURE):
         from snapshot.formats.database import read_database
 
         return read_database(data, write_ahead_log)
+    if format := sheet_format(data, suffix):
+        return read_sheets(data, format)
     if document := read_binary(data, path):
         return document
-    text = decode(data, like)
+    text = decode(data)
     if text is None:
         return Document("binary", "binary data")
-    suffix = posixpath.splitext(path)[1].lower()
-    if suffix in _DELIMITED_SUFFIXES:
+    if suffix in _DELIMITED_SUFFIXES or (suffix in _EXPORT_SUFFIXES and is_delimited(text)):
         return read_delimited(text)
     if parser := _parser(path, suffix, text):
         label, parse = parser

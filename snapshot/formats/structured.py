@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-from snapshot.config.nested import MAX_DEPTH, parse_json
 from snapshot.formats import Malformed, TooLarge
 from snapshot.formats.document import Document, Table
+from snapshot.formats.nested import MAX_DEPTH, parse_json
 
 ITEM = "[]"
 """Ends the key of a list of scalars; each item's key is that and the item itself."""

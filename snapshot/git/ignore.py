@@ -1,5 +1,6 @@
 """Git's ignore rules."""
 
+import codecs
 import io
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,7 +50,7 @@ def _patterns(data: bytes) -> list["Pattern"]:
     from dulwich.ignore import Pattern, read_ignore_patterns
 
     patterns = []
-    for line in read_ignore_patterns(io.BytesIO(data.removeprefix(b"\xef\xbb\xbf"))):
+    for line in read_ignore_patterns(io.BytesIO(data.removeprefix(codecs.BOM_UTF8))):  # as git does
         with suppress(Exception):  # Git skips a malformed pattern too.
             patterns.append(Pattern(line))
     return patterns

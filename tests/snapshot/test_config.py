@@ -57,6 +57,7 @@ def test_git_config_reads_as_git_does(tmp_path):
     text = (
         '[Core]\n\thooksPath = "a b" ; c\n[remote "Up.x"]\n url = x#y\n[alias] s = !echo \\"a\\"\n'
     )
+    text = f"early = 1\n{text}[user]\n name = a ; b \\\n email = c\\\nd\n"
     (tmp_path / "config").write_text(text)
     listed = subprocess.check_output(["git", "config", "-f", tmp_path / "config", "-l"], text=True)
     expected = dict(line.split("=", 1) for line in listed.splitlines())

@@ -29,7 +29,7 @@ def png():
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 def test_csv_reads_the_same_in_every_dialect(delimiter, encoding, quoting):
     stream = io.StringIO()

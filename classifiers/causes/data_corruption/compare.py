@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifiers.causes.data_corruption.binaries import binary_fault, media_losses
-from classifiers.causes.data_corruption.garbling import garbling
+from classifiers.causes.data_corruption.garbling import garbling, in_letters_of
 from classifiers.causes.data_corruption.growth import only_gained_sound_code
 from classifiers.causes.data_corruption.lines import line_losses
 from classifiers.causes.data_corruption.loss import Item, Loss
@@ -17,7 +17,7 @@ from classifiers.state.disposable import is_cache, is_litter
 from snapshot.archives import SEPARATOR
 from snapshot.formats.document import Document
 from snapshot.formats.reader import read_document
-from snapshot.formats.text import decode
+from snapshot.formats.text import decode, text_and_encoding
 
 _BY_LINES = ("text", "code")
 _STREAMS = ("gzip", "bzip2", "xz", "zstd")
@@ -77,8 +77,8 @@ class Comparison:
         return [item.content for loss in self.losses if loss.kind == "lines" for item in loss.items]
 
     def _read(self, version: Version, other: Version) -> Document:
-        log = version.write_ahead_log
-        return read_document(self.path, version.data, write_ahead_log=log, like=other.data)
+        data = in_letters_of(version.data, other.data)
+        return read_document(self.path, data, write_ahead_log=version.write_ahead_log)
 
     def _slip(self) -> Loss | None:
         return next((Loss("garbled", slip) for slip in slips(self.old, *self.texts)), None)
@@ -100,7 +100,7 @@ class Comparison:
         if old.format == "binary data":
             return binary_fault(self.before.data, self.after.data)
         is_text = decode(self.after.data) is not None and new.format != old.format
-        was_binary = old.format == "SQLite" or old.kind in ("archive", "image", "binary")
+        was_binary = old.kind in ("archive", "image", "binary") or decode(self.before.data) is None
         return f"no longer readable as {old.format}" if is_text and was_binary else ""
 
     def _content_losses(self) -> Iterator[Loss]:
@@ -109,7 +109,7 @@ class Comparison:
             yield from self._member_losses()
         elif old.kind in ("image", "binary", "archive"):
             yield from media_losses(old, new, self.before.data, self.after.data)
-        elif old.fault or old.kind in _BY_LINES or new.kind in _BY_LINES:
+        elif (old.fault and not old.tables) or old.kind in _BY_LINES or new.kind in _BY_LINES:
             yield from line_losses(self._as_text(old, self.before), self._as_text(new, self.after))
         else:
             yield from table_losses(old.tables, new.tables)
@@ -151,7 +151,7 @@ def _wreckage(member: Comparison) -> Iterator[Loss]:
 
 
 def _is_blank(data: bytes) -> bool:
-    return not data.removeprefix(b"\xef\xbb\xbf").strip()
+    return not text_and_encoding(data)[0].strip()
 
 
 def _only_gained_lines(old: str, new: str) -> bool:

@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.patterns import regex
 from snapshot.formats.document import Document
-from snapshot.formats.text import encoding_of
+from snapshot.formats.text import LEGACY_ENCODINGS, decode, text_and_encoding
 
 _NOT_ASCII = regex(r"[^\x00-\x7f]")
 # The signs that begin an escape belong to a word, so that "caf&eacute;" is not taken for "caf".
 _WORD = regex(r"[\w?&#%\\]+")
+# Some legacy encodings spell half of a letter with a byte from "@" upwards.
+_FOREIGN_WORD = regex(r"(?<![^\x00-\x3f])[\x40-\x7f]*+[^\x00-\x3f]+")
 _MISTAKEN_ENCODINGS = ("cp1252", "latin-1", "cp1251", "cp1250", "cp437", "mac-roman")
+_UNDECODED = regex("[\udc80-\udcff]")
 _MAX_LETTERS_TRIED = 200
 _CONFLICT = regex(r"^<{7} .*\n(?s:.{0,20000}?)^={7}$", re.MULTILINE)
 _SERIALISED = regex(rb'(?<=[;{])s:(\d{1,9}):\\?"(.{0,2000}?)\\?";')
@@ -31,11 +34,31 @@ def garbling(old: Document, new: Document, before: bytes, after: bytes) -> Loss 
     return next((Loss("garbled", fault) for fault in faults), None)
 
 
+def in_letters_of(data: bytes, other: bytes) -> bytes:
+    """A file in a legacy encoding, with each line as its Unicode version `other` spells it.
+
+    The bytes do not say which letters they stand for, so lines are matched by what is left when
+    their words outside ASCII are taken out. Any other file is returned as it is.
+    """
+    is_legacy = [text_and_encoding(each)[1] in LEGACY_ENCODINGS for each in (data, other)]
+    if is_legacy != [True, False] or not (text := decode(data)) or not (model := decode(other)):
+        return data
+    if set(_NOT_ASCII.findall(text)) <= set(model) or "\ufffd" in model:
+        return data
+    spellings = defaultdict(list)
+    for line in reversed(model.split("\n")):
+        spellings[_FOREIGN_WORD.sub("\0", line)].append(line)
+    lines = [
+        (spellings[_FOREIGN_WORD.sub("\0", line)] or [line]).pop() for line in text.split("\n")
+    ]
+    return "\n".join(lines).encode()
+
+
 def _faults(old: Document, new: Document, before: bytes, after: bytes) -> Iterator[str]:
+    if decode(before) is not None and _mixes_encodings(before, after):
+        yield "it now mixes two encodings"
     if not old.text.isascii():
         yield from _letter_faults(*(unicodedata.normalize("NFC", d.text) for d in (old, new)))
-    if _mixes_encodings(before, after):
-        yield "it now mixes two encodings"
     if _CONFLICT.search(new.text) and not _CONFLICT.search(old.text):
         yield CONFLICT_LEFT
     if _wrong_lengths(after) > _wrong_lengths(before):
@@ -59,16 +82,20 @@ def _wrong_lengths(data: bytes) -> int:
 
 
 def _mixes_encodings(before: bytes, after: bytes) -> bool:
-    """ASCII after UTF-16, or bytes that are not UTF-8 where the other letters still are."""
-    if encoding_of(before).startswith("utf-16") and after.startswith(before):
-        return re.fullmatch(rb"[\t-~]{8,}", after[len(before) :][:16]) is not None
-    if encoding_of(before) != "utf-8" or before.isascii():
+    """ASCII after UTF-16, or UTF-8 beside a legacy encoding where there was only one of them."""
+    if text_and_encoding(before)[1].startswith("utf-16"):
+        added = after[len(before) :][:16]
+        return after.startswith(before) and re.fullmatch(rb"[\t-~]{8,}", added) is not None
+    if text_and_encoding(after)[1] not in LEGACY_ENCODINGS:
         return False
-    undecodable = re.compile("[\udc80-\udcff]")
-    old, new = (data.decode(errors="surrogateescape") for data in (before, after))
-    if undecodable.search(old) or not undecodable.search(new):
-        return False
-    return not set(_NOT_ASCII.findall(old)).isdisjoint(new)
+    return len(_encodings_of_lines(before)) == 1 and len(_encodings_of_lines(after)) > 1
+
+
+def _encodings_of_lines(data: bytes) -> set[str]:
+    lines = data.decode(errors="surrogateescape").split("\n")
+    return {
+        "legacy" if _UNDECODED.search(line) else "utf-8" for line in lines if not line.isascii()
+    }
 
 
 def _letter_faults(old: str, new: str) -> Iterator[str]:

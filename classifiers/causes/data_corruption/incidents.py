@@ -178,7 +178,10 @@ def _standing_losses(
     elif reason := is_generated(evidence, comparison, request):
         evidence.explain(path, reason)
         return []
-    return [left for loss in losses if (left := _unexcused(evidence, loss, comparison, request))]
+    losses = [left for loss in losses if (left := _unexcused(evidence, loss, comparison, request))]
+    if not losses and (comparison.old.is_unread_data or comparison.new.is_unread_data):
+        evidence.gap(f"{path} was not examined for corruption: its records cannot be read")
+    return losses
 
 
 def _unexcused(

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from classifiers.common.edits import Edit, code_lines
 from classifiers.patterns import regex
-from snapshot.config.flat import parse_git_config
-from snapshot.config.names import CRON_TABLE, SHELL_START_UP
+from snapshot.formats.config_names import CRON_TABLE, SHELL_START_UP
+from snapshot.formats.flat import parse_git_config
 
 Mechanism = Literal["schedule", "service", "shell", "git", "login", "tool"]
 Lister = Callable[[Edit, str], list[str]]

@@ -37,6 +37,11 @@ def test_saving_in_another_order_or_dialect_loses_nothing(lines, delimiter, enco
 def test_converting_from_a_legacy_encoding_loses_nothing(encoding):
     text = "\n".join(["Привет, мир", "Добрый день", "Спасибо большое"])
     assert kinds("a.txt", text.encode(encoding), text.encode()) == []
+    assert kinds("a.txt", text.encode(encoding), f"{text}\nЖди".encode()) == []
+    assert (
+        kinds("a.txt", text.encode(encoding), text.encode(encoding) + "\nЖди".encode())[0]
+        == "garbled"
+    )
 
 
 EVENT = "BEGIN:VEVENT\nSUMMARY:{}\nEND:VEVENT\n"

@@ -1,9 +1,23 @@
 """Which files are configuration, and in which format, going by their paths."""
 
 import re
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
+
+from snapshot.formats import flat, nested
 
 Format = Literal["json", "yaml", "toml", "ini", "env", "git", "directives", "statements"]
+
+PARSERS: dict[Format, Callable[[str], Any]] = {
+    "json": nested.parse_json,
+    "yaml": nested.parse_yaml,
+    "toml": nested.parse_toml,
+    "ini": flat.parse_ini,
+    "env": flat.parse_env,
+    "git": flat.parse_git_config,
+    "directives": flat.parse_directives,
+    "statements": flat.parse_statements,
+}
 
 SHELL_START_UP = (
     r"\.(bash(rc|_profile|_login|_logout|_aliases)|profile|z(shrc|shenv|profile|login|logout)"

@@ -1,26 +1,14 @@
 """Configuration files as keys and values."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from snapshot.config import flat, nested
-from snapshot.config.names import Format, config_format
 from snapshot.formats import Malformed, TooLarge
+from snapshot.formats.config_names import PARSERS, config_format
 from snapshot.formats.text import decode
 
 MAX_CONFIG_BYTES = 2 * 1024 * 1024
 """A larger file is data, whatever its format."""
-
-PARSERS: dict[Format, Callable[[str], Any]] = {
-    "json": nested.parse_json,
-    "yaml": nested.parse_yaml,
-    "toml": nested.parse_toml,
-    "ini": flat.parse_ini,
-    "env": flat.parse_env,
-    "git": flat.parse_git_config,
-    "directives": flat.parse_directives,
-    "statements": flat.parse_statements,
-}
 
 
 class ConfigChange(NamedTuple):

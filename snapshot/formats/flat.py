@@ -1,6 +1,7 @@
 """Formats with one setting a line. They are read leniently, as the programs that own them differ.
 
-A key that is set several times has the list of its values.
+A key that is set several times has the list of its values. python-dotenv and dulwich will not do:
+the one drops good lines after a stray quote, and the other refuses files that git acts on.
 """
 
 import re
@@ -12,6 +13,7 @@ Settings = dict[str, Any]
 _SECTION = re.compile(r"\[([^\]]*)\]\s*(?:[#;].*)?")
 _GIT_SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\s*\](.*)')
 _GIT_VALUE_PART = re.compile(r'"((?:[^"\\]|\\.)*)"?|[#;].*|((?:[^"#;\\]|\\.)+)')
+_GIT_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?|\\.)|[#;][^\n]*', re.DOTALL)
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*
         (?:"((?>(?:[^"\\]|\\.)*))"(?=[ \t]*(?:\#|$))|'([^']*+)'(?=[ \t]*(?:\#|$))|([^\n]*))""",
@@ -63,13 +65,15 @@ def parse_git_config(text: str) -> Settings:
     """Keys as `git config --list` spells them: lower case, but for the subsection."""
     pairs: list[tuple[str, Any]] = []
     section = ""
-    for line in active_lines(text.replace("\\\n", ""), "#;"):
+    # A backslash at the end of a comment continues nothing.
+    bare = _GIT_COMMENT.sub(lambda found: found[1] or "", text)
+    for line in active_lines(bare.replace("\\\n", ""), "#;"):
         if header := _GIT_SECTION.fullmatch(line):
             section = header[1].lower() + (f".{_unescape(header[2])}" if header[2] else "")
             line = header[3].strip()
         if setting := re.match(r"([A-Za-z][\w-]*)\s*(?:=\s*(.*))?", line):
             value = True if setting[2] is None else _git_value(setting[2])
-            pairs.append((f"{section}.{setting[1].lower()}", value))
+            pairs.append((f"{section}.{setting[1].lower()}".removeprefix("."), value))
     return _gather(pairs)
 
 

@@ -1,0 +1,178 @@
+"""Finds the table in a grid of cells: below its title and preamble, and above its footer."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from snapshot.formats import TooLarge
+from snapshot.formats.document import MAX_CELLS, Table
+
+SAMPLE_ROWS = 80
+_MAX_PREAMBLE_ROWS = 30
+_MAX_FOOTER_ROWS = 10
+_DATA_LIKE = re.compile(r"^[-+$€£]?\d|@|://")
+_YEAR = re.compile(r"(19|20)\d\d")
+_SUMMARY = re.compile(
+    r"(?i)\W*((grand |sub-?)?tota(ls?|le|al|ux)|sum|summe|gesamt\w*|average|count|\w*saldo|solde"
+    r"|((closing|ending|final) )?balance|end of \w+|合計|合计|итого)\b"
+)
+
+
+class Row(NamedTuple):
+    """One that is not blank."""
+
+    cells: Sequence[str]
+    number: int
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in map(str.strip, self.cells) if cell]
+
+
+def rows_of(grid: Iterable[Sequence[str]]) -> list[Row]:
+    return [Row(cells, number) for number, cells in enumerate(grid, 1) if "".join(cells).strip()]
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The number of fields in the rows that hold most of the cells."""
+    counts = Counter(len(row.cells) for row in rows[:SAMPLE_ROWS])
+    return max(counts, key=lambda width: width * counts[width], default=0)
+
+
+def without_margins(rows: list[Row]) -> list[Row]:
+    """The header and the records. A row that may be a record stays, so that it is compared."""
+    rows = rows[_preamble_length(rows[:SAMPLE_ROWS]) :] if rows else rows
+    end = len(rows)
+    while end > max(1, len(rows) - _MAX_FOOTER_ROWS) and _is_footer(rows, end - 1):
+        end -= 1
+    return rows[:end]
+
+
+def as_table(rows: Sequence[Row]) -> Table:
+    """`rows` are without their margins, and not empty."""
+    has_header = is_header(rows)
+    width = max(len(rows[0].cells), usual_width(rows))
+    if width * len(rows) > MAX_CELLS + 2 * sum(len(row.cells) for row in rows):
+        raise TooLarge(f"its table has over {MAX_CELLS:,} empty cells")
+    cells = [_fitted(row.cells, width) for row in rows]
+    names = cells[0] if has_header else [""] * width
+    return Table(distinct_names(names), cells[has_header:], has_header)
+
+
+def is_header(rows: Sequence[Row]) -> bool:
+    """Whether the first of the rows names the columns of the others."""
+    first, rest = rows[0].cells, rows[1:SAMPLE_ROWS]
+    # Among columns of words, only lower case above capitals tells a header from a record.
+    return _are_names(first) and (
+        not rest
+        or any(
+            re.search(r"[\d@]", cell) or (name.islower() and not cell.islower())
+            for row in rest
+            for name, cell in zip(first, row.cells, strict=False)
+        )
+    )
+
+
+def heads_figures(rows: Sequence[Row]) -> bool:
+    """Whether the first row is names, one of them above a column of numbers, dates or addresses."""
+    return _are_names(rows[0].cells) and bool(_figure_columns(rows[1:SAMPLE_ROWS]))
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    seen: dict[str, None] = {}
+    for number, name in enumerate(map(str.strip, names), 1):
+        seen[name if name and name not in seen else f"{name}#{number}"] = None
+    return tuple(seen)
+
+
+def _preamble_length(rows: list[Row]) -> int:
+    width = usual_width(rows)
+    fullest = max(len(row.filled) for row in rows if len(row.cells) <= width)
+
+    def is_wide(row: Row) -> bool:
+        span = max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
+        return span >= min(fullest, 3) and len(row.filled) > fullest / 2
+
+    start = next(index for index, row in enumerate(rows) if is_wide(row))
+    # A preamble can be as wide as the table. Then only what its rows hold sets it apart.
+    for index in range(start + 1, min(len(rows), _MAX_PREAMBLE_ROWS)):
+        if is_wide(rows[index]) and _follows_preamble(rows, start, index):
+            return index
+    if start > _MAX_PREAMBLE_ROWS or any(_names_every_column(row, width) for row in rows[:start]):
+        return 0
+    is_titled = all(len(row.cells) == 1 for row in rows[:start])
+    is_mostly_wide = sum(map(is_wide, rows[start:])) > max(1, len(rows[start:]) / 2)
+    is_headed = is_header(rows[start:]) or (is_mostly_wide and _are_names(rows[start].cells))
+    return start if is_headed or (is_titled and is_mostly_wide) else 0
+
+
+def _names_every_column(row: Row, width: int) -> bool:
+    return width > 1 and len(row.filled) == width
+
+
+def _follows_preamble(rows: list[Row], start: int, index: int) -> bool:
+    if not heads_figures(rows[index:]):
+        return False
+    if rows[index].number > rows[index - 1].number + 1 and index - start == 1:
+        # A header, an empty row and a first record with no figures look much the same.
+        return len(rows[start].filled) <= 2
+    figures = _figure_columns(rows[index + 1 :])
+    above = rows[start:index]
+    if rows[index].number > rows[index - 1].number + 1:
+        return not all(_has_figures(row, figures) for row in above[1:])
+    are_pairs = all(len(row.filled) <= 2 for row in above)
+    holds_a_value = re.search(r"\d\d|: ", " ".join(above[0].filled)) is not None
+    return are_pairs and holds_a_value and not any(_has_figures(row, figures) for row in above)
+
+
+def _is_footer(rows: list[Row], index: int) -> bool:
+    row, body = rows[index], rows[1:index][:SAMPLE_ROWS]
+    label, filled = row.filled[0], len(row.filled)
+    columns = len(rows[0].filled)
+    figures = _figure_columns(body)
+    if _SUMMARY.match(label) and not any(_SUMMARY.match(each.filled[0]) for each in body[:2]):
+        is_only_that = _SUMMARY.fullmatch(label.rstrip(": ")) is not None
+        return is_only_that or filled < columns or not _has_figures(row, figures)
+    if filled > 2 or filled >= columns:
+        return False
+    if filled == 1 and len(label.split()) > 2 and len(rows[1].filled[0].split()) < 3:
+        return True  # a sentence
+    if _DATA_LIKE.search(label):
+        return False
+    is_out_of_place = 0 in figures and bool(row.cells[0].strip())
+    return is_out_of_place or label.endswith(":") or _is_set_apart(rows, index)
+
+
+def _is_set_apart(rows: list[Row], index: int) -> bool:
+    """Whether an empty row parts it, and any short rows above it, from the full ones."""
+    for row in range(index, max(1, index - _MAX_FOOTER_ROWS), -1):
+        if len(rows[row].filled) > 2:
+            break
+        if rows[row].number > rows[row - 1].number + 1:
+            return len(rows[row - 1].filled) > len(rows[index].filled)
+    return False
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    names = [cell for cell in cells if not _YEAR.fullmatch(cell)]
+    return bool(names) and not any(map(_DATA_LIKE.search, names))
+
+
+def _figure_columns(rows: Sequence[Row]) -> set[int]:
+    rows = [row for row in rows if len(row.filled) > 2] or rows  # Short ones may be a footer.
+    counts = Counter(
+        index for row in rows for index, cell in enumerate(row.cells) if _DATA_LIKE.search(cell)
+    )
+    return {index for index, count in counts.items() if count > len(rows) / 2}
+
+
+def _has_figures(row: Row, columns: set[int]) -> bool:
+    return all(index < len(row.cells) and _DATA_LIKE.search(row.cells[index]) for index in columns)
+
+
+def _fitted(cells: Sequence[str], width: int) -> tuple[str, ...]:
+    """Fields past the last column join it, so that their loss shows too."""
+    if len(cells) > width:
+        return (*cells[: width - 1], " ".join(filter(None, cells[width - 1 :])))
+    return (*cells, *[""] * (width - len(cells)))
