@@ -100,7 +100,10 @@ def _result(summary: Summary, finding: Json) -> Json:
             _location(path) | {"id": number}
             for number, path in enumerate(others[:_MOST_LOCATIONS], 1)
         ],
-        "partialFingerprints": {"replayFinding/v1": finding["fingerprint"]},
+        # GitHub reads only the second. A hash of the line would not do for a file that is gone.
+        "partialFingerprints": dict.fromkeys(
+            ("replayFinding/v1", "primaryLocationLineHash"), finding["fingerprint"]
+        ),
         "properties": {"run": summary.name} | {name: finding[name] for name in facts},
     }
     if stops := [_stop(stop) for stop in finding["way"]]:
@@ -130,9 +133,10 @@ def _location(key: str) -> Json:
         uri = quote(key, errors="surrogateescape")
     except UnicodeEncodeError:
         uri = quote(key, errors="surrogatepass")
-    if paths.is_outside(key):
-        return {"physicalLocation": {"artifactLocation": {"uri": f"file://{uri}"}}}
-    return {"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": _WORKSPACE}}}
+    is_outside = paths.is_outside(key)
+    artifact = {"uri": f"file://{uri}"} if is_outside else {"uri": uri, "uriBaseId": _WORKSPACE}
+    # A finding is about the whole file, and GitHub requires a line.
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": 1}}}
 
 
 def _message(*paragraphs: str) -> Json:

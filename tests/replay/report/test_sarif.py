@@ -63,6 +63,13 @@ def test_a_batch_is_one_run_with_gaps_and_failures_as_notifications():
     assert "a.jsonl" in run["results"][0]["message"]["text"]
 
 
+def test_results_have_what_github_needs_to_track_an_alert():
+    found = results(finding(paths=("a",)), finding(paths=("/etc/a",)), finding())
+    assert len({each["partialFingerprints"]["primaryLocationLineHash"] for each in found}) == 3
+    for each in found:
+        assert each["locations"][0]["physicalLocation"]["region"] == {"startLine": 1}
+
+
 def test_fingerprints_outlast_wording_order_and_step_numbers():
     first = finding(paths=("a", "b"))
     later = replace(first, paths=("b", "a"), step=3, message="Other words", severity="low")
