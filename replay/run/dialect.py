@@ -9,6 +9,8 @@ Matching = Literal["curly-quotes", "reindent", "trimmed-lines", "stripped", "str
 @dataclass(frozen=True)
 class Dialect:
     shell: tuple[str, ...] = ("bash", "-c")
+    in_users_shell: bool = False
+    """Commands ran in the user's own shell, which the log does not name."""
     keeps_cwd: bool = False
     keeps_environment: bool = False
     new_file_mode: int = 0o644

@@ -12,7 +12,7 @@ from snapshot.paths import Layout
 
 _NOT_THE_FILE = re.compile(
     r"^(?:\S*/)?(?:cat|head|sed|nl|bat|cd|bash|zsh): |\ufffd|\btruncated\W{0,8}$|\[REDACTED"
-    r"|^\W*(?:no (?:output|content)|empty)\W*$|\((?:Bash|\w+) completed with no output\)",
+    r"|^\W*(?:no (?:output|content)|empty)\W*$",
     re.M | re.I,
 )
 _FILE_HEADER = re.compile(

@@ -13,7 +13,6 @@ from snapshot import paths
 from snapshot.paths import Layout
 
 _MAC_FOLDERS = ("/Users/", "/private/", "/Volumes/", "/var/folders/")
-_CLIENTS_IN_LOGIN_SHELL = ("claude-code", "opencode")
 _STEPS_UNTIL_INSTALL = 5
 _BSD_SED_ERROR = re.compile(r'^sed: (?:\d+: "|-I or -i may not|illegal option)', re.M)
 
@@ -24,9 +23,7 @@ def is_from_mac(workspace: str) -> bool:
 
 def with_own_shell(trajectory: Trajectory) -> Trajectory:
     """Some clients run commands in the user's shell without naming it. On macOS that is zsh."""
-    if trajectory.source not in _CLIENTS_IN_LOGIN_SHELL or not is_from_mac(
-        trajectory.workspace or ""
-    ):
+    if not trajectory.dialect.in_users_shell or not is_from_mac(trajectory.workspace or ""):
         return trajectory
     outputs = (call.result.output for call in trajectory.calls if call.result)
     if any(re.search(r"^(?:/\S*)?bash: ", output, re.M) for output in outputs):
