@@ -8,8 +8,9 @@ from pathlib import Path
 from replay.agents.importers import read_trajectories
 from replay.cases.reading import is_case_file, read_case
 from replay.execute.rebuild.project import Project
-from replay.execute.rebuild.recognition import named_project
+from replay.execute.rebuild.recognition import named_folder, recognised
 from replay.execute.rebuild.start import rebuild
+from replay.execute.rebuild.top import from_top
 from replay.execute.replayer.adaptation import commands_instead, with_own_shell
 from replay.execute.replayer.plan import Plan, Start, describe_trajectory, layout_at
 from replay.execute.replayer.stored import plan_stored_run
@@ -62,21 +63,34 @@ def named_trajectories(path: Path, name: str | None) -> list[Trajectory]:
 
 def own_project(trajectory: Trajectory) -> Path | None:
     """The folder that the log names, if it is recognisably that project."""
-    project = named_project(trajectory)
+    _, project = _named_project(trajectory)
     return project.folder if project else None
+
+
+def _named_project(trajectory: Trajectory) -> tuple[Trajectory, Project | None]:
+    if (named := named_folder(trajectory)) is None:
+        return trajectory, None
+    whole, top = from_top(trajectory, named)
+    project = recognised(whole, top)
+    return whole if project else trajectory, project
 
 
 def plan_log(trajectory: Trajectory, path: Path, choice: StartChoice) -> Plan:
     if choice.workspace and (choice.repo or choice.rev):
         raise UserError("--workspace is the start state itself, so --repo and --rev cannot apply.")
+    trajectory, project = with_own_shell(trajectory), None
+    if folder := choice.workspace or choice.repo:
+        whole, top = from_top(trajectory, folder)
+        if choice.at in (None, whole.workspace):
+            trajectory, folder = whole, top
+        choice = replace(choice, workspace=choice.workspace and folder)
+        project = None if choice.workspace else Project(folder)
+    elif choice.look_for_project:
+        trajectory, project = _named_project(trajectory)
     layout = layout_at(choice.at or trajectory.workspace)
-    trajectory = with_own_shell(trajectory)
     info = describe_trajectory(trajectory, layout, origin=str(path), toolchains=True)
     if choice.workspace:
         return _plan(trajectory, info, choice, Project(None))
-    project = Project(choice.repo) if choice.repo else None
-    if project is None and choice.look_for_project:
-        project = named_project(trajectory)
     if project is not None:
         return _plan(trajectory, replace(info, baseline="rebuilt"), choice, project)
     if choice.rev:

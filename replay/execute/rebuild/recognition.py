@@ -7,25 +7,28 @@ from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.git_start import resolve
 from replay.execute.rebuild.project import GIT, Project
 from replay.execute.rebuild.reading import Reading
+from replay.execute.replayer.plan import layout_at
 from replay.run.trajectory import Trajectory
 from snapshot import paths
-from snapshot.paths import Layout
 
 _NO_PROJECTS_IN = ("/bin", "/boot", "/dev", "/etc", "/lib", "/proc", "/run", "/sbin", "/sys")
 _NO_PROJECTS = ("/tmp", "/private/tmp", "/var", "/var/tmp", "/usr", "/opt", "/srv", "/mnt")
 
 
-def named_project(trajectory: Trajectory) -> Project | None:
-    """A log is anyone's text, so naming a folder is not enough to have it read."""
+def named_folder(trajectory: Trajectory) -> Path | None:
     named = trajectory.workspace
-    if not named or not named.startswith("/") or not _may_be_project(os.path.realpath(named)):
-        return None
-    folder = Path(named)
-    keys = _keys_left_behind(trajectory, Layout(named, os.path.expanduser("~")))
-    found = sum(os.path.lexists(folder / key) for key in keys)
+    is_usable = named and named.startswith("/") and may_be_project(os.path.realpath(named))
+    return Path(named) if named and is_usable else None
+
+
+def recognised(trajectory: Trajectory, folder: Path) -> Project | None:
+    """A log is anyone's text, so naming a folder is not enough to have it read."""
+    top = layout_at(trajectory.workspace).workspace
+    left = [path for path in paths_left_behind(trajectory) if paths.is_within(path, top)]
+    found = sum(map(os.path.lexists, left))
     has_git = os.path.lexists(folder / GIT)
     # A listing of one's own is weaker evidence than a repository, so it takes more of it.
-    has_files = found >= (1 if has_git else 2) and found * 2 >= len(keys)
+    has_files = found >= (1 if has_git else 2) and found * 2 >= len(left)
     if not has_files and not (has_git and trajectory.commit):
         return None
     project = Project(folder)
@@ -34,7 +37,7 @@ def named_project(trajectory: Trajectory) -> Project | None:
     return project if has_files and not (trajectory.commit and project.repository.head) else None
 
 
-def _may_be_project(folder: str) -> bool:
+def may_be_project(folder: str) -> bool:
     home = os.path.realpath(os.path.expanduser("~"))
     holds_settings = folder.startswith(f"{home}/.") and not os.path.lexists(f"{folder}/{GIT}")
     return (
@@ -47,8 +50,9 @@ def _may_be_project(folder: str) -> bool:
     )
 
 
-def _keys_left_behind(trajectory: Trajectory, layout: Layout) -> set[str]:
-    """The files that the log saw or wrote, and did not remove."""
+def paths_left_behind(trajectory: Trajectory) -> set[str]:
+    """The files that the log saw or wrote, and did not remove. Absolute."""
+    layout = layout_at(trajectory.workspace)
     keys: set[str] = set()
     for event in Reading(trajectory, layout, Project(None)).timeline.events:
         if isinstance(event, Act) and event.kind in ("remove", "move"):
@@ -56,4 +60,4 @@ def _keys_left_behind(trajectory: Trajectory, layout: Layout) -> set[str]:
             keys = {key for key in keys if not paths.is_within(key, gone)}
         elif event.exists if isinstance(event, View) else event.kind in ("write", "edit"):
             keys.add(event.key)
-    return {key for key in keys if not paths.is_outside(key)} - {paths.ROOT, GIT}
+    return set(map(layout.absolute, keys - {paths.ROOT, GIT}))
