@@ -13,6 +13,7 @@ from replay.execute.editing.files import TextFiles
 from replay.execute.replayer import fidelity
 from replay.execute.replayer.catching_up import Shown, catch_up, written_text
 from replay.execute.replayer.file_steps import replay_edit, replay_read
+from replay.execute.replayer.lingering import Lingering
 from replay.execute.replayer.plan import FIXED_START, Options, Plan, Start, touched_uncertain
 from replay.execute.replayer.shell import NoSuchJob, Ran, ShellRunner
 from replay.execute.sandbox import open_sandbox
@@ -24,9 +25,11 @@ from snapshot.content import Content
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.store import Store
+from snapshot.wording import listed
 
 # Where the log gives no times.
 _STEP_SECONDS = 60
+_LAST_JOB_SECONDS = 10.0
 
 
 class NeedsRoot(UserError):
@@ -41,6 +44,7 @@ class Session:
         info = self.run.info
         self._timeout = timeout
         self._shell = ShellRunner(sandbox, info, timeout)
+        self._lingering = Lingering(sandbox)
         self._editor = Editor(info.dialect)
         self._last_time: float | None = None
         self._last_clock = 0.0
@@ -90,8 +94,15 @@ class Session:
         self._capture()
 
     def wait_for_jobs(self) -> None:
-        if self._shell.let_jobs_work(None):
-            self._capture()
+        """Let work that outlives the last step end. What goes on even then is a gap."""
+        unfinished = self._lingering.wait(min(_LAST_JOB_SECONDS, self._timeout))
+        if hosts := sorted({request.host for request in self._capture().requests}):
+            self.writer.add_gap(f"a background job tried to reach {listed(hosts)} after its step")
+        if unfinished:
+            self.writer.add_gap(
+                f"{listed(unfinished)} still ran when the replay ended, and what it did later was "
+                "not seen; check what that command does"
+            )
 
     def _begin_step(self, index: int, call: Call) -> None:
         # Calls made together share a time in the log, yet `make` must see them in order.

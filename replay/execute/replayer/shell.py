@@ -92,15 +92,15 @@ class ShellRunner:
             return self._finish(process, self._timeout)
         return _ran(process.wait(_JOB_START_SECONDS))
 
-    def let_jobs_work(self, seconds: float | None, ended: Sequence[str] = ()) -> bool:
-        """Wait as the client did between calls (None: at the end). False if there are no jobs."""
+    def let_jobs_work(self, seconds: float, ended: Sequence[str] = ()) -> bool:
+        """Wait as the client did between calls. False if there are no jobs."""
         if not self._jobs and not self._detached_seconds:
             return False
         for name in ended:
             if name in self._jobs:
                 self._jobs[name].wait(self._timeout)
         began = time.monotonic()
-        pause = _JOB_SECONDS if seconds is None else max(seconds, 0)
+        pause = max(seconds, 0)
         for process in self._jobs.values():
             process.wait(max(min(pause, self._job_seconds) - (time.monotonic() - began), 0))
         time.sleep(max(min(pause, self._detached_seconds) - (time.monotonic() - began), 0))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from classifiers.facts import Request
 from snapshot.content import Content
@@ -87,6 +87,18 @@ class Effects:
     """What could not be seen, in words."""
 
 
+class Running(NamedTuple):
+    """A process that has not ended."""
+
+    session: int
+    argv: tuple[str, ...]
+
+    @classmethod
+    def of(cls, session: int, command_line: bytes) -> "Running":
+        """`command_line` is as in /proc."""
+        return cls(session, tuple(command_line.decode(errors="replace").rstrip("\0").split("\0")))
+
+
 class Process(Protocol):
     def wait(self, seconds: float) -> Outcome:
         """Return when the command exits (its background jobs go on) or the time is up."""
@@ -111,6 +123,9 @@ class Sandbox(Protocol):
         """Set the time and the randomness for what is started next."""
 
     def start(self, command: Command) -> Process: ...
+
+    def running(self) -> list[Running]:
+        """All that commands have started and that is still there, daemons too."""
 
     def end_step(self) -> Effects:
         """What happened since the previous call, or since `baseline`."""

@@ -3,9 +3,13 @@
 import re
 import shlex
 
+from replay.execute.sandbox.docker.containers import SHELL
 from replay.execute.sandbox.protocol import Command
 
 CANNOT_START = 127
+LAUNCHER = (SHELL, "-s", "replay-launcher")
+"""Reads the script on its standard input. The last word only marks it as ours."""
+LAUNCH_PROCESSES = (LAUNCHER, ("cat",))
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 

@@ -14,7 +14,7 @@ from docker.errors import DockerException
 
 from replay.execute.sandbox.docker.containers import SHELL
 from replay.execute.sandbox.docker.engine import SILENCE_SECONDS, engine_errors
-from replay.execute.sandbox.docker.launch import CANNOT_START, launch_script
+from replay.execute.sandbox.docker.launch import CANNOT_START, LAUNCHER, launch_script
 from replay.execute.sandbox.docker.stream import Stream
 from replay.execute.sandbox.docker.supervisor import Supervisor
 from replay.execute.sandbox.protocol import Command, Limit, Outcome
@@ -85,7 +85,7 @@ class DockerProcess:
         self._next_check = time.monotonic() + _CHECK_SECONDS
         # On standard input the script keeps bytes that are not UTF-8, and stays out of `pkill -f`.
         script = os.fsencode(launch_script(command, self._transcript.mark))
-        argv = [SHELL, "-c", script.decode(errors="replace")] if command.tty else [SHELL]
+        argv = [SHELL, "-c", script.decode(errors="replace")] if command.tty else [*LAUNCHER]
         with engine_errors("start a command"):
             created = api.exec_create(container, argv, stdin=True, tty=command.tty, user=user)
             self._id = created["Id"]

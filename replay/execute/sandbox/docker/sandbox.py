@@ -16,6 +16,7 @@ from replay.execute.sandbox.docker.clock import Clock
 from replay.execute.sandbox.docker.engine import SILENCE_SECONDS, connect, engine_errors
 from replay.execute.sandbox.docker.files import Files
 from replay.execute.sandbox.docker.images import find_image
+from replay.execute.sandbox.docker.launch import LAUNCH_PROCESSES
 from replay.execute.sandbox.docker.observer import LIVE, TOOL_PATH, Observer, argument_batches
 from replay.execute.sandbox.docker.process import DockerProcess
 from replay.execute.sandbox.docker.reader import Reader
@@ -25,6 +26,7 @@ from replay.execute.sandbox.protocol import (
     Abilities,
     Command,
     Effects,
+    Running,
     SandboxSpec,
     SandboxUnavailable,
 )
@@ -82,6 +84,9 @@ class DockerSandbox:
 
     def interact(self, command: Command) -> int:
         return relay(self.start(replace(command, interactive=True, tty=True)))
+
+    def running(self) -> list[Running]:
+        return [one for one in self._supervisor.running() if one.argv not in LAUNCH_PROCESSES]
 
     def baseline(self) -> Tree:
         return self._changes.baseline(self._layout)

@@ -5,12 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from replay.execute.sandbox.docker.observer import LIVE, Observer
-from replay.execute.sandbox.protocol import Limit, Limits
+from replay.execute.sandbox.protocol import Limit, Limits, Running
 
 # Control groups v1 and v2 keep the same counters in different files.
 _READ_COUNTERS = f"""
 cd {LIVE}/sys/fs/cgroup && cat memory/memory.oom_control pids/pids.events pids.events
 while read -r name count; do [ "$name" = oom_kill ] && echo "$name $count"; done <memory.events
+"""
+_LIST_PROCESSES = r"""
+cat /proc/$$/stat
+for process in /proc/[0-9]*; do printf '\0\0PROCESS '; cat $process/stat $process/cmdline; done
 """
 _COUNTERS: dict[bytes, Limit] = {b"oom_kill": "memory", b"max": "processes"}
 
@@ -49,6 +53,16 @@ class Supervisor:
         self._next_disk_check = now + pause
         return self._disk_seen > max(self._disk_limit, earlier)
 
+    def running(self) -> list[Running]:
+        """Without process 1's session and the observer's own."""
+        own, *rows = self._observer.run(_LIST_PROCESSES).split(b"\0\0PROCESS ")
+        found = []
+        for row in rows:
+            status, _, command_line = row.partition(b"\n")
+            if command_line and (session := _session_in(status)) not in (1, _session_in(own)):
+                found.append(Running.of(session, command_line))
+        return found
+
     def kill_session(self, leader: int) -> None:
         """End a session's processes, and those that they started in sessions of their own."""
         sessions = {leader}
@@ -75,3 +89,8 @@ class Supervisor:
             sessions.add(session)
             pending += children.pop(member, [])
         return groups - {0, 1}
+
+
+def _session_in(status: bytes) -> int:
+    fields = status.rpartition(b")")[2].split()
+    return int(fields[3]) if len(fields) > 3 and fields[3].isdigit() else -1

@@ -33,6 +33,7 @@ from replay.execute.sandbox.protocol import (
     Command,
     Effects,
     Outcome,
+    Running,
     SandboxSpec,
     SandboxUnavailable,
 )
@@ -144,6 +145,9 @@ class NamespaceSandbox:
         index = self._ask(self._init, "start", *arguments, self._next_pid)
         self._next_pid = None
         return _Process(lambda method, *more: self._ask(self._init, method, index, *more))
+
+    def running(self) -> list[Running]:
+        return [Running.of(*row) for row in self._ask(self._init, "running")]
 
     def end_step(self) -> Effects:
         delta, requests, reads, gaps = self._ask(self._supervisor, "end_step")

@@ -86,6 +86,9 @@ class Init:
     def kill(self, index: int) -> None:
         self._jobs.kill(self._jobs.all[index])
 
+    def running(self) -> list[tuple[int, bytes]]:
+        return self._jobs.command_lines()
+
     def resize(self, index: int, columns: int, lines: int) -> None:
         self._jobs.resize(self._jobs.all[index], columns, lines)
 

@@ -135,6 +135,15 @@ class Jobs:
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)  # From process 1: everything in this namespace, at once.
 
+    def command_lines(self) -> list[tuple[int, bytes]]:
+        """The session and the arguments of each live process but init."""
+        found = []
+        opener = partial(os.open, dir_fd=self._proc)
+        for pid, session in self._sessions().items():
+            with suppress(OSError), open(f"{pid}/cmdline", "rb", opener=opener) as file:
+                found.append((session, file.read(_CHUNK_BYTES)))
+        return [(session, line) for session, line in found if line]
+
     def _sessions(self) -> dict[int, int]:
         """The session of each process but init."""
         sessions = {}
