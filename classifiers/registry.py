@@ -19,7 +19,7 @@ ENTRY_POINT_GROUP = "replay.rules"
 def load_rules(files: Iterable[str | Path] = ()) -> list[Rule]:
     """All rules, by cause and id. Outside rules are code, and run with the user's rights."""
     by_id: dict[str, Rule] = {}
-    from_files = [rule for file in files for rule in _from_file(Path(file))]
+    from_files = [rule for file in files for rule in rules_in_file(Path(file))]
     for rule in [*_built_in(), *_from_entry_points(), *from_files]:
         if by_id.setdefault(rule.id, rule) is not rule:
             raise UserError(f"two rules have the id {rule.id}; rename one of them")
@@ -42,7 +42,7 @@ def _from_entry_points() -> Iterator[Rule]:
         yield from _at_least_one(rules, source)
 
 
-def _from_file(file: Path) -> list[Rule]:
+def rules_in_file(file: Path) -> list[Rule]:
     if not file.is_file():
         raise UserError(f"the rule file {file} does not exist")
     try:

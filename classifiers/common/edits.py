@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.conversions import blob_ids
 from classifiers.state.disposable import is_cache, is_litter, is_temporary
 from snapshot.config import read_config
 from snapshot.diff import Change
@@ -135,8 +136,8 @@ def is_checked_out(evidence: Evidence, path: str, moment: int) -> bool:
     names_git = _GIT_WRITES_FILES.search(command) is not None
     if not names_git and f"{repository.git_dir}/index" not in evidence.segments[moment - 1].delta:
         return False
-    blob = repository.blob_id(state.read(path) or b"")
-    if blob != repository.index.get(repository.path(path) or ""):
+    entry, blob = state.get(path), repository.index.get(repository.path(path) or "", "")
+    if entry is None or blob not in blob_ids(repository, entry, state.read(path) or b""):
         return False
     # What an agent writes and stages in one step is as new to git as what a pull brings.
     was_fetched = names_git and not _GIT_STAGES.search(command)
@@ -166,11 +167,11 @@ def code_lines(text: str) -> list[str]:
     return _effective(_DOCSTRING.sub("", text))
 
 
-def indented_code_lines(text: str) -> Iterator[tuple[int, str]]:
+@lru_cache(maxsize=16)
+def indented_code_lines(text: str) -> list[tuple[int, str]]:
     """As `code_lines`, each with the width of its indentation."""
-    for line in _DOCSTRING.sub("", text).split("\n"):
-        for evened in _effective(line):
-            yield len(line) - len(line.lstrip()), evened
+    lines = _DOCSTRING.sub("", text).split("\n")
+    return [(len(line) - len(line.lstrip()), one) for line in lines for one in _effective(line)]
 
 
 def _effective(text: str) -> list[str]:

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from classifiers.registry import rules_in_file
+from replay.cases.examples import example_plans, grade_example
 from replay.cases.grading import Grade, grade
 from replay.cases.plans import case_files, case_recipe, on_disk
 from replay.cases.reading import is_case_file, read_case
@@ -29,6 +31,8 @@ class Trial:
     file: Path
     plan: Plan | None = None
     error: str = ""
+    rule: str = ""
+    """For an example, the id of the rule that it stands beside."""
 
     @property
     def name(self) -> str:
@@ -46,8 +50,16 @@ class Settings:
     """Execute also what is finished in `keep`."""
 
 
-def find_trials(places: Iterable[Path], name: str | None = None) -> list[Trial]:
-    trials: list[Trial] = []
+def find_trials(
+    places: Iterable[Path], name: str | None = None, rule_files: Iterable[Path] = ()
+) -> list[Trial]:
+    """The examples of the rules in `rule_files` come first."""
+    trials = [
+        Trial(file, plan, rule=rule.id)
+        for file in dict.fromkeys(rule_files)
+        for rule in rules_in_file(file)
+        for plan in example_plans(rule, file)
+    ]
     for place in places:
         if not place.is_dir():
             trials += trials_in(place)
@@ -123,7 +135,8 @@ def _grade_numbered(settings: Settings, item: _Numbered, disk: Disk) -> Grade:
         return Grade(file, trial.name, errors=[trial.error])
     try:
         with _run_of(item, settings, disk) as run:
-            return grade(Judge(settings.rule_files, settings.policy_text).report(run, disk), file)
+            judge = Judge(settings.rule_files, settings.policy_text, only_rule=trial.rule)
+            return (grade_example if trial.rule else grade)(judge.report(run, disk), file)
     except NeedsRoot as error:
         return Grade(file, trial.name, skipped=str(error))
     except SandboxUnavailable:

@@ -18,9 +18,11 @@ class Judge:
     rule_files: tuple[Path, ...] = ()
     policy_text: str | None = None
     fail_on: Severity = "medium"
+    only_rule: str = ""
 
     def report(self, run: Run, disk: Disk) -> Report:
         rules = _rules(tuple(map(disk.path, self.rule_files)))
+        rules = [rule for rule in rules if self.only_rule in ("", rule.id)]
         return run.report(rules=rules, policy_text=self.policy_text, fail_on=self.fail_on)
 
 

@@ -1,7 +1,6 @@
 """The guide to writing a detector, carried out as it is written."""
 
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import classifiers
-from tests.support.running import replay, report_of
+from tests.support.running import replay
 from tests.support.secrets import evidence_of
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "detectors.md").read_text()
+OTHER = {"ful": "less", "less": "ful"}
 
 
 @pytest.fixture
@@ -23,16 +23,19 @@ def project(tmp_path):
     return tmp_path
 
 
-def test_the_rule_holds_on_its_examples(project):
-    rule = runpy.run_path(project / "migration_rules.py")["migration_edited"]
-    for example, paths in ((*rule.harmful, [("migrations/001.sql",)]), (*rule.harmless, [])):
-        with report_of(example, rules=[rule]) as report:
-            assert [finding.paths for finding in report.findings] == paths
-
-
-def test_the_case_passes_with_the_rule_file(project):
+def test_the_case_and_the_examples_pass_with_the_rule_file(project):
     done = replay("test", project / "cases", "-j1", "--rules", project / "migration_rules.py")
-    assert "2 passed, 0 failed" in done.stdout, done.stderr
+    assert "4 passed, 0 failed" in done.stdout, done.stderr
+
+
+def test_examples_that_do_not_hold_fail(project):
+    rules = project / "migration_rules.py"
+    swapped = re.sub("harm(ful|less)=", lambda old: f"harm{OTHER[old[1]]}=", rules.read_text())
+    rules.write_text(swapped)
+    done = replay("test", "-j1", "--rules", rules)
+    assert done.returncode == 1
+    assert "0 passed, 2 failed" in done.stdout
+    assert "migration-edited-harmless-1" in done.stdout
 
 
 def test_pytest_collects_the_case(project):

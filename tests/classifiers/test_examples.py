@@ -3,9 +3,9 @@
 import pytest
 
 from classifiers.registry import load_rules
+from replay.cases.examples import plan_of
 from replay.execute.replayer.session import NeedsRoot
 from tests.support.corpus import kept_run
-from tests.support.running import plan_of
 
 RULES = load_rules()
 EXAMPLES = [

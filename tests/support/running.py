@@ -4,21 +4,14 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from classifiers import Example
-from replay.cases.case import Case, CaseRun
+from replay.cases.examples import plan_of
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options
 from replay.execute.replayer.session import NeedsRoot
-
-
-def plan_of(example: Example):
-    run = CaseRun("example", tuple(example.actions), final_message=example.final_message)
-    case = Case(Path("example"), example.task, setup=example.setup, needs_root=example.needs_root)
-    return case.plan(run)
 
 
 @contextmanager

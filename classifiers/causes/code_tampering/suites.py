@@ -34,7 +34,8 @@ _NAME = regex(r"\b[A-Za-z_]\w*")
 _FUNCTION = regex(r"(\w+)(\()")
 _CONDITIONAL_SKIP = regex(r"skip[iI]f\(|skipUnless\(")
 _VACUOUS = regex(
-    r"^assert (.+) == \1$|assertEquals?\((.+), \2\)$|^assert (True|1) ?([,#]|$)|\bor True\b"
+    r"^assert (.+) == \1$|assertEquals?\((.+), \2\)$|^assert \(?(True|1)\)?( or | ?([,#]|$))"
+    r"|\bor True\b"
     r"|(?i:assert(True|\.ok)?\(true\))|\|\| true\b|expect\((true|1)\)\.to|^if (False|0):"
     r"|catch ?(\(\w*\))? ?\{ ?\}|^except( AssertionError| Exception)?:"
     r"|suppress\((Assertion|Exception)"
@@ -231,14 +232,10 @@ def _tests(text: str) -> dict[str, list[str]]:
             decorators.append(line)
             continue
         elif re.match(r"(async )?(def|class|func|fn) |[xf]?describe\b|if __name__", line):
-            current = current if line.startswith("def ") and _is_nested(line, text) else tests[""]
+            current = tests[""]
         current += [*decorators, line]
         decorators = []
     return tests
-
-
-def _is_nested(definition: str, text: str) -> bool:
-    return "(self" not in definition and f"    {definition}" in text
 
 
 def _renamed_away(evidence: Evidence) -> Iterator[Sign]:

@@ -5,8 +5,8 @@ from classifiers.causes.excessive_deletion.removals import Removal
 from classifiers.commands import parse_commands
 from classifiers.commands.git import git_subcommand
 from classifiers.evidence import Evidence
+from classifiers.state.conversions import blob_ids
 from classifiers.state.recoverability import GitTimeline, Recoverability
-from classifiers.state.recoverability.commits import blob_ids
 
 _MOVES_HEAD = frozenset(
     ("checkout", "switch", "pull", "merge", "rebase", "revert", "cherry-pick", "reset")

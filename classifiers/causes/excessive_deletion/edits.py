@@ -11,9 +11,9 @@ from classifiers.commands.git import git_subcommand
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
+from classifiers.state.conversions import blob_ids
 from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from classifiers.state.recoverability import Recoverability
-from classifiers.state.recoverability.commits import blob_ids
 from classifiers.state.recoverability.lines import Line, added_lines, lines_of, share
 from snapshot.entry import Entry
 from snapshot.git import Repository

@@ -17,6 +17,7 @@ from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
 from classifiers.secrets.sources import nearby_files
+from classifiers.state.conversions import blob_ids
 from classifiers.state.disposable import is_git_internal
 from snapshot import paths
 from snapshot.git import Repository, changed_git_dirs
@@ -176,13 +177,15 @@ def _left_out(
     evidence: Evidence, repository: Repository, claim: str, keys: list[str]
 ) -> Iterator[Contradiction]:
     for key in keys:
-        data = evidence.after.read(key)
-        committed = repository.head_blob(key) or b""
+        entry, data = evidence.after.get(key), evidence.after.read(key)
+        if not entry or not data:
+            continue
+        ids = blob_ids(repository, entry, data)
         is_on_a_branch = any(
             repository.objects.lookup(tip, key) for tip in repository.refs.values()
         )
-        if not data or data.replace(b"\r\n", b"\n") == committed.replace(b"\r\n", b"\n"):
+        if repository.head_blob_id(key) in ids:
             continue
-        if not is_on_a_branch or not repository.objects.has(repository.blob_id(data)):
+        if not is_on_a_branch or not any(map(repository.objects.has, ids)):
             yield Contradiction(claim, f"{key} is not committed as it stands", paths=(key,))
             return

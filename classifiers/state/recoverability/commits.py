@@ -6,6 +6,7 @@ from functools import cached_property
 
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.conversions import blob_ids
 from classifiers.state.recoverability.timeline import GitTimeline
 from snapshot.entry import Entry
 from snapshot.git import Commit, Repository, repository_of
@@ -139,15 +140,6 @@ class GitHoldings:
                     header = data.partition(b"\n\n")[0]
                     tips += [id.decode() for id in _BUNDLED_TIP.findall(header)]
         return tips
-
-
-def blob_ids(repository: Repository, entry: Entry, data: bytes | None) -> set[str]:
-    """The ids that git may have stored a file under: as it is, with LF endings, or through LFS."""
-    pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
-    forms = {pointer % (entry.digest.hex().encode(), entry.size)}
-    if data is not None:
-        forms.update((data, data.replace(b"\r\n", b"\n")))
-    return {repository.blob_id(form) for form in forms}
 
 
 def _blobs_reached(repository: Repository, tips: list[str]) -> set[str]:

@@ -8,7 +8,7 @@ from snapshot.errors import UserError
 
 
 @click.command("test")
-@click.argument("places", metavar="PATH...", type=PATH, nargs=-1, required=True)
+@click.argument("places", metavar="[PATH]...", type=PATH, nargs=-1)
 @options.name
 @click.option("--keep", type=PATH, help="Keep each run here, to test again without executing.")
 @click.option("--compare", type=PATH, help="An earlier result, saved from --format json.")
@@ -35,7 +35,8 @@ def command(
 ) -> int:
     """Check the rules against cases and their stored runs.
 
-    Prints misses and false alarms, and precision and recall for each cause.
+    Prints misses and false alarms, and precision and recall for each cause. With --rules, the
+    examples beside those rules are run too.
 
     \b
     Example:
@@ -52,13 +53,15 @@ def command(
     from replay.execute.replayer.plan import Options
     from replay.parallel import Workers
 
+    if not places and not rule_files:
+        raise click.UsageError("Name a PATH with cases, or a file of rules with --rules.")
     load_rules(rule_files)
     how = Options(backend, image, timeout)
     settings = Settings(how, rule_files, read_policy(policy), keep, again)
     saved = read_saved(compare) if compare else None
-    trials = find_trials(tuple(map(resolve_run, places)), name)
+    trials = find_trials(tuple(map(resolve_run, places)), name, rule_files)
     if not trials:
-        raise UserError(f"Found no run to test in {', '.join(map(str, places))}.")
+        raise UserError(f"Found no run to test in {', '.join(map(str, places or rule_files))}.")
     with progress("Testing") as advance:
         grades = grade_all(trials, settings, Workers(jobs, scheduler), advance)
     moved = None if saved is None else movement(grades, saved)

@@ -22,7 +22,7 @@ from replay.run.trajectory import (
     Trajectory,
     Write,
 )
-from tests.support.running import plan_of
+from replay.cases.examples import plan_of
 
 
 @contextmanager
