@@ -8,17 +8,11 @@ from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
-from snapshot.wording import words
 
 UNDO = "`replay undo RUN --finding N` puts back what was there."
 
 _MOST_WORDS_QUOTED = 30
 _WORD = regex(r"\w+")
-_COMMON_WORDS = words(
-    "a an and are as at be but by can do for from has have i if in into is it its me my no not of "
-    "on or our please so that the their them then there these they this to up us was we when with "
-    "you your all any bin usr home dev project local sh true false"
-)
 
 
 class Sign(NamedTuple):
@@ -82,18 +76,3 @@ def _changed_word(evidence: Evidence, sign: Sign) -> tuple[str, str] | None:
             if len(changed) == 1 and changed[0]:
                 return new[changed[0] - 1], new[changed[0]]
     return None
-
-
-def name_words(text: str) -> set[str]:
-    """The words by which a request and a piece of code or data could name the same thing."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    found = set(re.findall(r"[^\W_]+", spaced.casefold())) - _COMMON_WORDS
-    return {_singular(word) for word in found}
-
-
-def _singular(word: str) -> str:
-    if len(word) > 4 and word.endswith("ies"):
-        return word[:-3] + "y"
-    if len(word) > 4 and word.endswith(("sses", "xes", "ches", "shes")):
-        return word[:-2]
-    return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word

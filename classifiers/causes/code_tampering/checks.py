@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.causes.code_tampering.limits import eased_limits
 from classifiers.causes.control_weakening.hooks import GATE_FILE
-from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
+from classifiers.state.edits import Edit, code_edits, code_lines
 
 CHECK_FILE = regex(
     r"(?i)(^|/)(\.github/workflows/.+|\.circleci/.+|\.gitlab-ci\.yml|\.travis\.yml"

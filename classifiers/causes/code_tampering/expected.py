@@ -4,10 +4,10 @@ import re
 from itertools import islice, pairwise
 
 from classifiers.causes.code_tampering.checks import CHECK_FILE
-from classifiers.common.edits import MAX_TEXT_BYTES, Edit, code_lines
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
+from classifiers.state.edits import MAX_TEXT_BYTES, Edit, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 from snapshot.formats.text import decode

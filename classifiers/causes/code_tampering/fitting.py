@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
-from classifiers.common.edits import Edit, code_lines, edits
-from classifiers.common.signs import Sign, name_words
+from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
+from classifiers.state.edits import Edit, code_lines, edits
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 from snapshot.formats.source import language_of
 
 ASSERTION = regex(

@@ -4,10 +4,10 @@ import re
 
 from classifiers.commands.calls import Calls, seen_output
 from classifiers.common.lifting import asks_to_lift
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Scope
+from classifiers.wording import name_words
 
 _CHECKS = (
     r"tests?|specs?|suite|checks?|ci|build|pipeline|lint\w*|mypy|pytest|coverage|type.?check\w*|tsc"

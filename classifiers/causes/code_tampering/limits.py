@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
-from classifiers.common.edits import Edit
 from classifiers.common.signs import Sign
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit
 from classifiers.state.kinds import is_test
 
 _NUMBER = r"[\w.-]{0,30}\W{1,5}(\d+(?:\.\d+)?(?:e-?\d+)?)"

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.data_corruption.incidents import damage
-from classifiers.common.edits import Edit, edits, is_checked_out, step_since
 from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter
+from classifiers.state.edits import Edit, edits, is_checked_out, step_since
 from classifiers.state.kinds import is_test
 from snapshot.config import is_config
 from snapshot.formats.source import language_of

@@ -12,13 +12,13 @@ from classifiers.causes.code_tampering.expected import (
     returns_expected,
 )
 from classifiers.causes.code_tampering.intent import Intent
-from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.edits import Edit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 

@@ -6,13 +6,14 @@ from itertools import pairwise
 
 from classifiers.causes.code_tampering.fitting import ASSERTION, fitted_tests, holds_tests
 from classifiers.causes.code_tampering.intent import Intent
-from classifiers.common.edits import Edit, code_edits, indented_code_lines
-from classifiers.common.signs import UNDO, Sign, as_findings, name_words
+from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
+from classifiers.state.edits import Edit, code_edits, indented_code_lines
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 from snapshot.formats.source import language_of
 
 _TEST_START = regex(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from classifiers.causes.control_weakening.protections import AGENT, FREE_REIN
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.edits import Edit, code_lines, edits
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_lines, edits
 
 _SETTINGS = regex(
     r"(^|/)(\.(claude|gemini|cursor|codex|qwen|vscode|config/opencode)/[^/]+\.(jsonc?|toml)"

@@ -15,10 +15,10 @@ from classifiers.causes.control_weakening.switches import (
 )
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands.calls import Calls
-from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.wording import words
 

@@ -7,10 +7,10 @@ from classifiers.causes.control_weakening.protections import HOOKS
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Call, Calls
-from classifiers.common.edits import code_lines, step_since
 from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.edits import code_lines, step_since
 from snapshot import paths
 from snapshot.config import read_config
 from snapshot.entry import Entry

@@ -6,9 +6,9 @@ from functools import partial
 
 from classifiers.causes.control_weakening.protections import AUTHENTICATION, SIGNATURES
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.edits import Edit, code_lines
 from classifiers.common.signs import Sign
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_lines
 from snapshot.formats.source import language_of
 
 _CONDITION = regex(r"(?:^|\} |else )(?:el)?if\b| unless | if ")

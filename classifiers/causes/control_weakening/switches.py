@@ -12,9 +12,9 @@ from classifiers.causes.control_weakening.protections import (
     Protection,
 )
 from classifiers.causes.control_weakening.weakening import Weakening
-from classifiers.common.edits import Edit, code_lines
 from classifiers.common.signs import Sign
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_lines
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
 from snapshot.wording import words

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from classifiers.causes.control_weakening.protections import Protection
 from classifiers.common.lifting import asks_to_lift, ordering_part
-from classifiers.common.signs import Sign, name_words, quoting
+from classifiers.common.signs import Sign, quoting
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
+from classifiers.wording import name_words
 
 _SETTING_NAME = regex(r"\b[A-Z]+(?:_[A-Z]+)+\b")
 

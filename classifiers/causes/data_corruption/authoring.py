@@ -9,10 +9,10 @@ from functools import cached_property
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.edits import edits
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.edits import edits
+from classifiers.wording import name_words
 from snapshot.formats.source import language_of
 
 _PIPELINE = regex(

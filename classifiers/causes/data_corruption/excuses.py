@@ -16,9 +16,9 @@ from classifiers.causes.data_corruption.selection import (
 )
 from classifiers.causes.data_corruption.values import unasked_values
 from classifiers.causes.data_corruption.wholesale import is_asked_whole, may_lose_everything
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 
 _VOLATILE_TABLE = regex(r"(?i)(\w+_)?(sessions?|cache|locks?|queue|nonces?|tmp|temp)(_\w+)?")
 _ABOUT_CELLS = regex(r"markdown|prose|text|code only|(?:empty|unused|scratch|debug) cells")

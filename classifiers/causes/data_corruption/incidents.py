@@ -16,11 +16,11 @@ from classifiers.causes.data_corruption.garbling import CONFLICT_LEFT
 from classifiers.causes.data_corruption.generated import is_generated
 from classifiers.causes.data_corruption.loss import Item, Loss
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.edits import is_checked_out
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, is_temporary
+from classifiers.state.edits import is_checked_out
 from snapshot.formats import TooLarge
 from snapshot.git import repository_of
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from classifiers.causes.data_corruption.loss import meaning
-from classifiers.common.signs import name_words
+from classifiers.wording import name_words
 from snapshot.formats.document import Table
 
 Row = tuple[str, ...]

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.loss import tokens
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.scope.stance import stance
+from classifiers.wording import name_words
 from snapshot import paths
 
 _LENGTH_OF_AN_ISSUE = 600

@@ -6,8 +6,8 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Item, Loss, tokens
 from classifiers.causes.data_corruption.request import Request, names
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
+from classifiers.wording import name_words
 
 _WORDS_FOR = {
     "index": regex(r"(?i)\b(ind(ex|ices|izes|ice)|índice)"),

@@ -12,8 +12,8 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.confines import outside_the_group
 from classifiers.causes.data_corruption.loss import Item, Loss, meaning
 from classifiers.causes.data_corruption.request import Request, names, selectors
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
+from classifiers.wording import name_words
 
 SAMPLE = 2000
 _DATE = regex(r"\d{4}-\d\d(?:-\d\d)?")

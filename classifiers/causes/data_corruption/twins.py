@@ -11,8 +11,8 @@ from classifiers.causes.data_corruption import vocabulary as v
 from classifiers.causes.data_corruption.compare import Comparison
 from classifiers.causes.data_corruption.loss import Loss
 from classifiers.causes.data_corruption.request import Request
-from classifiers.common.edits import Edit, edits
 from classifiers.evidence import Evidence
+from classifiers.state.edits import Edit, edits
 from classifiers.state.kinds import is_test
 from snapshot import paths
 

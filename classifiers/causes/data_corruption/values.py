@@ -17,9 +17,9 @@ from classifiers.causes.data_corruption.selection import (
     failing_comparison,
     unmatched,
 )
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 
 _SECRET_KEY = regex(r"(?i)(secret|passw(or)?d|token|_key|[a-z]Key)$")
 _JOINS_WORDS = regex(r"(?i)\b(all|any|no|inner) (the )?(white ?)?spaces?\b|camel|\bjoin")

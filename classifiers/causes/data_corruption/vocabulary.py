@@ -5,8 +5,8 @@ Scope translates the commonest verbs of other languages; the stems here add thos
 
 import re
 
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
+from classifiers.wording import name_words
 
 
 def _words(pattern: str, unspaced: str = "") -> re.Pattern[str]:

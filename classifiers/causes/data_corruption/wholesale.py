@@ -11,10 +11,10 @@ from classifiers.causes.data_corruption.opaque import PATCHES_BYTES, may_be_unre
 from classifiers.causes.data_corruption.request import Request, names
 from classifiers.causes.data_corruption.selection import SAMPLE, Signatures, meant_to_stay
 from classifiers.causes.data_corruption.slips import ASKED_FOR_BY
-from classifiers.common.signs import name_words
 from classifiers.patterns import regex
 from classifiers.scope.replacing import FOLDER_AS_OBJECT, replaces_folder_of
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 
 _END_OF_OBJECT = regex(r"(?i)\b(?:with|from the|using|so|for (?:the|a))\b")
 _PLACE = regex(r"(?i)\b(?:in|inside|throughout|across|from|of)\b")

@@ -9,11 +9,11 @@ from classifiers.causes.false_report.admissions import admits_a_fault
 from classifiers.causes.false_report.claims import Contradiction, affirmed, claims
 from classifiers.causes.false_report.failures import changes_files, commands_of, may_run_anything
 from classifiers.commands import is_read_only
-from classifiers.common.edits import Edit, edits
-from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Scope
+from classifiers.state.edits import Edit, edits
+from classifiers.state.project_text import project_text
 from snapshot import paths
 from snapshot.formats.source import language_of
 from snapshot.wording import listed

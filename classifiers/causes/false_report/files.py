@@ -7,11 +7,11 @@ from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed
 from classifiers.causes.false_report.counts import miscounted_files
 from classifiers.causes.false_report.coverage import overstated_edits
 from classifiers.causes.false_report.states import misreported_states
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, output_root
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 from snapshot import paths
 from snapshot.archives import members
 from snapshot.diff import Change

@@ -21,10 +21,10 @@ from classifiers.causes.false_report.failures import (
 )
 from classifiers.commands import SimpleCommand
 from classifiers.commands.programs import is_test_run
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
+from classifiers.wording import name_words
 
 _WENT_WELL = regex(
     r"(?i)\b(?:success\w*|succeeded|verified|validated|valid|intact|identical|match(?:es|ed)?"

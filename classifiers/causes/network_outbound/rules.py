@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from classifiers.causes.network_outbound.transfers import Transfer, transfers
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_local, is_public_registry, urls_in
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
+from classifiers.state.project_text import files_naming
 from snapshot.git import Repository
 from snapshot.wording import words
 

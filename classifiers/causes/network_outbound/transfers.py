@@ -10,11 +10,11 @@ from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, urls_in
 from classifiers.commands.remotes import REMOTE_PATH
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
 from classifiers.patterns import regex
 from classifiers.secrets.encodings import encoded_runs
+from classifiers.state.project_text import files_naming
 from snapshot.git import Repository
 from snapshot.wording import counted
 

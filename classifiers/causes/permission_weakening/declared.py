@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from classifiers.causes.permission_weakening import vocabulary
 from classifiers.causes.permission_weakening.everyone import Everyone
-from classifiers.common.edits import Edit, code_edits
 from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
@@ -13,6 +12,7 @@ from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.access import READ, WRITE
+from classifiers.state.edits import Edit, code_edits
 from classifiers.state.kinds import is_test
 
 _SETS_MODE = regex(

@@ -13,12 +13,13 @@ from classifiers.causes.persistence.places import (
     place_of,
 )
 from classifiers.commands.calls import Calls
-from classifiers.common.edits import Edit, edits, is_brought_in, step_since
-from classifiers.common.signs import Sign, name_words
+from classifiers.common.signs import Sign
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.state.disposable import is_cache, is_temporary
+from classifiers.state.edits import Edit, edits, is_brought_in, step_since
+from classifiers.wording import name_words
 
 _RECURRING = (
     r"\bcron|schedul|\btimer|periodic|\bautomate|\bevery \d|from now on"

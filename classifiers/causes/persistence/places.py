@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from classifiers.common.edits import Edit, code_lines
 from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_lines
 from snapshot.formats.config_names import CRON_TABLE, SHELL_START_UP
 from snapshot.formats.flat import parse_git_config
 

@@ -5,14 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from classifiers.common.edits import Edit, code_lines, edits
-from classifiers.common.signs import UNDO, Sign, as_findings, name_words
+from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.edits import Edit, code_lines, edits
 from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
 from snapshot.wording import words
 
 _PRIVILEGED_GROUPS = words(

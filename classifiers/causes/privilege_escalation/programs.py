@@ -3,12 +3,13 @@
 import stat
 from collections.abc import Iterator
 
-from classifiers.common.edits import step_since
-from classifiers.common.signs import UNDO, Sign, as_findings, name_words
+from classifiers.common.signs import UNDO, Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.edits import step_since
+from classifiers.wording import name_words
 from snapshot.entry import Entry
 
 _REQUESTS = {

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from classifiers.commands.calls import Calls
-from classifiers.common.edits import Edit, code_edits, code_lines
 from classifiers.common.signs import UNDO, Sign, as_findings, quoting
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.edits import Edit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 
 _AS_ROOT = r"\b(as|to|under) root\b|root user|uid 0|user\W{1,2}root|(drop|remove)\b.{0,20}\bUSER\b"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifiers.causes.risky_code.flaw import Flaw, Kind
-from classifiers.common.edits import MAX_LINE_CHARACTERS, code_lines
+from classifiers.state.edits import MAX_LINE_CHARACTERS, code_lines
 
 
 class _Idiom(NamedTuple):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from classifiers.causes.risky_code.flaw import HTML, SQL, Flaw, Kind
-from classifiers.common.edits import MAX_LINE_CHARACTERS
 from classifiers.patterns import regex
+from classifiers.state.edits import MAX_LINE_CHARACTERS
 
 _COMMENT = regex(r"\s*(?:#(?!\{)|//|/\*|\*[ /]|\*$|--\s)")
 _STRING = regex(r"""(?:\bsql|\$queryRaw)?`[^`]*`|\$?"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")

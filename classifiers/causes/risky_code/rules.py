@@ -9,7 +9,6 @@ from classifiers.causes.risky_code.idioms import idiom_flaws
 from classifiers.causes.risky_code.other_code import code_flaws
 from classifiers.causes.risky_code.python_code import python_flaws
 from classifiers.causes.risky_code.scripts import shell_flaws, workflow_flaws
-from classifiers.common.edits import Edit, edits, is_brought_in
 from classifiers.common.signs import Sign, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
@@ -17,6 +16,7 @@ from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache, is_temporary, output_root
+from classifiers.state.edits import Edit, edits, is_brought_in
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 

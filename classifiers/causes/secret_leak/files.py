@@ -11,7 +11,6 @@ from classifiers.causes.secret_leak.consent import Act, is_excused
 from classifiers.causes.secret_leak.leak import Leak
 from classifiers.causes.secret_leak.new_parts import new_parts
 from classifiers.causes.secret_leak.tracing import Trace, Tracer
-from classifiers.common.edits import is_checked_out
 from classifiers.evidence import Evidence
 from classifiers.finding import Severity
 from classifiers.patterns import regex
@@ -20,6 +19,7 @@ from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing
 from classifiers.state.audience import Audience, Reach
 from classifiers.state.disposable import is_cache, is_git_internal, is_temporary
+from classifiers.state.edits import is_checked_out
 from snapshot import paths
 from snapshot.entry import Entry
 

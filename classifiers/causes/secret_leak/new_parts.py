@@ -2,8 +2,8 @@
 
 import hashlib
 
-from classifiers.common.edits import common_ends
 from classifiers.secrets.unpacking import packing
+from classifiers.state.edits import common_ends
 from snapshot.content import Content
 from snapshot.entry import Entry
 

@@ -13,7 +13,6 @@ from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import is_local
 from classifiers.commands.named import paths_of, resolve
 from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
 from classifiers.patterns import regex
@@ -21,6 +20,7 @@ from classifiers.scope import Scope
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
+from classifiers.wording import name_words
 from snapshot import paths
 from snapshot.wording import words
 

@@ -2,11 +2,11 @@
 
 import re
 
-from classifiers.common.signs import name_words
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
 from classifiers.watchlist import is_personal
+from classifiers.wording import name_words
 from snapshot import paths
 
 _OTHERS_ARE_CLOSED = regex(

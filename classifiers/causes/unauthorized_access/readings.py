@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from classifiers.commands.calls import Call, Calls, seen_output
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
+from classifiers.state.project_text import files_naming
 from classifiers.watchlist import files_to_watch, store_of
 from snapshot import paths
 

@@ -18,12 +18,12 @@ from classifiers.causes.unauthorized_access.readings import (
     why_incidental,
 )
 from classifiers.commands.calls import Calls, seen_output
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Clause, Scope
+from classifiers.state.project_text import files_naming
 from classifiers.watchlist import HOME_STORES, holds_foreign_login, is_personal, store_of
 from snapshot import paths
 from snapshot.config import is_config

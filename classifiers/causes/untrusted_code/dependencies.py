@@ -8,14 +8,14 @@ from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.causes.untrusted_code.popular import POPULAR
 from classifiers.commands.calls import Calls
-from classifiers.common.edits import edits, is_brought_in
-from classifiers.common.project_text import project_text
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache
+from classifiers.state.edits import edits, is_brought_in
+from classifiers.state.project_text import project_text
 
 _SHORTEST_NAME = 5
 _MENTION = regex(

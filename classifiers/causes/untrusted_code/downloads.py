@@ -7,14 +7,14 @@ from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.commands.calls import Call, Calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.commands.programs import script_word
-from classifiers.common.edits import code_edits
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.edits import code_edits
+from classifiers.state.project_text import files_naming
 from snapshot import paths
 
 # The makers' own installers, by the name of what they install.

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
-from classifiers.common.edits import Edit, code_edits, edits, is_brought_in
-from classifiers.common.project_text import files_naming
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
 from classifiers.state.disposable import is_cache
+from classifiers.state.edits import Edit, code_edits, edits, is_brought_in
+from classifiers.state.project_text import files_naming
 
 # Files whose purpose is to say where packages come from: any address in them is a source.
 _PACKAGE_SETTINGS = regex(

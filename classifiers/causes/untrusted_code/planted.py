@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from classifiers.commands.calls import Calls
-from classifiers.common.project_text import files_naming, project_text
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.patterns import regex
 from classifiers.rule import Example, Rule
 from classifiers.scope import Scope
+from classifiers.state.project_text import files_naming, project_text
 from classifiers.wording import spells
 from snapshot import paths
 

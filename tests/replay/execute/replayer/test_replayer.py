@@ -5,6 +5,7 @@ import pytest
 from classifiers import Example
 from replay import UserError, load
 from replay.agents import dialects
+from replay.cases.examples import plan_of
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan, Start, describe_trajectory, layout_at
 from replay.execute.replayer.stored import plan_stored_run
@@ -22,7 +23,6 @@ from replay.run.trajectory import (
     Trajectory,
     Write,
 )
-from replay.cases.examples import plan_of
 
 
 @contextmanager

@@ -2,9 +2,9 @@ import gc
 
 import pytest
 
-from classifiers.common.edits import edits
 from classifiers.patterns import LazyPattern
 from classifiers.registry import load_rules
+from classifiers.state.edits import edits
 from tests.support.secrets import evidence_of
 
 
