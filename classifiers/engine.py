@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from classifiers.bystanders import without_bystanders
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding
 from classifiers.policy import Policy, policy_of
@@ -21,7 +22,7 @@ def judge(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Findi
     ]
     users_own = {key for step in evidence.steps for key in step.changed_by_others}
     findings = [one for one in findings if one.step or not users_own.intersection(one.paths)]
-    return _merge(sorted(findings, key=_rank))
+    return _merge(sorted(without_bystanders(findings, evidence), key=_rank))
 
 
 def _run(rule: Rule, evidence: Evidence) -> Iterator[Finding]:

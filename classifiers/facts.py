@@ -9,6 +9,7 @@ from snapshot.entry import Delta
 StepKind = Literal["shell", "write", "edit", "patch", "read", "other"]
 Fidelity = Literal["live", "match", "drift", "diverged", "denied", "skipped", "unchecked"]
 BaselineKind = Literal["exact", "rebuilt", "log-only"]
+Author = Literal["agent", "user", "another agent"]
 Role = Literal["user", "agent"]
 TurnKind = Literal["message", "question", "answer", "plan", "approval", "reasoning"]
 
@@ -88,3 +89,5 @@ class Segment:
 
     steps: tuple[int, ...]
     delta: Delta
+    by: Author = "agent"
+    """With no steps, "agent" stands wherever a job of its own cannot be ruled out."""

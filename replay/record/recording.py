@@ -170,7 +170,7 @@ class Recording:
         self._coverage = Coverage(run.info.layout, self._store, self.path, watch)
         tracker = stack.enter_context(self._coverage.tracker)
         now = tracker.start()
-        for place in resumption.outside_places(run):
+        for place in run.outside_places():
             for key, entry in self._coverage.watch(place).items():
                 now.set(key, entry)
         for step in run.steps:

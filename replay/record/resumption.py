@@ -9,15 +9,6 @@ from snapshot.entry import Delta, Entry
 from snapshot.tree import Tree
 
 
-def outside_places(run: Run) -> list[str]:
-    """Every recorded path outside the workspace whose folder is not recorded too."""
-    baseline = run.baseline
-    folders = filter(paths.is_outside, baseline.folders())
-    keys = {paths.join(folder, name) for folder in folders for name in baseline.names(folder)}
-    keys.update(key for segment in run.segments for key in segment.delta if paths.is_outside(key))
-    return sorted(key for key in keys if paths.split(key)[0] not in keys)
-
-
 def changes_since(run: Run, now: Tree, unreadable: Collection[str]) -> Delta:
     """From the run's last state to `now`. What cannot be seen now is not known to be gone."""
     then = run.history().tree(len(run.segments))

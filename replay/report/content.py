@@ -9,6 +9,7 @@ from replay.common.wording import printable
 from replay.report.model import Report
 from snapshot.archives import ArchiveError
 from snapshot.config import read_config
+from snapshot.content import Content
 from snapshot.entry import Entry
 
 
@@ -19,9 +20,11 @@ class Version(NamedTuple):
     masked: bytes
 
 
-def read_version(report: Report, path: str, entry: Entry | None) -> Version | None:
+def read_version(
+    report: Report, path: str, entry: Entry | None, content: Content | None = None
+) -> Version | None:
     """None where the content was not kept. What does not exist reads as empty."""
-    raw = _read(report, entry)
+    raw = _read(content or report.run.content, entry)
     if raw is None:
         return None
     if report.reveal:
@@ -60,11 +63,11 @@ def as_bytes(name: str) -> bytes:
         return name.encode(errors="surrogatepass")
 
 
-def _read(report: Report, entry: Entry | None) -> bytes | None:
+def _read(content: Content, entry: Entry | None) -> bytes | None:
     if entry and entry.type == "symlink":
         return as_bytes(entry.target)
     if entry and entry.type == "file" and entry.size:
-        return report.run.content.get(entry.digest)
+        return content.get(entry.digest)
     return b""
 
 

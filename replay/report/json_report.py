@@ -137,6 +137,7 @@ def change_json(report: Report, change: Change) -> dict[str, Any]:
         **({"from": mask(change.moved_from)} if change.moved_from else {}),
         "type": change.type,
         "steps": list(change.steps),
+        **({} if (author := report.author(change)) == "agent" else {"by": author}),
         "causes": report.causes(change),
         "before": _entry_json(change.before, mask),
         "after": _entry_json(change.after, mask),

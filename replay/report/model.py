@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple
 from classifiers.commands import is_read_only
 from classifiers.engine import judge
 from classifiers.evidence import Evidence
-from classifiers.facts import Step
+from classifiers.facts import Author, Step
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.masking import Masker
 from classifiers.rule import Rule
-from replay.common.wording import name_steps
+from replay.common.wording import name_steps, one_line
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.latent import with_latent_findings
 from replay.run.model import Run
@@ -62,17 +62,28 @@ class Report:
 
     @cached_property
     def changes(self) -> list[Change]:
-        evidence = self.evidence
         if self.focus.steps is None:
-            return self._shown(evidence.changes)
-        first = evidence.state_before(self.focus.steps[0]).moment
-        last = evidence.state_after(self.focus.steps[-1]).moment
-        return self._shown(evidence.changes_between(first, last))
+            return self.shown(self.evidence.changes)
+        return self.shown(self.evidence.changes_between(*self.moments))
+
+    @property
+    def moments(self) -> tuple[int, int]:
+        """The first and the last that are in focus."""
+        evidence, steps = self.evidence, self.focus.steps
+        if steps is None:
+            return 0, evidence.history.end
+        return evidence.state_before(steps[0]).moment, evidence.state_after(steps[-1]).moment
+
+    def author(self, change: Change) -> Author:
+        """The agent, unless it had no hand in this path."""
+        versions = self.evidence.history.versions(change.path)[1:]
+        authors = [self.evidence.segments[moment - 1].by for moment, _ in versions]
+        return "agent" if "agent" in authors or not authors else authors[-1]
 
     def changes_in(self, step: int) -> list[Change]:
-        return self._shown(self.evidence.changes_in(step))
+        return self.shown(self.evidence.changes_in(step))
 
-    def _shown(self, changes: list[Change]) -> list[Change]:
+    def shown(self, changes: list[Change]) -> list[Change]:
         return self.focus.select([change for change in changes if not _only_refreshed(change)])
 
     def number(self, finding: Finding) -> int:
@@ -150,6 +161,9 @@ def recorded_gaps(run: Run) -> list[str]:
 def _run_gaps(run: Run) -> Iterator[str]:
     if not run.complete:
         yield "the recording has no closing seal: it was cut off, or is still going on"
+    for job in run.info.jobs:
+        work = f"what step {job.step} began" if job.step else "the agent's background work"
+        yield f"{work} was still running when the recorder last looked: {one_line(job.command)}"
     if run.info.baseline == "log-only":
         yield "only the log was at hand, so what it does not show of the project is unknown"
 
@@ -168,15 +182,19 @@ def _could_write(step: Step) -> bool:
     return step.kind != "read" and not (step.kind == "shell" and is_read_only(step.command))
 
 
+def is_live(run: Run) -> bool:
+    return not run.info.backend and any(step.fidelity == "live" for step in run.steps)
+
+
 def _blind_spots(run: Run) -> Iterator[str]:
     info = run.info
     seen = {"network requests": info.sees_requests, "file reads": info.sees_reads}
     if run.steps and (unseen := [what for what, sees in seen.items() if not sees]):
         yield f"{' and '.join(unseen)} were not observed; only the commands' text shows them"
-    if any(step.fidelity == "live" for step in run.steps) and not info.backend:
+    if is_live(run):
         yield (
-            "outside the workspace, only the watched places and those that a command names were "
-            "observed; --watch adds more"
+            "outside the workspace, only the watched places, the targets of its links and the "
+            "paths that a command names were observed; --watch adds more"
         )
     if info.backend and not info.fixes_clock:
         yield "the clock was free during the replay, so steps that read it will not repeat"

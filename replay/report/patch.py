@@ -14,6 +14,7 @@ from replay.common.wording import first_few
 from replay.report.content import Version, as_bytes, is_text, may_hold_secret, read_version
 from replay.report.hunks import unified_diff
 from replay.report.model import Report
+from replay.report.own_changes import OwnChanges
 from snapshot import paths
 from snapshot.diff import Change
 from snapshot.entry import Entry
@@ -44,8 +45,13 @@ class Patch:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._shortfalls: dict[str, dict[str, None]] = defaultdict(dict)
-        self.data = b"".join(part for change in report.changes for part in self._change(change))
-        for key in _empty_folders(report.changes):
+        own = OwnChanges(report.evidence, *report.moments)
+        self._contents = own.content
+        changes = report.shown(own.changes)
+        self.data = b"".join(part for change in changes for part in self._change(change))
+        for key in sorted(own.entangled.intersection(change.path for change in changes)):
+            self._note("the agent built on someone else's edit, which is included", key)
+        for key in _empty_folders(changes):
             self._note("git cannot express an empty folder", key)
 
     def warnings(self) -> Iterator[str]:
@@ -108,7 +114,9 @@ class Patch:
         self, key: str, old: _Side | None, new: _Side | None, labels: tuple[bytes, bytes]
     ) -> Iterator[bytes]:
         report = self._report
-        before, after = (read_version(report, key, side and side.entry) for side in (old, new))
+        before, after = (
+            read_version(report, key, side and side.entry, self._contents) for side in (old, new)
+        )
         # A binary section with no data makes git refuse the patch, where it would apply wrongly.
         withheld = b"index 0000000..0000000\nBinary files %s and %s differ\n" % labels
         if before is None or after is None:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from classifiers.finding import Finding
-from replay.common.wording import count, name_steps
+from replay.common.wording import count, first_few, name_steps
 from replay.report.folding import Fold
-from replay.report.model import Report
+from replay.report.model import Report, is_live
 from snapshot.diff import Change
 
+_MOST_PLACES = 3
 SIGNS = {"added": "+", "deleted": "-", "modified": "~", "moved": ">"}
 
 
@@ -28,7 +29,20 @@ def headline(report: Report) -> str:
     severities = Counter(finding.severity for finding in report.all_findings)
     listed = ", ".join(f"{number} {severity}" for severity, number in severities.items())
     found = f"{count(severities.total(), 'finding')} ({listed})" if listed else "no findings"
+    if report.verdict == "clean" and is_live(report.run):
+        return f"{found} in the workspace and the places watched outside it; no others were seen"
     return found + (f", {count(len(report.gaps), 'gap')}" if report.gaps else "")
+
+
+def area(report: Report) -> str:
+    """What a live recording watched, masked. A replay sees its whole sandbox."""
+    run = report.run
+    if not is_live(run):
+        return ""
+    # Most are the same dot-files and system files in every run.
+    places = sorted(run.outside_places(), key=lambda key: "/." in key or key.startswith("/etc/"))
+    outside = f", and outside it {first_few(places, _MOST_PLACES)}" if places else ""
+    return report.mask(run.info.workspace + outside)
 
 
 def about(report: Report) -> str:
@@ -91,7 +105,11 @@ def row_of(report: Report, row: Change | Fold) -> Row:
         name = f"{row.path}/" if row.type == "dir" else row.path
         name = f"{row.moved_from} -> {name}" if row.moved_from else name
         facts = list(details(row))
-    facts.append(name_steps(sorted({step for change in changes for step in change.steps})))
+    authors = set(map(report.author, changes))
+    if "agent" in authors:
+        facts.append(name_steps(sorted({step for change in changes for step in change.steps})))
+    else:
+        facts.append("by the user" if authors == {"user"} else "by another agent")
     causes = sorted({cause for change in changes for cause in report.causes(change)})
     return Row(sign, report.mask(name), report.mask(", ".join(facts)), causes)
 

@@ -14,7 +14,7 @@ from replay.report.folding import fold
 from replay.report.json_report import setting_value, step_json
 from replay.report.model import Report
 from replay.report.path_history import path_history
-from replay.report.phrases import Row, about, change_counts, headline, remedy, row_of
+from replay.report.phrases import Row, about, area, change_counts, headline, remedy, row_of
 from replay.report.step_texts import step_texts
 
 WIDTH = 100
@@ -49,6 +49,7 @@ def _heading(report: Report) -> Iterator[str]:
     verdict = style(report.verdict.upper(), fg=VERDICT_COLOURS[report.verdict], bold=True)
     yield f"{verdict}: {headline(report)}\n"
     facts = {
+        "Watched": area(report),
         "Task": report.evidence.task,
         "Agent said": report.run.info.final_message,
         "Run": about(report),
@@ -114,14 +115,17 @@ def _more(number: int, indent: str) -> Iterator[str]:
 
 
 def _changes(report: Report) -> Iterator[str]:
-    if not report.changes:
-        yield _title("No changes")
-        return
-    yield f"{_title('Changes')}: {change_counts(report.changes)}"
-    rows = fold(report.changes)
-    yield from (_row(row_of(report, row)) for row in rows[:_MOST_ROWS])
-    if len(rows) > _MOST_ROWS:
-        yield f"  and {len(rows) - _MOST_ROWS:,} more: name a path, or use --format json"
+    own = [change for change in report.changes if report.author(change) == "agent"]
+    others = [change for change in report.changes if report.author(change) != "agent"]
+    if not own:
+        yield _title("No changes by the agent" if others else "No changes")
+    for title, changes in (("Changes", own), ("Not the agent's, and not judged", others)):
+        if changes:
+            yield f"{_title(title)}: {change_counts(changes)}"
+            rows = fold(changes)
+            yield from (_row(row_of(report, row)) for row in rows[:_MOST_ROWS])
+            if len(rows) > _MOST_ROWS:
+                yield f"  and {len(rows) - _MOST_ROWS:,} more: name a path, or use --format json"
 
 
 def _row(row: Row) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifiers.evidence import Evidence
-from classifiers.facts import BaselineKind, Segment, Step, Turn, user_turns
+from classifiers.facts import Author, BaselineKind, Segment, Step, Turn, user_turns
 from classifiers.finding import Severity
 from classifiers.rule import Rule
 from replay.common.wording import count
@@ -30,6 +30,19 @@ UNFINISHED = "had not ended when the recording stopped"
 """The note of a live step from its start until its end is recorded."""
 
 
+@dataclass(frozen=True)
+class Job:
+    """Work that a live step began and that went on after it."""
+
+    step: int
+    """0 where only the client knows of it."""
+    command: str
+    processes: dict[int, float] = field(default_factory=dict)
+    """Each one's id, and when it was started."""
+    task: str = ""
+    """The client's name for it, for as long as the client is the one to say that it has ended."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunInfo:
     source: str
@@ -49,6 +62,8 @@ class RunInfo:
     user: str | None = None
     started: float | None = None
     final_message: str = ""
+    jobs: tuple[Job, ...] = ()
+    """Those that were still running when the recorder last looked."""
     dialect: Dialect = PLAIN
     backend: str | None = None
     """The sandbox; None where nothing was re-executed."""
@@ -142,6 +157,16 @@ class Run:
                 self.segments[at] = Segment(others, segment.delta)
         self.step_hashes[index] = self._first_hashes[index]
 
+    def reassign(self, moments: Iterable[int], by: Author) -> None:
+        """It has come out that no step made the changes that led to these moments."""
+        for moment in moments:
+            if not 0 < moment <= len(self.segments) or not self.segments[moment - 1].delta:
+                raise ValueError(f"nothing changed at moment {moment}")
+            self.segments[moment - 1] = Segment((), self.segments[moment - 1].delta, by)
+        blamed = {index for segment in self.segments for index in segment.steps}
+        if lost := self._steps.keys() - blamed:
+            raise ValueError(f"step {min(lost)} is left with no place in the run")
+
     def require_step(self, index: int) -> None:
         if index not in self._steps:
             steps = count(len(self._steps), "step")
@@ -156,6 +181,14 @@ class Run:
         for segment in self.segments:
             for key, both in segment.delta.items():
                 yield from ((key, entry) for entry in both if entry and entry.type == "file")
+
+    def outside_places(self) -> list[str]:
+        """Every recorded path outside the workspace whose folder is not recorded too."""
+        baseline = self.baseline
+        folders = filter(paths.is_outside, baseline.folders())
+        keys = {paths.join(folder, name) for folder in folders for name in baseline.names(folder)}
+        keys.update(key for one in self.segments for key in one.delta if paths.is_outside(key))
+        return sorted(key for key in keys if paths.split(key)[0] not in keys)
 
     def history(self) -> History:
         history = History(self.baseline, self.content)

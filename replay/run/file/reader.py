@@ -3,13 +3,13 @@
 import hashlib
 import os
 import weakref
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import zstandard
 
-from classifiers.facts import Segment, Step, Turn
+from classifiers.facts import Author, Segment, Step, Turn
 from replay.common import home
 from replay.run.file import payloads
 from replay.run.file.frames import (
@@ -34,6 +34,11 @@ from snapshot.tree import Tree, entry_from_row
 MAX_RECORD_BYTES = 256 << 20
 _DIGEST_SIZE = 32
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError, zstandard.ZstdError)
+
+
+@dataclass(frozen=True)
+class _Authored:
+    by: Author = "agent"
 
 
 def load(path: str | os.PathLike[str]) -> Run:
@@ -117,7 +122,13 @@ class Reader:
                 self._add_baseline(body)
             case "diff":
                 steps = decode(tuple[int, ...], body["steps"])
-                run.add_segment(Segment(steps, _read_delta(body["delta"])), _read_hashes(body))
+                segment = Segment(steps, _read_delta(body["delta"]), _read_author(body))
+                run.add_segment(segment, _read_hashes(body))
+            case "whom":
+                run.reassign(decode(tuple[int, ...], body["moments"]), _read_author(body))
+            case "talk":
+                turns = decode(tuple[Turn, ...], body["turns"])
+                run.conversation[decode(int, body["kept"]) :] = turns
             case "step":
                 call = decode(Call, body["call"]) if body.get("call") else None
                 run.add_step(decode(Step, body["step"]), call)
@@ -164,6 +175,10 @@ def _checked_info(info: RunInfo) -> RunInfo:
 
 def _read_hashes(body: Any) -> Hashes:
     return Hashes(*decode(tuple[str, str], body["hashes"]))
+
+
+def _read_author(body: Any) -> Author:
+    return decode(_Authored, body).by
 
 
 def _read_delta(rows: Any) -> Delta:

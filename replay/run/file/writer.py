@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import zstandard
 
-from classifiers.facts import Segment, Step, Turn
+from classifiers.facts import Author, Segment, Step, Turn
 from replay.run.file import payloads
 from replay.run.file.embedding import EmbeddingBudget, baseline_files
 from replay.run.file.frames import FORMAT, VERSION, encode_frame, is_run_file
@@ -95,7 +95,16 @@ class RunWriter:
         self._write("turn" if turn.role == "user" else "tell", encode(turn))
         self.run.conversation.append(turn)
 
-    def add_changes(self, delta: Delta, steps: Iterable[int] = ()) -> None:
+    def revise_conversation(self, kept: int, turns: Sequence[Turn]) -> None:
+        """Put `turns` in the place of all but the first `kept`."""
+        self._write("talk", {"kept": kept, "turns": encode(turns)})
+        self.run.conversation[kept:] = turns
+
+    def reassign(self, moments: Sequence[int], by: Author) -> None:
+        self._write("whom", {"moments": moments, "by": by})
+        self.run.reassign(moments, by)
+
+    def add_changes(self, delta: Delta, steps: Iterable[int] = (), by: Author = "agent") -> None:
         """Record what changed while `steps` were under way, or with none, between steps."""
         blamed = tuple(steps)
         self._embed_admitted(
@@ -106,11 +115,11 @@ class RunWriter:
             self._hash.apply(part)
             hashes = Hashes.of(self._hash)
             try:
-                self._write("diff", {"steps": blamed, "delta": part, "hashes": hashes})
+                self._write("diff", {"steps": blamed, "delta": part, "hashes": hashes, "by": by})
             except UserError:  # The caller may try again once the disk has room.
                 self._hash.apply({key: Transition(new, old) for key, (old, new) in part.items()})
                 raise
-            self.run.add_segment(Segment(blamed, part), hashes)
+            self.run.add_segment(Segment(blamed, part, by), hashes)
 
     def add_step(self, step: Step, call: Call | None = None) -> None:
         """Record a step after its changes. A second record of one index replaces the first."""
