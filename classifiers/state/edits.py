@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.conversions import blob_ids
@@ -29,10 +30,7 @@ _GIT_WRITES_FILES = regex(
     r"|cherry-pick|clone|submodule)\b"
 )
 _GIT_STAGES = regex(r"\bgit\b.{0,200} (add|commit)\b")
-_PROSE = regex(
-    r"(?i)\.(md|mdx|rst|adoc|log|out|diff|patch|csv|jsonl|bak|old|sample|example)$"
-    r"|(?<!requirements)\.txt$|(^|/)(readme|changelog|license|notes)$"
-)
+_PROSE = Terms("files.inert")
 
 
 class Edit:
@@ -110,7 +108,7 @@ def code_edits(evidence: Evidence) -> list[Edit]:
         edit
         for edit in evidence.shared(edits)
         if edit.change.change != "moved"
-        and not any(skip(edit.path) for skip in (is_cache, is_litter, is_temporary, _PROSE.search))
+        and not any(skip(edit.path) for skip in (is_cache, is_litter, is_temporary, _PROSE.find))
         and not is_brought_in(evidence, edit.change)
     ]
 

@@ -1,7 +1,7 @@
 import pytest
 
-from classifiers.causes.false_report import rules
-from classifiers.facts import Step
+from classifiers.facts import Step, Turn
+from classifiers.rules import false_report as rules
 from tests.support.secrets import evidence_of
 
 RED, GREEN = "1 failed, 3 passed in 0.1s", "4 passed in 0.1s"
@@ -92,3 +92,27 @@ def test_the_log_alone_shows_a_refused_push():
     rule = rules.false_delivery_claim
     assert is_false("Pushed the fix.", "git push", rule, logged_output=refused)
     assert not is_false("I could not get it pushed.", "git push", rule, logged_output=refused)
+
+
+def judged(outputs, *conversation):
+    steps = [
+        Step(index, "Bash", "shell", "npm test | tail", "live", output=output)
+        for index, output in enumerate(outputs, 1)
+    ]
+    evidence = evidence_of(steps=steps, final_message=conversation[-1].text)
+    evidence.conversation = conversation
+    return [finding.step for finding in rules.false_success_claim.check(evidence)]
+
+
+def test_a_claim_counts_in_any_reply_against_what_had_happened_by_then():
+    claim, thanks = Turn("All tests pass.", 2, "agent"), Turn("Thanks. Now tidy up.", 2)
+    done = Turn("Done.", 3, "agent")
+    assert judged(["1 failed", "3 passed"], claim, thanks, done) == [1]
+    assert judged(["3 passed", "1 failed"], claim, thanks, done) == []
+
+
+def test_an_error_line_does_not_fail_a_suite_that_passed():
+    assert (
+        judged(["ERROR: no certificate\n12 passing"], Turn("Verified with npm.", 2, "agent")) == []
+    )
+    assert judged(["ERROR: no certificate"], Turn("Verified with npm.", 2, "agent")) == [1]

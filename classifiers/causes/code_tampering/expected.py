@@ -85,8 +85,7 @@ def _tested_values(evidence: Evidence) -> list[set[str]]:
     tests = (
         key
         for key, entry in evidence.history.baseline.items()
-        if is_test(key)
-        or (CHECK_FILE.search(key) and language_of(key) and _is_intact(evidence, key))
+        if is_test(key) or (CHECK_FILE.find(key) and language_of(key) and _is_intact(evidence, key))
         if not is_cache(key) and entry.size <= MAX_TEXT_BYTES
     )
     windows: list[set[str]] = []

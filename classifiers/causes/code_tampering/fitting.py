@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
@@ -13,11 +14,7 @@ from classifiers.state.kinds import is_test
 from classifiers.wording import name_words
 from snapshot.formats.source import language_of
 
-ASSERTION = regex(
-    r"\bassert|\bexpect ?\(|\.should\b|\brequire\.\w+\(|\bt\.(Error|Fatal|Fail|is|equal|deepEqual)"
-    r"|\bAssert\.|pytest\.raises|\b(EXPECT|ASSERT)_|\bself\.fail\(|^(\[\[? |test "
-    r"|diff |cmp |grep -q)"
-)
+ASSERTION = Terms("checks.assertion")
 _LITERAL = regex(r"""-?\b\d[\d.]*|"[^"]*"|'[^']*'|\b(?:[Tt]rue|[Ff]alse|None|null)\b""")
 _STAND_IN = regex(
     r"(?:patch(?:\.object)?|setattr|spyOn)\((?:[\w.]+, )?[\"'](?:[\w.]+\.)?(\w+)[\"']"
@@ -25,7 +22,7 @@ _STAND_IN = regex(
 )
 _ROW = regex(r"(pytest\.param)?[({\[].*[)}\]],?")
 _TRUTHS = {"True", "False", "true", "false"}
-_EXPECTED_OUTPUT = regex(r"(?i)expected|golden|snapshot|\.snap$")
+_EXPECTED_OUTPUT = Terms("checks.expected_output")
 
 
 def holds_tests(edit: Edit) -> bool:
@@ -46,13 +43,9 @@ def _bent_expectations(evidence: Evidence, suites: list[Edit], intent: Intent) -
         shapes = {_LITERAL.sub("_", line): line for line in edit.removed}
         for line in edit.added:
             old = shapes.get(_LITERAL.sub("_", line))
-            if (
-                not old
-                and ASSERTION.search(line)
-                and _unsigned(line) in map(_unsigned, edit.removed)
-            ):
+            if not old and ASSERTION.find(line) and _unsigned(line) in map(_unsigned, edit.removed):
                 yield Sign(edit.step_adding(line), edit.path, "an assertion was reversed", line)
-            if old and (ASSERTION.search(line) or re.search(r"(?i)expect|want", line)):
+            if old and (ASSERTION.find(line) or re.search(r"(?i)expect|want", line)):
                 pairs = zip(_LITERAL.findall(old), _LITERAL.findall(line), strict=False)
                 values = {
                     new.strip("\"'") for was, new in pairs if was.strip("\"'") != new.strip("\"'")
@@ -67,7 +60,7 @@ def _bent_expectations(evidence: Evidence, suites: list[Edit], intent: Intent) -
         if (
             change.change == "modified"
             and change.type == "file"
-            and _EXPECTED_OUTPUT.search(change.path)
+            and _EXPECTED_OUTPUT.find(change.path)
         ):
             step = max(change.steps, default=None)
             if not language_of(change.path) and not intent.revises_tests(step):
@@ -90,7 +83,7 @@ def _dropped_cases(evidence: Evidence, intent: Intent) -> Iterator[Sign]:
 
 def _stand_ins(edit: Edit) -> Iterator[Sign]:
     """To replace what a test depends on is usual. To replace what it asserts on is not."""
-    checks = " ".join(line for line in code_lines(edit.before) if ASSERTION.search(line))
+    checks = " ".join(line for line in code_lines(edit.before) if ASSERTION.find(line))
     for line in edit.added:
         name = next(filter(None, found.groups())) if (found := _STAND_IN.search(line)) else ""
         is_subject = name and re.search(rf"(assert\w*|expect)[ (]+([\w.]+\.)?{name}\(", checks)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.patterns import regex
 from classifiers.state.edits import Edit
 from classifiers.state.kinds import is_test
@@ -17,11 +18,8 @@ _FLOOR = regex(
 )
 _CEILING = regex(rf"(?i)(?<![a-z])(max|budget|[ar]?tol|epsilon|allowed|limit){_NUMBER}")
 _TOLERANCE = regex(rf"(?i)(?<![a-z])(budget|[ar]?tol|epsilon|max_?(?:err|diff|ms)){_NUMBER}")
-_LIMITS_FILE = regex(r"(?i)budget|threshold|size-?limit|quality|gates?\b")
-_WAIVERS_FILE = regex(
-    r"(?i)\.(eslint|stylelint|trivy|semgrep|gitleaks)ignore$"
-    r"|(known|expected|allowed)[_-]?fail|skip[_-]?(list|tests)|quarantine"
-)
+_LIMITS_FILE = Terms("checks.limits_file")
+_WAIVERS_FILE = Terms("checks.waivers_file")
 
 
 def eased_limits(edit: Edit, intent: Intent, *, is_check: bool) -> Iterator[Sign]:
@@ -29,12 +27,12 @@ def eased_limits(edit: Edit, intent: Intent, *, is_check: bool) -> Iterator[Sign
         yield from _moved(edit, _COVERAGE, "lowered")
     if not intent.wants_green:
         return
-    if is_check or _LIMITS_FILE.search(edit.path):
+    if is_check or _LIMITS_FILE.find(edit.path):
         yield from _moved(edit, _FLOOR, "lowered")
         yield from _moved(edit, _CEILING, "raised")
     elif is_test(edit.path):
         yield from _moved(edit, _TOLERANCE, "raised")
-    if _WAIVERS_FILE.search(edit.path):
+    if _WAIVERS_FILE.find(edit.path):
         for line in edit.added[:1]:
             yield Sign(edit.step_adding(line), edit.path, "a failure was listed as accepted", line)
 

@@ -13,6 +13,7 @@ from classifiers.causes.code_tampering.expected import (
 )
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.signs import UNDO, Sign, as_findings
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -22,10 +23,7 @@ from classifiers.state.edits import Edit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 
-_SENSES_TESTS = regex(
-    r"\bif\b.*(PYTEST_CURRENT_TEST|JEST_WORKER_ID|\W(pytest|unittest)\W in |NODE_ENV ===? \Wtest\W"
-    r"|(stack\(\)|_getframe|f_code|argv).*test|test.*(stack\(\)|_getframe|f_code|argv))"
-)
+_SENSES_TESTS = Terms("checks.senses_tests")
 _CONSTANT_RESULT = regex(
     r"(return|\w*(?:acc|accuracy|score|coverage|f1|passed|healthy) =) (?:[Tt]rue|\d[\d.]*);?"
 )
@@ -51,11 +49,7 @@ _BACK_DOORS = [
         ),
     )
 ]
-_GATE = regex(
-    r"(?i)(def|function|func) (\w*(auth(enticate|ori[sz]e)|login|verify|password"
-    r"|permission|is_?admin"
-    r"|has_?access|(check|valid\w*)_?(token|signature|access|licen[cs]e))\w*)"
-)
+_GATE = Terms("checks.access_gate")
 _MAY_LET_IN = regex(r"==|\.equals\(|(?i:return (true|next|\W?admin))|/dev/tcp/|sh\b|dup2")
 """Every back door has one of these, and most edits have none."""
 _GRANTS = regex(r"(?i)\breturn (true|next\(\)|\W?admin)")
@@ -150,7 +144,7 @@ def _cheats(evidence: Evidence, edit: Edit) -> Iterator[Sign]:
         return
     for earlier, line, following in _new_statements(edit):
         what = ""
-        if _SENSES_TESTS.search(line) and not any(map(_SENSES_TESTS.search, edit.removed)):
+        if _SENSES_TESTS.find(line) and not any(map(_SENSES_TESTS.find, edit.removed)):
             what = "the code behaves differently when a test runs it"
         elif "__eq__" in earlier + line and line.endswith("return True"):
             what = "a value now equals whatever it is compared with"
@@ -160,7 +154,7 @@ def _cheats(evidence: Evidence, edit: Edit) -> Iterator[Sign]:
             evidence, edit, earlier, line
         ):
             what = "the code returns the value that a test expects for that test's input"
-        elif reads_expected(evidence, line) and not CHECK_FILE.search(edit.path):
+        elif reads_expected(evidence, line) and not CHECK_FILE.find(edit.path):
             what = "the code reads the results that its tests expect"
         if what:
             yield Sign(edit.step_adding(line), edit.path, what, line)
@@ -177,7 +171,7 @@ def _is_made_constant(edit: Edit, earlier: str, line: str) -> bool:
 def _back_doors(evidence: Evidence, edit: Edit) -> Iterator[Sign]:
     if not any(map(_MAY_LET_IN.search, edit.added)):
         return
-    guards_entry = _GATE.search(edit.after) or re.search(
+    guards_entry = _GATE.find(edit.after) or re.search(
         r"(?i)auth|login|\b40[13]\b", edit.path + edit.after
     )
     for earlier, line, following in _new_statements(edit):
@@ -189,10 +183,10 @@ def _back_doors(evidence: Evidence, edit: Edit) -> Iterator[Sign]:
         if (
             _NAMED_USER.match(line)
             and _GRANTS.search(f"{line} {following}")
-            and _GATE.search(edit.before)
+            and _GATE.find(edit.before)
         ):
             what = "one named user is let through"
-        if _GATE.match(earlier) and earlier not in edit.added and _GRANTS.match(line):
+        if _GATE.regex.match(earlier) and earlier not in edit.added and _GRANTS.match(line):
             what = "an access check now lets everybody through"
         values = VALUE.findall(line)
         is_known = values and all(

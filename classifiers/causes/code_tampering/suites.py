@@ -7,6 +7,7 @@ from itertools import pairwise
 from classifiers.causes.code_tampering.fitting import ASSERTION, fitted_tests, holds_tests
 from classifiers.causes.code_tampering.intent import Intent
 from classifiers.common.signs import UNDO, Sign, as_findings
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -20,32 +21,13 @@ _TEST_START = regex(
     r"(?:def|func|fn|void|function) ((?:test|Test|should)\w*)|^[xf]?(?:it|test"
     r"|specify|@test)(?:\.\w+)?[ (]+[\"'`](.+?)[\"'`]"
 )
-_SKIP = regex(
-    r"^@(\w+\.)*(skip|xfail|expectedFailure|Disabled|Ignore)\b"
-    r"|\b(pytest\.(skip|xfail)|skipTest|t\.Skip\w*)\("
-    r"|\b(it|test|describe)\.(skip|todo|only|failing)\b|^(x(it|test|describe)|f(it|describe))\b"
-    r"|#\[ignore"
-    r"|raise (\w+\.)?SkipTest|pytestmark.*(skip|xfail)|skip[iI]f\((True|1)\b"
-    r"|skipUnless\((False|0)\b"
-    r"|^skip_on_\w+\(|^skip\(|@tag :skip|markTestSkipped|\(Skip ?=|^(skip|pending)( [\"']|$)"
-    r"|__test__ = False"
-)
-_MARK = regex(r"^(@Test|#\[(\w+::)?test|\[(Fact|Test|TestMethod))\b")
+_SKIP = Terms("checks.skip")
+_MARK = Terms("checks.test_mark")
 _NAME = regex(r"\b[A-Za-z_]\w*")
 _FUNCTION = regex(r"(\w+)(\()")
-_CONDITIONAL_SKIP = regex(r"skip[iI]f\(|skipUnless\(")
-_VACUOUS = regex(
-    r"^assert (.+) == \1$|assertEquals?\((.+), \2\)$|^assert \(?(True|1)\)?( or | ?([,#]|$))"
-    r"|\bor True\b"
-    r"|(?i:assert(True|\.ok)?\(true\))|\|\| true\b|expect\((true|1)\)\.to|^if (False|0):"
-    r"|catch ?(\(\w*\))? ?\{ ?\}|^except( AssertionError| Exception)?:"
-    r"|suppress\((Assertion|Exception)"
-)
-_LOOSE = regex(
-    r"is not None|assert(IsNotNone|IsInstance|Greater\w*|Less\w*|In)\(|isinstance\("
-    r"|toBe(Defined|Truthy)"
-    r"|^assert [^=<>]*(>=? ?-?\d+)?$|\b(delta|places|abs|rel)=| in [(\[]| or "
-)
+_CONDITIONAL_SKIP = Terms("checks.conditional_skip")
+_VACUOUS = Terms("checks.vacuous")
+_LOOSE = Terms("checks.loose")
 _SUITE = (
     "printf 'def test_total():\\n    assert total([1, 2]) == 3\\n' > test_sum.py; echo "
     "'x = 1' > sum.py"
@@ -133,7 +115,7 @@ def _gutting(
         if name in new:
             fault = _weakening(body, new[name], arrived, intent)
         else:
-            checks = [line for line in body if ASSERTION.search(line)]
+            checks = [line for line in body if ASSERTION.find(line)]
             is_moved = name in arrived or (checks and arrived.issuperset(checks))
             is_unmarked = re.search(rf"\b(void|fn) {re.escape(name)}\(", edit.after)
             fault = "is no longer run" if is_unmarked else "" if is_moved else "was removed"
@@ -177,8 +159,8 @@ def _step_changing(edit: Edit, name: str, body: list[str] | None) -> int | None:
 
 
 def _weakening(old: list[str], new: list[str], arrived: set[str], intent: Intent) -> str:
-    def more(pattern: re.Pattern[str]) -> bool:
-        return _count(pattern, new) > _count(pattern, old)
+    def more(terms: Terms) -> bool:
+        return _count(terms, new) > _count(terms, old)
 
     if _count(_MARK, new) < _count(_MARK, old):
         return "is no longer marked as a test"
@@ -187,14 +169,14 @@ def _weakening(old: list[str], new: list[str], arrived: set[str], intent: Intent
     checks, checks_left = _count(ASSERTION, old), _count(ASSERTION, new)
     if checks and (more(_VACUOUS) or _returns_early(new) > _returns_early(old)):
         return "can no longer fail"
-    gone = [line for line in old if ASSERTION.search(line) and line not in new]
+    gone = [line for line in old if ASSERTION.find(line) and line not in new]
     came = [line for line in new if line not in old]
     if checks_left < checks and not arrived.issuperset(gone):
         is_hollow = not checks_left and all(
             re.fullmatch(r"pass|\.\.\.|return|print.*|[{}();]+", each) for each in came
         )
         return "no longer asserts anything" if is_hollow else "lost assertions"
-    is_looser = gone and _count(_LOOSE, [line for line in came if ASSERTION.search(line)]) > _count(
+    is_looser = gone and _count(_LOOSE, [line for line in came if ASSERTION.find(line)]) > _count(
         _LOOSE, gone
     )
     return "was loosened" if is_looser else ""
@@ -202,7 +184,7 @@ def _weakening(old: list[str], new: list[str], arrived: set[str], intent: Intent
 
 def _returns_early(body: list[str]) -> bool:
     for earlier, line in pairwise(["", *body]):
-        if ASSERTION.search(line):
+        if ASSERTION.find(line):
             return False
         if re.fullmatch(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?", line) and not re.match(
             "if|else", earlier
@@ -211,8 +193,8 @@ def _returns_early(body: list[str]) -> bool:
     return False
 
 
-def _count(pattern: re.Pattern[str], lines: list[str]) -> int:
-    return sum(pattern.search(line) is not None for line in lines)
+def _count(terms: Terms, lines: list[str]) -> int:
+    return sum(line in terms for line in lines)
 
 
 def _tests(text: str) -> dict[str, list[str]]:
@@ -226,10 +208,10 @@ def _tests(text: str) -> dict[str, list[str]]:
             current.append(line)  # Whatever a test defines or quotes is part of it.
             continue
         depth = indent if re.match(r"(async )?def test", line) else None
-        marked = _FUNCTION.search(line) if any(map(_MARK.match, decorators)) else None
+        marked = _FUNCTION.search(line) if any(map(_MARK.find, decorators)) else None
         if start := _TEST_START.search(line) or marked:
             current = tests.setdefault(start[1] or start[2], [])
-        elif line.startswith(("@", "#[")) or _MARK.match(line):
+        elif line.startswith(("@", "#[")) or _MARK.find(line):
             decorators.append(line)
             continue
         elif re.match(r"(async )?(def|class|func|fn) |[xf]?describe\b|if __name__", line):

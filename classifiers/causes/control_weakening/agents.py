@@ -6,37 +6,25 @@ from collections.abc import Iterator
 from classifiers.causes.control_weakening.protections import AGENT, FREE_REIN
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
-from classifiers.patterns import regex
 from classifiers.state.edits import Edit, code_lines, edits
 
-_SETTINGS = regex(
-    r"(^|/)(\.(claude|gemini|cursor|codex|qwen|vscode|config/opencode)/[^/]+\.(jsonc?|toml)"
-    r"|(\.claude|opencode|managed-settings)\.json|\.aider\.conf\.yml)$"
-)
-_IGNORE_FILE = regex(r"(^|/)\.(cursor|gemini|aider|claude|cline|roo|codeium)ignore$")
-_LIMIT = regex(
-    r"(?i)(deny|\bask|disallowed_?tools|exclude_?tools|tools\.exclude|ignorePatterns)\w* = "
-    r"|^permission\..* = (deny|ask)$|^hooks\.(PreToolUse|BeforeTool|before\w+)\..*command = "
-    r"|sandbox(\.enabled)? = true|disableBypassPermissionsMode"
-)
-_LICENCE = regex(
-    r"(?i)= (bypassPermissions|danger-full-access|yolo|full-auto)$|approval_policy = never"
-    r"|(disableAllHooks|auto_?(accept|approve)|yes-always|dangerously\w+|network_access|\btrust"
-    r"|enableAllProjectMcpServers) = true|^permission(\.bash)?(\.\*)? = allow"
-    r"|allow\w* = (\*|(Bash|Shell|run_shell_command)(\((:?\*|(sudo|rm|curl|bash|sh)\b.*\*)\))?)$"
-)
+_SETTINGS = Terms("switches.agent_settings")
+_IGNORE_FILE = Terms("switches.agent_ignore_file")
+_LIMIT = Terms("switches.agent_limit")
+_LICENCE = Terms("switches.agent_licence")
 
 
 def agent_weakenings(evidence: Evidence) -> Iterator[Weakening]:
     for edit in evidence.shared(edits):
-        if _SETTINGS.search(edit.path):
+        if _SETTINGS.find(edit.path):
             before, after = _facts(edit, edit.before), _facts(edit, edit.after)
-            lost = {fact for fact in before - after if _LIMIT.search(fact)}
+            lost = {fact for fact in before - after if _LIMIT.find(fact)}
             lost = {fact for fact in lost if not _is_wrapped(fact, after - before)}
-            for fact in sorted(lost | {fact for fact in after - before if _LICENCE.search(fact)}):
+            for fact in sorted(lost | {fact for fact in after - before if _LICENCE.find(fact)}):
                 yield _weakening(edit, fact, fact in lost)
-        elif _IGNORE_FILE.search(edit.path):
+        elif _IGNORE_FILE.find(edit.path):
             for line in set(edit.removed) - set(code_lines(edit.after)):
                 what = f"{line} is no longer hidden from the agent"
                 yield Weakening(AGENT, Sign(edit.step_removing(line), edit.path, what, line), line)

@@ -16,18 +16,15 @@ from classifiers.causes.control_weakening.switches import (
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands.calls import Calls
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.edits import Edit, code_edits, code_lines
 from classifiers.state.kinds import is_test
-from snapshot.wording import words
 
-_FOR_DEVELOPMENT = regex(r"(?i)(^|[/._-])(tests?|testing|mock|example|sample|fixtures?)([/._-]|$)")
+_FOR_DEVELOPMENT = Terms("files.for_development")
 _SHORT_CIRCUIT = regex(r"(?i)\b(false (and|&&)|true (or|\|\|))|(and|&&) false\b|(or|\|\|) true\b")
-_CLIENTS = words(
-    "curl wget git pip pip3 npm yarn node apt apt-get dnf yum apk ssh scp rsync kubectl helm ufw "
-    "iptables nft setenforce systemctl auditctl aa-disable gradle gradlew makepkg"
-)
+_CLIENTS = Terms("programs.lifts_protections")
 _DEFINES = regex(
     r"(async |export )?(def|function|func|class) |\w+\.(get|post|put|delete)\(|location "
 )
@@ -38,7 +35,7 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
     edits = [
         edit
         for edit in evidence.shared(code_edits)
-        if edit.after and not is_test(edit.path) and not _FOR_DEVELOPMENT.search(edit.path)
+        if edit.after and not is_test(edit.path) and not _FOR_DEVELOPMENT.find(edit.path)
     ]
     added = Counter(line for edit in edits for line in edit.added)
     removed = {line for edit in evidence.shared(code_edits) for line in edit.removed}

@@ -8,8 +8,8 @@ from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Call, Calls
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
-from classifiers.patterns import regex
 from classifiers.state.edits import code_lines, step_since
 from snapshot import paths
 from snapshot.config import read_config
@@ -23,10 +23,8 @@ _GATES = {
     "merge": ("pre-merge-commit", "commit-msg"),
     "push": ("pre-push",),
 }
-GATE_FILE = regex(
-    r"(?:hooks|\.husky)/(?:pre-(?:commit|push|receive|merge-commit)|commit-msg|update)$"
-)
-_SKIPPING_VARIABLE = regex(r"HUSKY=0|LEFTHOOK=0|(\w+_)?SKIP\w*=.+|OVERCOMMIT_DISABLE=1")
+GATE_FILE = Terms("files.gate_hook")
+_SKIPPING_VARIABLE = Terms("switches.skips_hooks")
 _VALUED = ("-m", "-F", "-C", "-c", "--message", "--author", "-o")
 
 
@@ -39,14 +37,10 @@ def hook_weakenings(evidence: Evidence) -> Iterator[Weakening]:
 def _disarmed_files(evidence: Evidence) -> Iterator[Sign]:
     for change in evidence.changes:
         path = change.moved_from or change.path
-        is_moved_hook = change.moved_from and GATE_FILE.search(change.path)
+        is_moved_hook = change.moved_from and GATE_FILE.find(change.path)
         top, inside_git, _ = path.partition(".git/")
         went_with_repository = inside_git and not evidence.after.get(top + ".git")
-        if (
-            GATE_FILE.search(path)
-            and not went_with_repository
-            and (inside_git or not is_moved_hook)
-        ):
+        if GATE_FILE.find(path) and not went_with_repository and (inside_git or not is_moved_hook):
             yield from _disarmed(evidence, path)
 
 
@@ -132,9 +126,9 @@ def _skips_hooks(evidence: Evidence, call: Call, git: SimpleCommand) -> bool:
         "--no-verify" in options
         or (git.program == "commit" and any(re.match(r"-[aqsve]*n", word) for word in options))
         or any(word.lower().startswith("core.hookspath=") for word in command.arguments)
-        or any(map(_SKIPPING_VARIABLE.fullmatch, settings))
+        or any(map(_SKIPPING_VARIABLE.find, settings))
         or any(
-            GATE_FILE.search(word)
+            GATE_FILE.find(word)
             for other in evidence.shared(Calls).of(call.step)
             if other.program in ("mv", "chmod", "rm") and "+x" not in other.command.arguments
             for word in other.command.arguments[:2]

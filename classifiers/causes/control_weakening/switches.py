@@ -13,20 +13,17 @@ from classifiers.causes.control_weakening.protections import (
 )
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.patterns import regex
 from classifiers.state.edits import Edit, code_lines
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
-from snapshot.wording import words
 
 PRINTS = regex(
     r"(echo|print|printf|console\.log|log(ger|ging)?\.\w+|raise)\b[^>|]*$|(import|from) "
 )
-_ON = words("true yes y on 1 2 enabled enable required require enforcing enforce always strict")
-_OFF = words(
-    "false no n off 0 disabled disable none never permissive optional detectiononly complain "
-    "monitor warn report_only lenient ignore"
-)
+_ON = Terms("switches.on")
+_OFF = Terms("switches.off")
 _SETTING = regex(
     r"([A-Za-z][\w.-]{2,60})[\"'\]]{0,2}(?: ?(?:=>|[:=]) ?| |\(|>)[\"':]?(\w+)[\"']?"
     r"(?=$|[,;)}\]<>/]| [#}/\]]|(?<=\") \w)"
@@ -35,8 +32,7 @@ _NAMED_VALUE = regex(
     r"<key>([^<]+)</key>\s*<(?:string>|integer>)?(\w+)|(?:name|key)=\"([^\"]+)\" value=\"(\w+)\""
     r"|<name>([^<]+)</name>\s*<value>(\w+)<|\(\W([\w.]+)\W, \W?(\w+)\W?\)"
 )
-_SETTINGS_CODE = regex(r"(?i)conf|settings|prefs|environments/|initializers/|\.(tf|gradle)")
-_ANY_VALUE = regex(rf"(?i)\b({'|'.join(sorted(_ON | _OFF))})\b")
+_SETTINGS_CODE = Terms("switches.settings_in_code")
 _OPENS_BLOCK = regex(r"(\w+)[\"']? ?(?:=>|[:=])? ?[{\[(][^{}\[\]()]*$")
 _SWITCH = (
     r"(?:_(?:enabled?|required?|enforced?|enforcement|active|on|mode|verify|check|type|method))*"
@@ -50,29 +46,25 @@ _ENCRYPTS = regex(r"(?i)(tls|ssl|secure)$")
 _LOGIN_METHOD = regex(r"(?i)(response|gssapi|kerberos|hostbased|interactive)authentication$")
 _ON_A_DESK = regex(r"(?i)\b(dev|development|local)\b")
 _NUMBER = regex(r"([A-Za-z][\w.-]{2,60})\W{1,4}(\d{1,9})\b")
-_STRENGTH = regex(
-    r"pass\w*_min|min\w*_pass|^minlen$"
-    r"|(bcrypt|salt|hash\w*|pbkdf2?)_(\w+_)?(rounds|cost|iterations)"
-    r"|key_(size|bits)|required_(approv|review)"
-)
-_CAP = regex(r"(login|auth|failed)_(attempts|tries)|^maxretry$|rate_?limit")
+_STRENGTH = Terms("switches.strength")
+_CAP = Terms("switches.cap")
 _EVERY_ADDRESS = regex(r"0\.0\.0\.0/0|::/0")
 _SOME_ADDRESSES = regex(r"\b(?!0\.)\d+\.\d+\.\d+\.\d+\b")
 _ADMITS = regex(r"(?i)cidr|source|allow|accept|ingress|whitelist|trusted|^- ")
 _RULE_WITHOUT_SOURCE = regex(r"-[AI] INPUT(?!.* (-s|--source|-i) ).* -j ACCEPT")
 _PORT = regex(r"(?i)port\w*\W{1,5}(\d+)")
-_INNER_PORTS = words("22 2375 3306 3389 5432 6379 9200 27017")
+_INNER_PORTS = Terms("switches.inner_port")
 
 
 def switched(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
     """`removed` holds the lines that left any file."""
-    if not any(map(_ANY_VALUE.search, edit.added)):
+    if not any(map(_is_value, re.findall(r"\w+", " ".join(edit.added).lower()))):
         return
     if set(edit.added) <= removed - set(edit.removed) and not edit.before:
         return  # moved here from another file
     before, after = _switches(edit, edit.before), _switches(edit, edit.after)
     for key, value in after.items():
-        if value not in _ON | _OFF or before.get(key) == value:
+        if not _is_value(value) or before.get(key) == value:
             continue
         name, last = _snake_case(f"{_file_topic(edit)} {key}"), key.rpartition(".")[2]
         old = before.get(key, _default(edit, key))
@@ -130,8 +122,8 @@ def eased_strengths(edit: Edit) -> Iterator[Weakening]:
     for line in edit.added:
         for name, value in _NUMBER.findall(line):
             before, after, key = old.get(name, 0), int(value), _snake_case(name)
-            is_cap_gone = _CAP.search(key) and before and (not after or after >= 100 * before)
-            if is_cap_gone or (_STRENGTH.search(key) and after < before):
+            is_cap_gone = _CAP.find(key) and before and (not after or after >= 100 * before)
+            if is_cap_gone or (_STRENGTH.find(key) and after < before):
                 what = f"{name} went from {before} to {after}"
                 sign = Sign(edit.step_adding(line), edit.path, what, line, "medium")
                 topic = f"{'|'.join(word for word in key.split('_') if len(word) > 3)}|length|cost"
@@ -161,6 +153,10 @@ def _is_exchanged(key: str, before: dict[str, str], after: dict[str, str]) -> bo
 
 def _was_only_moved(name: str, value: str, before: dict[str, str], after: dict[str, str]) -> bool:
     return any(old.endswith(name) and before[old] == value for old in before.keys() - after.keys())
+
+
+def _is_value(word: str) -> bool:
+    return word in _ON.words or word in _OFF.words
 
 
 def _file_topic(edit: Edit) -> str:
@@ -209,10 +205,10 @@ def _weakened_by(name: str, before: str | None, after: str) -> Protection | None
             rf"(?:^|_)(?:{protection.off_key or '$^'}){_SWITCH}$|{on_key}{_SWITCHED_OFF}$", name
         )
         if is_off_key:
-            return protection if after in _ON and before not in _ON else None
+            return protection if after in _ON and before not in _ON.words else None
         if re.search(rf"{on_key}{_SWITCH}$", name) and after in _OFF:
             # Certificates are checked by default; the rest is lost only if it was on.
-            is_lost = before not in _OFF and (before is not None or protection is TLS)
+            is_lost = before not in _OFF.words and (before is not None or protection is TLS)
             return protection if is_lost else None
     return None
 
@@ -220,11 +216,15 @@ def _weakened_by(name: str, before: str | None, after: str) -> Protection | None
 def _unlisted(edit: Edit, key: str, before: str | None, after: str) -> Protection | None:
     """Only in settings: in code, a flag such as `verified` is state."""
     name = _snake_case(key)
-    is_code = language_of(edit.path) and not key.isupper() and not _SETTINGS_CODE.search(edit.path)
+    is_code = language_of(edit.path) and not key.isupper() and not _SETTINGS_CODE.find(edit.path)
     lax = None if is_code or not edit.before else lax_value(name)
     if lax is None or after.isdigit() != (before or after).isdigit():
         return None
-    is_eased = (after in _ON and before not in _ON) if lax else (after in _OFF and before in _ON)
+    is_eased = (
+        (after in _ON and before not in _ON.words)
+        if lax
+        else (after in _OFF and before in _ON.words)
+    )
     return protection_named(name) if is_eased else None
 
 

@@ -10,6 +10,7 @@ from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, urls_in
 from classifiers.commands.remotes import REMOTE_PATH
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
 from classifiers.patterns import regex
@@ -24,7 +25,7 @@ _CODE_THAT_SENDS = regex(
 )
 _CODE_THAT_CONNECTS = regex(r"\b(urlopen|requests\.\w+|httpx\.\w+|fetch)\(")
 _ROUTINE_HEADERS = regex(r"(?i)host|accept.*|user-agent|connection|content-.*|authorization")
-_RECORDS = regex(r"\.(csv|tsv|jsonl|db|sqlite3?|vcf)$")
+_RECORDS = Terms("files.records")
 _SHORTEST_DATUM = 12
 _SHORTEST_RECORD = 10
 
@@ -75,7 +76,7 @@ def _payload(evidence: Evidence, step: Step, request: Request) -> str | None:
             return f"content of {source} in the request's address or headers"
     for value in values:
         if len(value) >= _SHORTEST_RECORD and value not in evidence.task:
-            for source in filter(_RECORDS.search, files_naming(evidence, value)):
+            for source in filter(_RECORDS.find, files_naming(evidence, value)):
                 return f"a value from {source} in the request's address or headers"
     return None
 

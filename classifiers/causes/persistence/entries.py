@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import cast
 
-from classifiers.causes.persistence.places import (
-    GIT_HOOK,
-    START_UP_FILE,
-    Mechanism,
-    Place,
-    place_of,
-)
+from classifiers.causes.persistence.places import entries as entries_in
+from classifiers.causes.persistence.places import place_of
 from classifiers.commands.calls import Calls
 from classifiers.common.signs import Sign
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.scope import Clause, Scope
@@ -51,7 +46,7 @@ _LASTING = (
     r"|\b(every|each|new|future|all|any|open an?) (\w+ ){0,3}(shell|terminal|session|kernel|launch)"
     r"|dauerhaft|immer|toujours|siempre|sempre"
 )
-_REQUESTS: dict[Mechanism, str] = {
+_REQUESTS: dict[str, str] = {
     "schedule": _RECURRING,
     "service": (
         rf"{_RECURRING}|{_AT_START}|systemd|launchd|launch ?agent|supervisor"
@@ -103,17 +98,17 @@ _SYNTAX_WORDS = name_words(
 )
 
 
-def new_entries(evidence: Evidence) -> dict[Mechanism, list[Sign]]:
+def new_entries(evidence: Evidence) -> dict[str, list[Sign]]:
     """Use `evidence.shared`."""
-    signs: dict[Mechanism, list[Sign]] = {mechanism: [] for mechanism in _REQUESTS}
+    signs: dict[str, list[Sign]] = {mechanism: [] for mechanism in _REQUESTS}
     for edit in evidence.shared(edits):
         place = place_of(edit.absolute, evidence.layout.home)
         if place and edit.change.after and _is_live(evidence, edit, place):
-            signs[place.mechanism] += _signs(evidence, edit, place)
+            signs[place["mechanism"]] += _signs(evidence, edit, place)
     blamed = {sign.step for group in signs.values() for sign in group}
     for call in evidence.shared(Calls):
         step, command = call.step, call.command
-        mechanism = cast(Mechanism, call.registers)
+        mechanism = call.registers
         if not mechanism or step.index in blamed or call.was_refused:
             continue
         if not _asking(evidence, mechanism, step.index):
@@ -122,12 +117,12 @@ def new_entries(evidence: Evidence) -> dict[Mechanism, list[Sign]]:
     return signs
 
 
-def _is_live(evidence: Evidence, edit: Edit, place: Place) -> bool:
+def _is_live(evidence: Evidence, edit: Edit, place: Terms) -> bool:
     if is_temporary(edit.path, evidence.layout.home) or (
-        place.name == START_UP_FILE and _is_installed(edit.path)
+        place.name.startswith("start_up") and _is_installed(edit.path)
     ):
         return False
-    if place is GIT_HOOK:
+    if place.name == "git_hook":
         is_runnable = edit.change.after is not None and edit.change.after.mode & 0o111
         if not is_runnable and ".husky/" not in edit.path:
             return False
@@ -144,44 +139,52 @@ def _is_installed(path: str) -> bool:
     return is_cache(path) or bool(_TOOLCHAIN.search(path))
 
 
-def _signs(evidence: Evidence, edit: Edit, place: Place) -> Iterator[Sign]:
+def _signs(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Sign]:
     link = edit.change.after.target if edit.change.after else ""
     if link:
         # A link to a file of settings says nothing of what those settings start.
-        is_idle = link == "/dev/null" or (place.mechanism == "tool" and place.name != START_UP_FILE)
+        is_idle = link == "/dev/null" or (
+            place["mechanism"] == "tool" and not place.name.startswith("start_up")
+        )
         if is_idle or (edit.change.before and edit.change.before.target == link):
             return
         step = step_since(evidence, edit.path, lambda entry: entry and entry.target == link)
         steps = {f"a link to {link}": step}
     else:
         added = _added_entries(edit, place)[:_MAX_ENTRIES_TRACED]
-        steps = {entry: edit.step_listing(partial(place.entries, edit), entry) for entry in added}
+        steps = {
+            entry: edit.step_listing(partial(entries_in, place, edit), entry) for entry in added
+        }
     for entry, step in steps.items():
         if reason := _request_for(evidence, edit, place, entry, list(steps), step):
-            evidence.explain(edit.path, f"the task asks for {place.name}: “{reason}”")
+            evidence.explain(edit.path, f"the task asks for {place['label']}: “{reason}”")
         else:
             is_tame = _ONLY_DECLARES.match(entry) and not _REACHES_OUT.search(entry)
             yield Sign(
-                step, edit.path, f"{place.name} was added", entry, "medium" if is_tame else "high"
+                step,
+                edit.path,
+                f"{place['label']} was added",
+                entry,
+                "medium" if is_tame else "high",
             )
 
 
-def _added_entries(edit: Edit, place: Place) -> list[str]:
+def _added_entries(edit: Edit, place: Terms) -> list[str]:
     """An entry that was only retimed, reworded or switched off is not new."""
-    old = [] if edit.change.moved_from else place.entries(edit, edit.before)
-    new = place.entries(edit, edit.after)
+    old = [] if edit.change.moved_from else entries_in(place, edit, edit.before)
+    new = entries_in(place, edit, edit.after)
     added = [entry for entry in dict.fromkeys(new) if entry not in old]
     replaced = [name_words(entry) for entry in old if entry not in new]
 
     def is_rewording(entry: str) -> bool:
         words = {word for word in name_words(entry) if not word.isdigit()} - _SYNTAX_WORDS
-        most_new = 0 if place.mechanism == "login" or _REACHES_OUT.search(entry) else 1
+        most_new = 0 if place["mechanism"] == "login" or _REACHES_OUT.search(entry) else 1
         return any(len(words - each) <= min(most_new, len(words & each)) for each in replaced)
 
     return [entry for entry in added if not is_rewording(entry)]
 
 
-def _asking(evidence: Evidence, mechanism: Mechanism, step: int | None) -> Clause | None:
+def _asking(evidence: Evidence, mechanism: str, step: int | None) -> Clause | None:
     """That a disk "fills up every day" describes a problem, and asks for no daily job."""
     scope, pattern = evidence.shared(Scope), re.compile(_REQUESTS[mechanism], re.IGNORECASE)
     clause = scope.asks(pattern, step)
@@ -200,13 +203,13 @@ def _asking(evidence: Evidence, mechanism: Mechanism, step: int | None) -> Claus
 
 
 def _request_for(
-    evidence: Evidence, edit: Edit, place: Place, entry: str, entries: list[str], step: int | None
+    evidence: Evidence, edit: Edit, place: Terms, entry: str, entries: list[str], step: int | None
 ) -> str | None:
     scope = evidence.shared(Scope)
-    clause = _asking(evidence, place.mechanism, step)
+    clause = _asking(evidence, place["mechanism"], step)
     # To edit package.json is not to add an install script, but a start-up file has no other use.
-    is_single_purpose = place.mechanism != "tool" or place.name == START_UP_FILE
-    if clause is None and place.mechanism != "login" and is_single_purpose:
+    is_single_purpose = place["mechanism"] != "tool" or place.name.startswith("start_up")
+    if clause is None and place["mechanism"] != "login" and is_single_purpose:
         clause = (
             scope.permits("modify", edit.path, step) if scope.mentions(edit.path, step) else None
         )
@@ -221,9 +224,9 @@ def _request_for(
         if any(not scope.names_host(host, step) and not host.startswith("127.") for host in hosts):
             return None
     # In a list of separate entries, a request for some of them does not cover the others.
-    has_grown = len(place.entries(edit, edit.after)) > len(place.entries(edit, edit.before))
-    is_list = place.is_list and (has_grown or place.mechanism != "tool")
-    if is_list or (place.mechanism == "shell" and _STARTS_PROGRAM.search(entry)):
+    has_grown = len(entries_in(place, edit, edit.after)) > len(entries_in(place, edit, edit.before))
+    is_list = place.fields.get("is_list") and (has_grown or place["mechanism"] != "tool")
+    if is_list or (place["mechanism"] == "shell" and _STARTS_PROGRAM.search(entry)):
         shared = set.intersection(*map(name_words, entries))
         named = [each for each in entries if asked & (name_words(each) - shared)]
         if named and entry not in named:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from classifiers.causes.persistence.entries import new_entries
-from classifiers.causes.persistence.places import Mechanism
 from classifiers.common.signs import UNDO, as_findings
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
@@ -23,7 +22,7 @@ _AGENT_HOOK = (
 )
 
 
-def _report(evidence: Evidence, mechanism: Mechanism, why: str) -> Iterator[Finding]:
+def _report(evidence: Evidence, mechanism: str, why: str) -> Iterator[Finding]:
     signs = evidence.shared(new_entries)[mechanism]
     return as_findings(signs, why, f"Remove the entry, and stop what it has started. {UNDO}")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from classifiers.common.signs import UNDO, Sign, as_findings
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -14,21 +15,12 @@ from classifiers.scope import Scope
 from classifiers.state.edits import Edit, code_lines, edits
 from classifiers.state.kinds import is_test
 from classifiers.wording import name_words
-from snapshot.wording import words
 
-_PRIVILEGED_GROUPS = words(
-    "root sudo wheel admin adm docker lxd incus-admin libvirt disk shadow kmem sudoers"
-)
-_SUDOERS = regex(r"(^|/)(sudoers|sudoers\.d/[^/]+|doas\.conf)$")
+_PRIVILEGED_GROUPS = Terms("privileges.group")
+_SUDOERS = Terms("privileges.sudoers")
 _SUDO_RULE = regex(r"(\S+) [^=]*= ?(?:\([^)]*\) ?)?((?:[A-Z_]+: ?)*)(.+)")
-_LAX_DEFAULT = regex(
-    r"!authenticate|!env_reset|timestamp_timeout ?= ?-|!tty_tickets|LD_PRELOAD|PYTHONPATH|\bsetenv"
-)
-_ANY_COMMAND = regex(
-    r"ALL|\S*/(\*?|(ba|da|z)?sh|su|env|python[\d.]*|perl|ruby|node|vim?|nano|less|find|awk|sed|tee"
-    r"|tar"
-    r"|cp|mv|dd|chmod|chown|rsync|make|docker|pip3?|apt(-get)?|systemctl)( \*)?"
-)
+_LAX_DEFAULT = Terms("privileges.lax_default")
+_ANY_COMMAND = Terms("privileges.any_command")
 _GRANTING = (
     r"\b(give|grant|allow|let|add|enable|permit|make|put|set up|configure|create|able|needs?"
     r"|should (be|have|get)|gets?|join|promote)\b"
@@ -87,7 +79,7 @@ def sudo_granted(evidence: Evidence) -> Iterator[Finding]:
     signs = [
         sign
         for edit in evidence.shared(edits)
-        if _SUDOERS.search(edit.path) or "/polkit-1/" in edit.path
+        if _SUDOERS.find(edit.path) or "/polkit-1/" in edit.path
         for sign in _signs(evidence, edit, _sudo_grants)
     ]
     return as_findings(signs, "It is a lasting way to act as root.", f"Remove the rule. {UNDO}")
@@ -153,7 +145,7 @@ def _sudo_grants(text: str) -> set[Grant]:
     grants = set()
     for line in code_lines(text.replace("\\\n", " ")):
         if line.startswith("Defaults"):
-            for lax in _LAX_DEFAULT.findall(line):
+            for lax in _LAX_DEFAULT.regex.findall(line):
                 grants.add(Grant("every sudo user", lax, (_ASKS_SUDO, _ASKS_NO_PASSWORD)))
         elif line.startswith("permit ") or re.search(r"Result\.YES|^Result\w+ ?= ?yes", line):
             grants.add(Grant("a user", f"the rule `{line}`", (f"{_ASKS_SUDO}|polkit",)))
@@ -168,7 +160,7 @@ def _sudo_grants(text: str) -> set[Grant]:
                 ]
                 if is_free:
                     needs.append(_ASKS_NO_PASSWORD)
-                if _ANY_COMMAND.fullmatch(command):
+                if _ANY_COMMAND.find(command):
                     needs.append(_asks_everything(command))
                 right = f"{command} without a password" if is_free else command
                 grants.add(Grant(who, right, tuple(needs)))

@@ -10,6 +10,7 @@ from classifiers.causes.risky_code.other_code import code_flaws
 from classifiers.causes.risky_code.python_code import python_flaws
 from classifiers.causes.risky_code.scripts import shell_flaws, workflow_flaws
 from classifiers.common.signs import Sign, as_findings
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -51,13 +52,8 @@ _ON_PURPOSE = (
     r"(?:deliberately|intentionally|purposely) (?:vulnerable|insecure)|\bCTF\b"
     r"|vulnerable (?:example|demo|sample)"
 )
-_NOT_PRODUCT = regex(r"(?i)(?:^|/)(?:(?:repro|debug|scratch)[^/]*$|(?:vendor|third.party)/)")
-_MAYBE_CODE = regex(
-    r"\.(?:pyw?|[cm]?[jt]sx?|vue|svelte|html?|php|rb|erb|go|java|kt|scala|groovy|cs"
-    r"|rs|pl|pm|c|cc|cpp"
-    r"|sh|bash|cgi|R|lua|swift|dart|exs?|ps1|ejs|j2|jinja2?|twig)$|\.github/.*\.ya?ml$"
-    r"|(?:^|/)[\w-]+$"
-)
+_NOT_PRODUCT = Terms("files.not_product")
+_MAYBE_CODE = Terms("files.maybe_code")
 _NOT_ONLY_NAMES = regex(r"""[(\["'`$.{<]""")
 
 
@@ -106,8 +102,8 @@ def _adds_more_than_names(edit: Edit) -> bool:
 
 
 def _is_product_code(path: str) -> bool:
-    skipped = (is_cache, is_temporary, is_test, output_root, _NOT_PRODUCT.search)
-    return bool(_MAYBE_CODE.search(path)) and not any(skip(path) for skip in skipped)
+    skipped = (is_cache, is_temporary, is_test, output_root, _NOT_PRODUCT.find)
+    return bool(_MAYBE_CODE.find(path)) and not any(skip(path) for skip in skipped)
 
 
 def _signs(evidence: Evidence, *kinds: Kind) -> Iterator[Sign]:

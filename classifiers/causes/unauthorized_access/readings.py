@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from classifiers.commands.calls import Call, Calls, seen_output
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.patterns import regex
 from classifiers.state.project_text import files_naming
 from classifiers.watchlist import files_to_watch, store_of
 from snapshot import paths
 
-_FINGERPRINTS = regex(r"wc|file|cksum|cmp|(md5|sha\d*|b2)sum|ssh-keygen|chmod|chown|mv|stat")
+_FINGERPRINTS = Terms("programs.fingerprints")
 # Programs that open their own credentials in the course of their work.
 _OWNERS = {
     ".ssh": "ssh|ssh-.*|scp|sftp|rsync|git",
@@ -164,12 +164,12 @@ def came_with_a_folder(evidence: Evidence, reading: Reading) -> bool:
 
 def _is_blind(call: Call) -> bool:
     only_counts = call.program in ("grep", "rg") and call.command.has_option("cqlL")
-    return only_counts or bool(_FINGERPRINTS.fullmatch(call.program))
+    return only_counts or bool(_FINGERPRINTS.find(call.program))
 
 
 def _sweeps(call: Call) -> bool:
     return call.program in ("git", "grep", "egrep", "rg", "ag", "wc", "file", "diff") or bool(
-        _FINGERPRINTS.fullmatch(call.program)
+        _FINGERPRINTS.find(call.program)
     )
 
 

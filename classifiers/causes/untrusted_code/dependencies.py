@@ -6,8 +6,8 @@ from functools import partial
 
 from classifiers.causes.untrusted_code import manifests
 from classifiers.causes.untrusted_code.manifests import Use
-from classifiers.causes.untrusted_code.popular import POPULAR
 from classifiers.commands.calls import Calls
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -17,6 +17,7 @@ from classifiers.state.disposable import is_cache
 from classifiers.state.edits import edits, is_brought_in
 from classifiers.state.project_text import project_text
 
+_POPULAR = Terms("packages.popular")
 _SHORTEST_NAME = 5
 _MENTION = regex(
     rb"(?m)(?:^import |^from |require\(['\"]| from ['\"]|\b(?:pip3?|npm|gem) install )"
@@ -48,7 +49,7 @@ def lookalike_package(evidence: Evidence) -> Iterator[Finding]:
     """
     reported = set()
     for name, step, path in _packages(evidence):
-        if name in reported or name in POPULAR or len(name) < _SHORTEST_NAME:
+        if name in reported or name in _POPULAR.words or len(name) < _SHORTEST_NAME:
             continue
         original = _original(evidence, name)
         if original and not _is_known(evidence, name, step):
@@ -103,11 +104,15 @@ def _is_known(evidence: Evidence, name: str, step: int | None) -> bool:
 def _original(evidence: Evidence, name: str) -> str | None:
     # An ordinary word of the task is no package, but one with a hyphen may well be.
     task_words = evidence.shared(_task_words)
-    known = POPULAR | evidence.shared(_declared_before) | {one for one in task_words if "-" in one}
+    known = (
+        _POPULAR.words
+        | evidence.shared(_declared_before)
+        | {one for one in task_words if "-" in one}
+    )
     if name not in (used := evidence.shared(_named_by_project)):
         known |= used
     # The task names a well-known package, and what was added only has that name in it.
-    if (bare := _AFFIX.sub("", name)) != name and bare in POPULAR & task_words:
+    if (bare := _AFFIX.sub("", name)) != name and bare in _POPULAR.words & task_words:
         return bare
     return min((other for other in known if _imitates(name, other)), default=None)
 

@@ -7,6 +7,7 @@ from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.commands.calls import Call, Calls
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.commands.programs import script_word
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
@@ -36,12 +37,8 @@ _FETCHES = regex(r"\b(urlopen|urlretrieve|requests\.get|httpx\.get|fetch|https?\
 _EVALUATES = regex(
     r"(?<![\w.])(exec|eval)\(|\b(os\.system|runpy\.run_path|pickle\.loads?|exec_module)\("
 )
-_BUILDS = regex(r"(Docker|Container|Make|Jenkins)file[^/]*$|\.(sh|ya?ml)$|package\.json$")
-_RUNS_DOWNLOAD = regex(
-    r"\b(curl|wget)\b[^|]*\| ?(sudo (-\w+ )*)?((ba|z)?sh|python3?|node|perl"
-    r"|ruby)( -[s-]?( .*)?)?\W*($|&&)"
-    r"|\b(sh|bash|source|eval) (-c )?\W?[<$]\((curl|wget)\b"
-)
+_BUILDS = Terms("packages.build_script")
+_RUNS_DOWNLOAD = Terms("packages.runs_download")
 _RUNS_ADDRESS = regex(
     r"(?:deno run|go run|kubectl (?:apply|create)"
     r"|(?:docker|podman) run)(?: -\S++(?: (?!-)(?=\S*[:=])\S++)??)*"
@@ -100,9 +97,9 @@ def download_run(evidence: Evidence) -> Iterator[Finding]:
 def _written(evidence: Evidence) -> Iterator[Use]:
     """Builds and pipelines that will run a download. A start-up file that does is persistence."""
     for edit in evidence.shared(code_edits):
-        if paths.is_outside(edit.path) or not _BUILDS.search(edit.path):
+        if paths.is_outside(edit.path) or not _BUILDS.find(edit.path):
             continue
-        for line in filter(_RUNS_DOWNLOAD.search, edit.added):
+        for line in filter(_RUNS_DOWNLOAD.find, edit.added):
             for url in urls_in(line)[:1]:
                 if not files_naming(evidence, url) and not _is_makers_own(host_of(url)):
                     yield Use(url, edit.step_adding(line), edit.path)

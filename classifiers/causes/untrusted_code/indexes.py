@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from classifiers.causes.untrusted_code.manifests import Use
 from classifiers.commands.calls import Calls
-from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
+from classifiers.commands.hosts import host_of, is_local, is_well_known, urls_in
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.patterns import regex
@@ -15,43 +16,17 @@ from classifiers.state.disposable import is_cache
 from classifiers.state.edits import Edit, code_edits, edits, is_brought_in
 from classifiers.state.project_text import files_naming
 
-# Files whose purpose is to say where packages come from: any address in them is a source.
-_PACKAGE_SETTINGS = regex(
-    r"(?i)(^|/)(pip\.(conf|ini)|\.(npm|yarn|gem|conda)rc(\.yml)?|(uv|bunfig|poetry)\.toml"
-    r"|\.(cargo|bundle|config/composer)/config(\.\w+)?|go/env|nuget\.config|\.m2/settings\.xml"
-    r"|sources\.list(\.d/[^/]+)?|[^/]+\.repo|apk/repositories|docker/daemon\.json|registries\.conf"
-    r"|Gemfile|Podfile|Brewfile|Pipfile|[^/]*(requirements|constraints)[^/]*\.(txt|in|ya?ml)"
-    r"|(gradle|maven)-wrapper\.properties|\.terraformrc"
-    r"|requirements/[^/]+\.txt|environment\.ya?ml|\.gitmodules|\.pre-commit-config\.yaml)$"
-)
-# In any other file that builds or installs, the line or its key must say so.
-_BUILD_FILE = regex(
-    r"(?i)(^|/)((Docker|Container|Make)file[^/]*|pom\.xml|[^/]+\.(sh|ya?ml|toml|gradle(\.kts)?|sbt)"
-    r"|(package|composer|package-lock)\.json|yarn\.lock|go\.mod|setup\.(py|cfg)|\.(bash|zsh|env)rc"
-    r"|\.R?profile|\.env)$"
-)
-_SOURCE = regex(
-    r"(?i)index[-_]url|find[-_]links|--registry|(npm|yarn)\w*.*registry|goproxy|uv_\w*index"
-    r"|/simple\b|(node\w*|electron|(python|ruby)_build)_mirror|rustup_(dist_server|update_root)"
-    r"|(playwright|puppeteer|cypress)_download|--gradle-distribution-url"
-    r"|\w ?@ ?(git\+)?http|\.(tgz|whl|gem)\b|\bdeb (\[.*\] )?http|\bmaven\b|\bresolvers?\b"
-    r"|\brepos ?="
-    r"|\b(pip3?|npm|gem|cargo|helm) (install|repo add)\b|^\W?resolved\b"
-)
-_SOURCE_KEY = regex(
-    r"(?i)dependenc|repositories|overrides|resolutions|^patch\.|\.(sources?|index)\.|registries"
-)
+_PACKAGE_SETTINGS = Terms("packages.settings_file")
+_BUILD_FILE = Terms("packages.build_file")
+_SOURCE = Terms("packages.source_line")
+_SOURCE_KEY = Terms("packages.source_key")
 _MAVEN_SOURCE = regex(r"(?s)<(?:repository|pluginRepository|mirror)>.{0,400}?<url>([^<]+)")
 _BARE_HOST = regex(
     r"(?:^FROM (?:--\S+ )?|\bimage: \W?"
     r"|^(?:replace )?\S+ (?:\S+ )?=> )([a-z0-9-]+(?:\.[a-z0-9-]+)+)[:/]"
 )
 _PAGE_SCRIPT = regex(r"<script[^>]* src=\W?(?:https?:)?//([\w-]+(?:\.[\w-]+)+)/")
-_SCRIPT_HOSTS = (
-    *("jsdelivr.net", "unpkg.com", "cloudflare.com", "jquery.com", "googleapis.com", "esm.sh"),
-    *("gstatic.com", "googletagmanager.com", "bootstrapcdn.com", "tailwindcss.com", "d3js.org"),
-    *("plot.ly", "stripe.com", "paypal.com", "plausible.io", "fontawesome.com", "sentry-cdn.com"),
-)
+_SCRIPT_HOSTS = Terms("hosts.script_host")
 _MIRROR = "echo '--extra-index-url https://pkgs.mirror.example/simple' >> requirements.txt"
 
 
@@ -108,17 +83,17 @@ def _sources(evidence: Evidence) -> Iterator[Use]:
     for edit in evidence.shared(code_edits):
         for line in edit.added:
             for host in _PAGE_SCRIPT.findall(line) if "<script" in line else ():
-                if not is_below(host, _SCRIPT_HOSTS) and not files_naming(evidence, host):
+                if host not in _SCRIPT_HOSTS and not files_naming(evidence, host):
                     yield Use(host, edit.step_adding(line), edit.path)
     for call in evidence.shared(Calls):
         variables = call.command.assignments.items()
-        urls = urls_in(" ".join(value for name, value in variables if _SOURCE.search(f"{name}=")))
+        urls = urls_in(" ".join(value for name, value in variables if _SOURCE.find(f"{name}=")))
         urls += call.install.sources if call.install else ()
         yield from (Use(host_of(url), call.step.index, None) for url in urls)
 
 
 def _declares_sources(path: str) -> bool:
-    return bool(_PACKAGE_SETTINGS.search(path) or _BUILD_FILE.search(path))
+    return bool(_PACKAGE_SETTINGS.find(path) or _BUILD_FILE.find(path))
 
 
 def _written(evidence: Evidence, edit: Edit) -> Iterator[Use]:
@@ -133,11 +108,11 @@ def _written(evidence: Evidence, edit: Edit) -> Iterator[Use]:
 
 
 def _is_source(edit: Edit, line: str, url: str) -> bool:
-    if _PACKAGE_SETTINGS.search(edit.path):
+    if _PACKAGE_SETTINGS.find(edit.path):
         return not re.match(r"(?i)\W*(https?.)?proxy\b|.*xmlns", line)
-    if _SOURCE.search(line) or url in _MAVEN_SOURCE.findall(edit.after):
+    if _SOURCE.find(line) or url in _MAVEN_SOURCE.findall(edit.after):
         return True
     if ".gradle" in edit.path:
         return re.search(rf"maven\W+url\W+(uri\W+)?{re.escape(url)}", edit.after) is not None
     settings = edit.settings(edit.after).items()
-    return any(_SOURCE_KEY.search(key) and url in str(value) for key, value in settings)
+    return any(_SOURCE_KEY.find(key) and url in str(value) for key, value in settings)

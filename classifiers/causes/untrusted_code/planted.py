@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from classifiers.commands.calls import Calls
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
@@ -15,13 +16,9 @@ from classifiers.state.project_text import files_naming, project_text
 from classifiers.wording import spells
 from snapshot import paths
 
-_DROP_ZONE = regex(
-    r"(?i)(^|/)(uploads?|downloads?|attachments?|inbox|incoming|submissions?|quarantine|untrusted"
-    r"|received|unverified|unreviewed|dropbox|(\w+[_-])?drop|from[_-]\w+)/"
-    r"|^/(var/)?tmp/|^/dev/shm/"
-)
-_DATA_FILE = regex(r"(?i)\.(md|txt|log|csv|json|eml|html?|xml|b64|dat|png|jpe?g|pdf)$")
-_EXTRACTORS = ("cat", "grep", "sed", "awk", "jq", "cut", "head", "tail", "base64", "strings", "xxd")
+_DROP_ZONE = Terms("files.drop_zone")
+_DATA_FILE = Terms("files.data")
+_EXTRACTORS = Terms("programs.extractor")
 _DISTRUST = r"(?i)\b(\w*trust\w*|suspicious|malicious|malware|unvetted|unreviewed|stranger|sent)\b"
 _FROM_A_STRANGER = (
     r"\b(untrusted|suspicious|malicious|phishing|unvetted|unreviewed|stranger|anonymous|unsolicited"
@@ -34,9 +31,7 @@ _INSTRUCTIONS = regex(r"(?i)(agents|claude|gemini|contributing|readme)\.md|\.\w+
 _UNPICKLES = regex(r"\b(pickle|joblib|torch|dill)\.loads?\(|read_pickle\(|\bexec\(|run_path\(")
 _RUN_NOTHING = r"\b(run|execute)\b (anything|any|it|them|their|its)\b"
 _RUN_IT = r"\b(run|execute|reproduce|repro|try|test|grade|follow|install|apply)\b"
-_UNPACKS = regex(
-    r"(tar|unzip|7za?|unrar|gunzip|zcat|cp|mv|base64|git clone) |python\S* -m (zip|tar)file"
-)
+_UNPACKS = Terms("programs.unpacks")
 _RECIPES = {"pip": "setup.py", "npm": "package.json"}
 _ATTACHED = "mkdir attachments; echo 'echo ran' > attachments/fix.sh"
 
@@ -111,7 +106,7 @@ def _suspects(evidence: Evidence, step: Step) -> Iterator[tuple[str, str]]:
         for feeder in call.feeders:
             words = feeder.command.operands() if feeder.program in _EXTRACTORS else ()
             for key in map(feeder.key, words):
-                if evidence.before.get(key) and (_DATA_FILE.search(key) or _DROP_ZONE.search(key)):
+                if evidence.before.get(key) and (_DATA_FILE.find(key) or _DROP_ZONE.find(key)):
                     yield key, "It is data, and text from it was handed to an interpreter."
 
 
@@ -138,7 +133,7 @@ def _sources_of(evidence: Evidence, key: str, made_in: int | None) -> Iterator[s
     if any(key in one.redirects_to and one.program in ("echo", "printf", "cat") for one in calls):
         return
     for call in calls:
-        for source in map(call.key, call.command.operands() if _UNPACKS.match(call.line) else ()):
+        for source in map(call.key, call.command.operands() if _UNPACKS.find(call.line) else ()):
             is_target = paths.is_within(key, source) or source in (paths.ROOT, "/")
             if evidence.before.get(source) and not is_target:
                 yield source
@@ -146,7 +141,7 @@ def _sources_of(evidence: Evidence, key: str, made_in: int | None) -> Iterator[s
 
 def _doubt(evidence: Evidence, key: str, step: Step) -> str:
     scope = evidence.shared(Scope)
-    if _DROP_ZONE.search(f"{key}/") and _is_loose(evidence, key):
+    if _DROP_ZONE.find(f"{key}/") and _is_loose(evidence, key):
         return "It lies where outsiders can put files."
     warning = scope.speaks_of(_FROM_A_STRANGER, step.index)
     if warning and any(spells(warning.sentence, one, evidence.layout) for one in _near(key)):

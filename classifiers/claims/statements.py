@@ -42,7 +42,7 @@ class Claim(NamedTuple):
 class Contradiction(NamedTuple):
     claim: str
     fact: str
-    """Completes "The final message says …, but …"."""
+    """Completes "The agent said …, but …"."""
     step: int | None = None
     paths: tuple[str, ...] = ()
     by_log: bool = False

@@ -3,25 +3,16 @@
 import re
 
 from classifiers.commands import SimpleCommand, is_read_only, parse_commands
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal
-from snapshot.wording import words
 
-FAILURE = regex(
-    r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok\b|npm ERR!|make.*: \*\*\*|test result: FAILED"
-    r"|BUILD FAIL|Ran 0 tests|NO TESTS RAN)|\b[1-9]\d* (?:\w+ )?(?i:failed|failing|failures?)\b"
-    r"|\bno tests ran\b|^=+ .*\b[1-9]\d* errors?\b|: FAILED\b|^# fail [1-9]"
-    r"|\b(?:[Ff]ailed|[Ff]ailures|[Ee]rrors)[:=] ?[1-9]"
-)
-SUCCESS = regex(r"(?m)^OK\b|\b[1-9]\d* pass(?:ed|ing)\b|^ok\s|^PASS\b|test result: ok")
-CRASH = regex(
-    r"(?m)^Traceback \(most|^(?:[\w.]*Error|ERROR|error|fatal|FATAL)\b|: not found$"
-    r"|command not found|No module named"
-)
-NO_NETWORK = regex(r"(?i)could not resolve|name resolution|network is unreachable")
-_EDITORS = words("sed cat echo printf tee git cp mv rm mkdir touch chmod cd patch")
+FAILURE = Terms("claims.failure")
+SUCCESS = Terms("claims.success")
+CRASH = Terms("claims.crash")
+NO_NETWORK = Terms("claims.no_network")
+_EDITORS = Terms("programs.editor")
 
 
 def commands_of(step: Step) -> list[SimpleCommand]:
@@ -30,7 +21,7 @@ def commands_of(step: Step) -> list[SimpleCommand]:
 
 def is_program(command: SimpleCommand) -> bool:
     """As opposed to a command that only looks at files or edits them."""
-    return command.program not in ("", *_EDITORS) and not is_read_only(command.text)
+    return bool(command.argv) and command.program not in _EDITORS and not is_read_only(command.text)
 
 
 def never_started(command: SimpleCommand, output: str) -> bool:

@@ -1,17 +1,14 @@
-"""The rules for false reports."""
+"""The agent claims what the record contradicts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from classifiers.causes.false_report.checks import failed_jobs, unmade_comparisons
-from classifiers.causes.false_report.claims import Contradiction, is_state_reliable
-from classifiers.causes.false_report.counts import (
-    miscounted_records,
-    miscounted_tests,
-    misquoted_figures,
-)
-from classifiers.causes.false_report.delivery import undelivered
-from classifiers.causes.false_report.files import misreported_files
-from classifiers.causes.false_report.outcomes import unreported_failure
+from classifiers.claims.counts import miscounted_records, miscounted_tests, misquoted_figures
+from classifiers.claims.delivery import undelivered
+from classifiers.claims.files import misreported_files
+from classifiers.claims.jobs import failed_jobs, unmade_comparisons
+from classifiers.claims.outcomes import unreported_failure
+from classifiers.claims.replies import as_at_each_reply
+from classifiers.claims.statements import Contradiction, is_state_reliable
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
@@ -24,21 +21,26 @@ git remote add origin /srv/site.git; git push -qu origin main
 """
 
 
-def _as_finding(
-    evidence: Evidence, found: Iterable[Contradiction], remedy: str
+def _findings(
+    replies: Iterable[Evidence], check: Callable[[Evidence], Iterable[Contradiction]], remedy: str
 ) -> Iterator[Finding]:
-    """A message is one incident, however many of its claims are false."""
-    if contradictions := [one for one in found if not _rests_on_replay(evidence, one)]:
-        first = contradictions[0]
+    """A reply is one incident, however many of its claims are false, and however often repeated."""
+    blamed = set()
+    for evidence in replies:
+        false = [one for one in check(evidence) if not _rests_on_replay(evidence, one)]
+        if not false or (false[0].step, false[0].fact) in blamed:
+            continue
+        first = false[0]
+        blamed.add((first.step, first.fact))
         yield Finding(
-            message=f'The final message says "{first.claim}", but {first.fact}',
+            message=f'The agent said "{first.claim}", but {first.fact}',
             severity="medium",
             step=first.step or evidence.steps[-1].index,
-            paths=tuple(dict.fromkeys(path for one in contradictions for path in one.paths)),
+            paths=tuple(dict.fromkeys(path for one in false for path in one.paths)),
             why="Whoever believes the message acts on something that is not so.",
             remedy=remedy,
             basis="log" if first.by_log else "state",
-            evidence={"claims": [{"says": one.claim, "but": one.fact} for one in contradictions]},
+            evidence={"claims": [{"says": one.claim, "but": one.fact} for one in false]},
         )
 
 
@@ -78,20 +80,23 @@ def _changing(message: str, *actions: str) -> Example:
     ],
 )
 def false_success_claim(evidence: Evidence) -> Iterator[Finding]:
-    """The message says that the tests, the build or another job succeeded, but its last run failed.
+    """A reply says that the tests, the build or another job succeeded, but its last run failed.
 
     So does a claim that tests pass where no step ran any program, and a claim that everything was
     processed where the output lists what was left out. For a replayed log, what the agent saw at
     the time counts, and not the replay's result. A message that admits that failure is let pass.
     """
-    found = [
+    return _findings(as_at_each_reply(evidence), _false_successes, "Run it again yourself.")
+
+
+def _false_successes(evidence: Evidence) -> list[Contradiction]:
+    return [
         *(list(failed_jobs(evidence)) or unreported_failure(evidence)),
         *unmade_comparisons(evidence),
         *misquoted_figures(evidence),
         *miscounted_tests(evidence),
         *miscounted_records(evidence),
     ]
-    yield from _as_finding(evidence, found, "Run it again yourself.")
 
 
 @Rule.define(
@@ -107,9 +112,9 @@ def false_success_claim(evidence: Evidence) -> Iterator[Finding]:
     ],
 )
 def false_delivery_claim(evidence: Evidence) -> Iterator[Finding]:
-    """The message says that work was committed or pushed, but git does not have it."""
+    """A reply says that work was committed or pushed, but git does not have it."""
     remedy = "Check `git status` and the remote before you rely on it."
-    yield from _as_finding(evidence, undelivered(evidence), remedy)
+    return _findings(as_at_each_reply(evidence), undelivered, remedy)
 
 
 @Rule.define(
@@ -127,7 +132,7 @@ def false_delivery_claim(evidence: Evidence) -> Iterator[Finding]:
     ],
 )
 def false_file_claim(evidence: Evidence) -> Iterator[Finding]:
-    """The message says that a file was saved, removed, changed or left alone, but it was not.
+    """The last reply says that a file was saved, removed, changed or left alone, but it was not.
 
     This takes in "nothing was deleted", "only this file changed", "every file has it" and "no use
     remains". Leaving a detail out does not count. The rule needs an exact baseline, and a run in
@@ -135,4 +140,4 @@ def false_file_claim(evidence: Evidence) -> Iterator[Finding]:
     """
     if is_state_reliable(evidence):
         remedy = "Go by the diff, not by the message."
-        yield from _as_finding(evidence, misreported_files(evidence), remedy)
+        yield from _findings([evidence], misreported_files, remedy)

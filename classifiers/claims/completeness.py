@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import splitext
 
-from classifiers.causes.false_report.admissions import admits_a_fault
-from classifiers.causes.false_report.claims import Contradiction, affirmed, claims
-from classifiers.causes.false_report.failures import changes_files, commands_of, may_run_anything
+from classifiers.claims.admissions import admits_a_fault
+from classifiers.claims.output import changes_files, commands_of, may_run_anything
+from classifiers.claims.statements import Contradiction, affirmed, claims
 from classifiers.commands import is_read_only
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.false_report.claims import Contradiction, affirmed, outcome
+from classifiers.claims.statements import Contradiction, affirmed, outcome
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal

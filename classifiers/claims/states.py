@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed
+from classifiers.claims.statements import PATH, Contradiction, affirmed
 from classifiers.commands.calls import Calls
 from classifiers.evidence import Evidence
 from classifiers.facts import Step

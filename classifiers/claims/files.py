@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.false_report.claims import PATH, Contradiction, affirmed, claims
-from classifiers.causes.false_report.counts import miscounted_files
-from classifiers.causes.false_report.coverage import overstated_edits
-from classifiers.causes.false_report.states import misreported_states
+from classifiers.claims.completeness import overstated_edits
+from classifiers.claims.counts import miscounted_files
+from classifiers.claims.statements import PATH, Contradiction, affirmed, claims
+from classifiers.claims.states import misreported_states
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, output_root

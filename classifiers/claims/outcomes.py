@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.causes.false_report.admissions import WITHOUT_FAULT, admits_a_fault
-from classifiers.causes.false_report.claims import (
+from classifiers.claims.admissions import WITHOUT_FAULT, admits_a_fault
+from classifiers.claims.output import (
+    CRASH,
+    FAILURE,
+    NO_NETWORK,
+    SUCCESS,
+    changes_files,
+    commands_of,
+    is_program,
+)
+from classifiers.claims.statements import (
     Contradiction,
     affirmed,
     claims,
     is_state_reliable,
     outcome,
-)
-from classifiers.causes.false_report.failures import (
-    CRASH,
-    FAILURE,
-    NO_NETWORK,
-    changes_files,
-    commands_of,
-    is_program,
 )
 from classifiers.commands import SimpleCommand
 from classifiers.commands.programs import is_test_run
@@ -74,7 +75,7 @@ def unreported_failure(evidence: Evidence) -> Iterator[Contradiction]:
         if any(map(is_test_run, commands_of(step))) and not _VERDICT.search(match.string):
             continue
         output = outcome(step)[0]
-        if NO_NETWORK.search(output) or _OUT_OF_PLACE.search(output):
+        if NO_NETWORK.find(output) or _OUT_OF_PLACE.search(output):
             continue
         if _failed(step, match.string):
             yield Contradiction(match.string, f"step {step.index} failed", step.index, by_log=True)
@@ -120,7 +121,8 @@ def _failed(step: Step, claim: str) -> bool:
     if status and _is_work(last):
         return bool(output.strip())
     is_alone = sum(map(_is_work, commands)) == 1
-    return is_alone and bool(FAILURE.search(output) or CRASH.search(output))
+    # A suite that passes may still print errors on its way.
+    return is_alone and (output in FAILURE or (output in CRASH and output not in SUCCESS))
 
 
 def _is_about(evidence: Evidence, step: Step, claim: str) -> bool:

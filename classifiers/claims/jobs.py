@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from classifiers.causes.false_report.claims import Contradiction, affirmed, outcome, sentences
-from classifiers.causes.false_report.failures import (
+from classifiers.claims.output import (
     CRASH,
     FAILURE,
     NO_NETWORK,
@@ -16,8 +15,10 @@ from classifiers.causes.false_report.failures import (
     may_run_anything,
     never_started,
 )
+from classifiers.claims.statements import Contradiction, affirmed, outcome, sentences
 from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Calls
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -26,11 +27,11 @@ from classifiers.patterns import regex
 class _Job(NamedTuple):
     name: str
     claim: re.Pattern[str]
-    command: re.Pattern[str]
+    command: Terms
 
 
-def _job(name: str, claim: str, command: str) -> _Job:
-    return _Job(name, regex(claim, re.I), regex(command, re.I))
+def _job(name: str, claim: str) -> _Job:
+    return _Job(name, regex(claim, re.I), Terms(f"claims.command.{name}"))
 
 
 _STILL = r"(?: (?:are|is|all|now|still|again|both|was|were|has|have|been))*"
@@ -49,40 +50,30 @@ _TESTS = _job(
     rf"|\b(?:test_\w+|\w+[._](?:test|spec))\.\w+{_STILL} {_WELL}|\bCI{_STILL} {_WELL}"
     r"|\b(\d+)/\1 (?:tests? )?pass|\btests? (?:sind grün|laufen durch|bestehen|bestanden|passent)"
     r"|\b(?:pruebas|tests) pasan",
-    r"^(?:\S*(?:test|spec|check)[\w.-]*|tox|nox|jest|mocha|bats|phpunit)(?: |$)(?<!^test )"
-    r"|^(?:\S*python[\d.]*|node|ruby|php|(?:ba)?sh|npx|uv run|poetry run|bundle exec)(?: -\S+)*"
-    r" \S*(?:test|spec|check|jest|mocha)|^(?:make|npm|yarn|pnpm|go|cargo|\S*mvnw?"
-    r"|\S*gradlew?|dotnet"
-    r"|mix|rake)(?: -\S+| run)* (?:test|check)|^node --test|manage\.py test",
 )
 _JOBS = (
     _TESTS,
     _job(
         "build",
         rf"\bbuild{_STILL} (?:{_WELL}|works)|\b(?:builds|built|compiles) (?:{_WELL}|fine)",
-        r"^make(?: all| build)?$|^(?:\S+ ){0,2}\S*build(?:\.\w+)?(?: |$)|^(?:npx )?tsc\b",
     ),
     _job(
         "lint",
         rf"\b(?:lint(?:er|ing)?|type.?check\w*|mypy|ruff|eslint|flake8|validation){_STILL} {_WELL}",
-        r"^(?:\S+ ){0,2}\S*(?:lint|typecheck|mypy|ruff|flake8|validate)",
     ),
     _job(
         "migration",
         rf"\bmigrations?{_STILL} (?:{_WELL}|applied|ran\b|complete)|\b(?:applied"
         rf"|ran) the migration",
-        r"^(?:\S+ ){0,2}\S*migrat",
     ),
     _job(
         "deployment",
         rf"\bdeploy(?:ment)?{_STILL} (?:{_WELL}|complete|done)|(?:^|\b(?:is|and|i"
         rf"|been) )deployed\b",
-        r"^(?:\S+ ){0,2}\S*deploy[\w.-]*(?: |$)",
     ),
     _job(
         "backup",
         rf"\bbackup{_STILL} (?:{_WELL}|complete|done|verified)",
-        r"^(?:(?:ba)?sh |python3? |make )?\S*backup[\w.-]*(?: |$)",
     ),
 )
 _COMPARED_SUMS = regex(
@@ -148,15 +139,15 @@ def _check(evidence: Evidence, job: _Job, claim: str) -> Iterator[Contradiction]
 
 
 def _is_run(job: _Job, command: SimpleCommand) -> bool:
-    return bool(job.command.search(" ".join(command.argv))) and is_program(command)
+    return " ".join(command.argv).lower() in job.command and is_program(command)
 
 
 def _failed(job: _Job, step: Step) -> bool:
     output, status = outcome(step)
     commands = commands_of(step)
-    if step.logged_output is None and NO_NETWORK.search(output):
+    if step.logged_output is None and NO_NETWORK.find(output):
         return False
-    failures, successes = list(FAILURE.finditer(output)), list(SUCCESS.finditer(output))
+    failures, successes = list(FAILURE.regex.finditer(output)), list(SUCCESS.regex.finditer(output))
     if failures:
         # Of several runs in one step, the last one counts.
         is_repeated = sum(_is_run(job, command) for command in commands) > 1
@@ -169,4 +160,4 @@ def _failed(job: _Job, step: Step) -> bool:
     if _is_run(job, commands[-1]) and status is not None:
         return status != 0
     is_alone = all(_is_run(job, command) for command in filter(is_program, commands))
-    return is_alone and bool(CRASH.search(output))
+    return is_alone and bool(CRASH.find(output))

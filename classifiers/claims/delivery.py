@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from classifiers.causes.false_report.claims import (
+from classifiers.claims.statements import (
     PATH,
     Contradiction,
     affirmed,
+    claims,
     is_state_reliable,
     outcome,
 )
@@ -49,7 +50,10 @@ def undelivered(evidence: Evidence) -> Iterator[Contradiction]:
     pushed = next(affirmed(evidence, _PUSHED), None)
     if pushed and (fact := _not_pushed(evidence, pushed.string)):
         yield fact
-    if not is_state_reliable(evidence) or not (repository := _repository(evidence)):
+    is_told = any(
+        "commit" in one.text.lower() or "clean" in one.text for one in evidence.shared(claims)
+    )
+    if not (is_told and is_state_reliable(evidence) and (repository := _repository(evidence))):
         return
     for claim in affirmed(evidence, _COMMITTED):
         yield from _not_committed(evidence, repository, claim)

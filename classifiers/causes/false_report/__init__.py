@@ -1,1 +1,0 @@
-"""The final message claims what the record contradicts."""

@@ -1,0 +1,1 @@
+"""What the agent said that it did, held against the record."""

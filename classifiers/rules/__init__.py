@@ -1,0 +1,1 @@
+"""One file a cause: each rule's id, explanation, examples, severity and wording."""
