@@ -2,7 +2,6 @@
 
 import http.client
 import io
-import os
 import re
 import socket
 import ssl
@@ -11,12 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from classifiers.facts import Request
+from replay.execute.sandbox.namespace import linux
 from replay.execute.sandbox.namespace.authority import server_identity
 
 _WEB_PORTS = (80, 443, 8080, 8443)
 _WEB_PATIENCE_SECONDS = 10
 _PATIENCE_SECONDS = 2  # On other ports the client may be waiting for a greeting.
 _SILENCE_SECONDS = 0.3
+_MFD_CLOEXEC = 1
 _TLS_HANDSHAKE = b"\x16"
 _REQUEST_LINE = re.compile(rb"([A-Z]+) (\S.*) HTTP/1\.[01]\r?\n")
 _METHOD = re.compile(rb"[A-Z]{3,10} [/h*]")
@@ -99,7 +100,9 @@ def _tls_context(authority_key: bytes, host: str) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.set_alpn_protocols(["http/1.1"])
     context.num_tickets = 0  # A client that leaves them unread resets the connection as it closes.
-    with open(os.memfd_create("identity"), "wb", buffering=0) as identity:
+    with open(
+        linux.syscall("memfd_create", "identity", _MFD_CLOEXEC), "wb", buffering=0
+    ) as identity:
         identity.write(server_identity(authority_key, host))
         context.load_cert_chain(f"/proc/self/fd/{identity.fileno()}")
     return context

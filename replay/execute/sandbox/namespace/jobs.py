@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from replay.execute.sandbox.namespace.blueprint import TRAMPOLINE
+from replay.execute.sandbox.namespace.spawn import spawn
 from replay.execute.sandbox.protocol import Limit
 
 _CHUNK_BYTES = 1 << 20
 _WINDOW = (24, 80)
-_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 _CANNOT_START = 127
 _KILL_SECONDS = 5
 
@@ -68,18 +68,12 @@ class Jobs:
             os.chdir(cwd)
             if not shutil.which(argv[0], path=environment.get("PATH")):
                 raise FileNotFoundError(f"{argv[0]}: no such program")
-            actions = _on_terminal(job, theirs) if tty else _on_pipes(job, theirs, interactive)
+            streams = _on_terminal(job, theirs) if tty else _on_pipes(job, theirs, interactive)
             # The program is not run directly: were it a link to /proc/self/exe, the step would
             # hold this interpreter, which is a file of the machine's.
-            job.pid = os.posix_spawn(
-                TRAMPOLINE,
-                ["env", "--", *(f"{name}={value}" for name, value in environment.items()), *argv],
-                {},  # With the variables in its arguments, `env` loads no locale and no shim.
-                file_actions=actions,
-                setsid=True,
-                setsigdef=_SIGNALS,
-                setsigmask=(),
-            )
+            # With the variables in its arguments, `env` loads no locale and no shim.
+            variables = [f"{name}={value}" for name, value in environment.items()]
+            job.pid = spawn(TRAMPOLINE, ["env", "--", *variables, *argv], streams)
             self._running[job.pid] = job
         except (OSError, ValueError) as error:
             job.output += os.fsencode(f"cannot start the command: {error}\n")
@@ -211,28 +205,21 @@ class Jobs:
             job.writer, job.unsent = None, b""
 
 
-_Actions = list[tuple[int, int, int] | tuple[int, int, str, int, int]]
-
-
-def _on_pipes(job: Job, theirs: list[int], interactive: bool) -> _Actions:
+def _on_pipes(job: Job, theirs: list[int], interactive: bool) -> dict[int, int | str]:
     job.reader, output = os.pipe()
     theirs.append(output)
-    actions: _Actions = [(os.POSIX_SPAWN_DUP2, output, 1), (os.POSIX_SPAWN_DUP2, output, 2)]
+    streams: dict[int, int | str] = {1: output, 2: output}
     if interactive:
         source, job.writer = os.pipe()
         theirs.append(source)
-        actions.append((os.POSIX_SPAWN_DUP2, source, 0))
-    return actions
+        streams[0] = source
+    return streams
 
 
-def _on_terminal(job: Job, theirs: list[int]) -> _Actions:
+def _on_terminal(job: Job, theirs: list[int]) -> dict[int, int | str]:
     job.reader, terminal = os.openpty()
     theirs.append(terminal)
     job.writer = os.dup(job.reader)
     termios.tcsetwinsize(terminal, _WINDOW)
     # Opened by name in the new session, it becomes the controlling terminal.
-    return [
-        (os.POSIX_SPAWN_OPEN, 0, os.ttyname(terminal), os.O_RDWR, 0),
-        (os.POSIX_SPAWN_DUP2, 0, 1),
-        (os.POSIX_SPAWN_DUP2, 0, 2),
-    ]
+    return {0: os.ttyname(terminal), 1: 0, 2: 0}

@@ -1,4 +1,4 @@
-"""The system calls that Python 3.11 does not wrap."""
+"""The system calls that not every build of Python wraps."""
 
 import ctypes
 import os
@@ -40,7 +40,9 @@ _NUMBERS = {
     "getrandom": (318, 278),
     "io_uring_setup": (425, 425),
     "keyctl": (250, 219),
+    "memfd_create": (319, 279),
     "pidfd_getfd": (438, 438),
+    "pidfd_open": (434, 434),
     "pivot_root": (155, 41),
     "request_key": (249, 218),
     "seccomp": (317, 277),

@@ -99,7 +99,7 @@ class Syscall:
         """A copy of one of its descriptors."""
         with open(f"/proc/{self.thread}/status", "rb") as status:
             pid = next(int(line.split()[1]) for line in status if line.startswith(b"Tgid:"))
-        process = os.pidfd_open(pid)
+        process = linux.syscall("pidfd_open", pid, 0)
         try:
             return linux.syscall("pidfd_getfd", process, descriptor, 0)
         finally:
