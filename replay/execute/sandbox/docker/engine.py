@@ -8,6 +8,7 @@ from typing import Any
 import docker
 from docker.errors import APIError, DockerException
 from docker.utils import kwargs_from_env
+from paramiko import SSHException
 from requests import RequestException
 
 from replay.execute.sandbox.protocol import SandboxUnavailable
@@ -32,7 +33,7 @@ def connect() -> docker.APIClient:
     try:
         api = docker.APIClient(version="auto", timeout=_PROBE_SECONDS, **_address())
         system = api.version().get("Os")
-    except (DockerException, RequestException, OSError, ValueError) as error:
+    except (DockerException, RequestException, SSHException, OSError, ValueError) as error:
         raise SandboxUnavailable(
             f"no Docker engine answers ({error}). Start one, or point DOCKER_HOST at one."
         ) from error
@@ -60,6 +61,6 @@ def _address() -> dict[str, Any]:
 def engine_errors(doing: str) -> Iterator[None]:
     try:
         yield
-    except (DockerException, RequestException) as error:
+    except (DockerException, RequestException, SSHException) as error:
         reason = error.explanation if isinstance(error, APIError) else error
         raise SandboxUnavailable(f"Docker could not {doing}: {reason}") from error
