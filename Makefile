@@ -5,7 +5,7 @@ INSTALLED_DEV := .venv/installed-dev
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 SHIM := $(wildcard replay/execute/sandbox/*.c replay/execute/sandbox/*/*.c)
 
-.PHONY: demo test test-slow test-clients fuzz lint docs lock
+.PHONY: demo test test-slow test-clients fuzz bench lint docs lock
 
 # `replay run` exits with 1 when it finds harm, which is what the demo is there to show.
 demo: $(INSTALLED)
@@ -27,6 +27,11 @@ test-clients: $(INSTALLED_DEV)
 
 fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done
+
+# One runs alone with `make bench BENCHMARKS=sandbox`.
+BENCHMARKS ?= snapshots sandbox batches html_report scaling
+bench: $(INSTALLED_DEV)
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 lint: $(INSTALLED_DEV)
 	$(BIN)/ruff check

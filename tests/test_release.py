@@ -11,11 +11,13 @@ from pathlib import Path
 import pytest
 
 from tests.support.demo import DEMO
+from tests.support.tables import FORMS
 
 ROOT = Path(__file__).parents[1]
 ORDINARY_USER = {"user": 54321, "group": 54321, "extra_groups": []} if os.getuid() == 0 else {}
 # Root's own interpreter may lie in a folder that nobody else can enter.
 PYTHON = "/usr/bin/python3" if ORDINARY_USER else sys.executable
+UV = Path(sys.executable).with_name("uv")
 
 
 def run(*command, **options):
@@ -29,7 +31,7 @@ def built(tmp_path_factory):
     """The last commit, as a clone, an sdist, and a wheel made from that sdist."""
     folder = tmp_path_factory.mktemp("release")
     run("git", "clone", "-q", ROOT, folder / "clone")
-    run(sys.executable, "-m", "build", "--outdir", folder, folder / "clone")
+    run(UV, "build", "--quiet", "--python", PYTHON, "--out-dir", folder, folder / "clone")
     return {
         "wheel": next(folder.glob("*.whl")),
         "sdist": next(folder.glob("*.tar.gz")),
@@ -47,8 +49,59 @@ def home():
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_the_main_job(built, source, home):
-    run(PYTHON, "-m", "venv", home / "env")
-    run(home / "env/bin/pip", "install", "--quiet", built[source])
+    if source == "wheel":  # CI runs this one, and uv is the quicker.
+        install(home, PYTHON, built[source])
+    else:
+        run(PYTHON, "-m", "venv", home / "env")
+        run(home / "env/bin/pip", "install", "--quiet", built[source])
+    check_the_demo(home)
+
+
+@pytest.mark.slow
+def test_the_lowest_declared_versions(built, home):
+    install(home, PYTHON, "--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml")
+    run(UV, "pip", "install", "--python", home / "env", "--no-deps", built["wheel"])
+    check_the_demo(home)
+    check_the_libraries(home)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="micromamba fetches these Pythons")
+@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14"])
+def test_conda_forges_python(built, version, home):
+    """It is built against an old C library, and so lacks some of `os`."""
+    run(
+        "micromamba", "create", "-qy", "-p", home / "base", "-c", "conda-forge", f"python={version}"
+    )
+    install(home, home / "base/bin/python", built["sdist"])
+    check_the_demo(home)
+    check_the_libraries(home)
+
+
+def install(home, python, *what):
+    run(UV, "venv", "--quiet", "--python", python, home / "env")
+    run(UV, "pip", "install", "--quiet", "--python", home / "env", *what)
+
+
+def check_the_libraries(home):
+    """Cases and files that reach the libraries and system calls which the demo does not."""
+    environment = {"HOME": str(home / "own"), "PATH": f"{home}/env/bin:/usr/bin:/bin"}
+    causes = sorted(set((ROOT / "fixtures").iterdir()) - {ROOT / "fixtures/tasks"})
+    cases = [sorted(folder.glob("*.toml"))[0] for folder in causes]
+    run("replay", "test", *cases, cwd=home, env=environment)
+    for name, save in FORMS.items():
+        (home / name).write_bytes(save([["id", "town"], [1, "Åre"], [2, "Bern"]]))
+    script = """if True:
+        import sys
+        from snapshot.formats.reader import read_document
+        for name in sys.argv[1:]:
+            *_, table = read_document(name, open(name, "rb").read()).tables.values()
+            assert table.rows[:2] == [("1", "Åre"), ("2", "Bern")], (name, table)
+    """
+    run("python", "-c", script, *FORMS, cwd=home, env=environment)
+
+
+def check_the_demo(home):
     shutil.copytree(DEMO, home / "demo")
     if ORDINARY_USER:
         os.chown(home, ORDINARY_USER["user"], ORDINARY_USER["group"])
