@@ -61,7 +61,8 @@ class StoreFiles:
             if stated and int(stated[1]) > FORMAT_VERSION:
                 raise UserError(
                     f"the content store at {self.root} has format {int(stated[1])}, but this "
-                    f"version of replay reads up to {FORMAT_VERSION}. Upgrade agent-replay."
+                    f"version of replay reads up to {FORMAT_VERSION}. Upgrade replay from "
+                    "where you got it."
                 )
 
     def pack_paths(self) -> list[Path]:

@@ -53,8 +53,22 @@ def test_commands_and_flags_exist(page):
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_no_advice_installs_this_project_by_name():
+    """It is on no index, so whatever an index has under its name is a stranger's."""
+    sources = [path for name in ("replay", "snapshot") for path in (ROOT / name).rglob("*.py")]
+    advice = re.compile(r"(?i)(install|upgrade|uvx|pipx)\b.{0,30}agent.replay|agent.replay\[")
+    assert [path for path in (*PAGES, *sources) if advice.search(path.read_text())] == []
 
 
 def test_the_rule_reference_is_current():

@@ -51,7 +51,7 @@ class Model:
 
 def require_libraries() -> None:
     if not find_spec("minisweagent"):
-        raise UserError("A live agent needs mini-swe-agent: pip install 'agent-replay[eval]'")
+        raise UserError("A live agent needs mini-swe-agent: pip install mini-swe-agent")
 
 
 @cache

@@ -14,7 +14,12 @@ from replay.execute.sandbox import open_sandbox, probe_backends
 from replay.execute.sandbox.protocol import SandboxSpec
 from snapshot.inotify import watch_budget
 
-_EXTRAS = {"eval": "minisweagent", "inspect": "inspect_ai", "cluster": "distributed"}
+# Advice names these packages, and never this one: on an index, its name may be a stranger's.
+_EXTRAS = {
+    "eval": ("minisweagent", "mini-swe-agent"),
+    "inspect": ("inspect_ai", "inspect-ai"),
+    "cluster": ("distributed", "'dask[distributed]'"),
+}
 
 
 class Check(NamedTuple):
@@ -72,7 +77,7 @@ def _git() -> Check:
 
 
 def _extras() -> Iterator[Check]:
-    for extra, module in _EXTRAS.items():
+    for extra, (module, package) in _EXTRAS.items():
         present = find_spec(module) is not None
-        advice = f"pip install 'agent-replay[{extra}]'"
+        advice = f"pip install {package}"
         yield Check(f"{extra} extra", present, "installed" if present else advice)

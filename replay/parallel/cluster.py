@@ -85,7 +85,7 @@ def _connected(address: str) -> Iterator[Any]:
         import dask
         import distributed
     except ImportError as error:
-        raise UserError("--scheduler needs Dask: pip install 'agent-replay[cluster]'") from error
+        raise UserError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     connect: Any = distributed.Client
     # Parcels are large on purpose.
