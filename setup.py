@@ -1,4 +1,4 @@
-"""Builds the sandbox's clock shim. Without a C compiler the package works, with a free clock."""
+"""Builds the sandbox's clock shim. Without a C compiler, all works but the fixed clock."""
 
 import sys
 
