@@ -19,8 +19,8 @@ _COLUMN_NAME = re.compile(r"(?:[\w#%][\w ./()#%$€£°-]{0,40})?")
 
 def read_delimited(text: str) -> Document:
     _, rows = _split(text)
-    tables = {"": grid.as_table(rows)} if rows else {}
-    return Document("records", "CSV", _raggedness(rows), text, tables=tables)
+    fault = _raggedness(grid.without_margins(rows))
+    return Document("records", "CSV", fault, text, tables=grid.tables_in(rows))
 
 
 def is_delimited(text: str) -> bool:
@@ -29,6 +29,7 @@ def is_delimited(text: str) -> bool:
         delimiter, rows = _split(text, limit=1000)
     except TooLarge:
         return False
+    rows = grid.without_margins(rows)
     if len(rows) < 2 or len(rows[0].filled) < 2 or _raggedness(rows[:-1]):
         return False
     if delimiter == "\t":
@@ -46,7 +47,7 @@ def _split(text: str, limit: int | None = None) -> tuple[str, list[Row]]:
     if remarks and remarks[1] and remarks[1] not in '" ':
         delimiter = remarks[1]
     try:
-        return delimiter, grid.without_margins(grid.rows_of(islice(_cells(body, delimiter), limit)))
+        return delimiter, grid.rows_of(islice(_cells(body, delimiter), limit))
     except csv.Error as error:
         raise TooLarge(str(error)) from None
 

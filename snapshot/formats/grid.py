@@ -10,12 +10,17 @@ from snapshot.formats.document import MAX_CELLS, Table
 
 SAMPLE_ROWS = 80
 _MAX_PREAMBLE_ROWS = 30
+_SHORT_PREAMBLE_ROWS = 4
 _MAX_FOOTER_ROWS = 10
 _DATA_LIKE = re.compile(r"^[-+$€£]?\d|@|://")
 _YEAR = re.compile(r"(19|20)\d\d")
 _SUMMARY = re.compile(
     r"(?i)\W*((grand |sub-?)?tota(ls?|le|al|ux)|sum|summe|gesamt\w*|average|count|\w*saldo|solde"
     r"|((closing|ending|final) )?balance|end of \w+|合計|合计|итого)\b"
+)
+_REMARK = re.compile(
+    r"(?i)\W*(\d[\d,.]* (rows?|records?|lines?|entries|items?|results?|zeilen|lignes)"
+    r"|(export|generat|print|creat|download|extract)ed|source|page|notes?|copyright|erstellt)\b"
 )
 
 
@@ -35,9 +40,9 @@ def rows_of(grid: Iterable[Sequence[str]]) -> list[Row]:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    """The number of fields in the rows that hold most of the cells."""
+    """The number of fields in a record. Wide rows weigh more, as a preamble may outnumber them."""
     counts = Counter(len(row.cells) for row in rows[:SAMPLE_ROWS])
-    return max(counts, key=lambda width: width * counts[width], default=0)
+    return max(counts, key=lambda width: (counts[width] > 1, width**2 * counts[width]), default=0)
 
 
 def without_margins(rows: list[Row]) -> list[Row]:
@@ -49,13 +54,26 @@ def without_margins(rows: list[Row]) -> list[Row]:
     return rows[:end]
 
 
-def as_table(rows: Sequence[Row]) -> Table:
-    """`rows` are without their margins, and not empty."""
+def tables_in(rows: list[Row], name: str = "") -> dict[str, Table]:
+    """A long preamble is data in its own right, such as the inputs above a calculation."""
+    if not (body := without_margins(rows)):
+        return {}
+    preamble = [row for row in rows[:_MAX_PREAMBLE_ROWS] if row.number < body[0].number]
+    tables = {name: _as_table(body)}
+    if len(preamble) > _SHORT_PREAMBLE_ROWS:
+        tables[f"the top of {name or 'the file'}"] = _as_table(preamble)
+    return tables
+
+
+def _as_table(rows: Sequence[Row]) -> Table:
     has_header = is_header(rows)
     width = max(len(rows[0].cells), usual_width(rows))
     if width * len(rows) > MAX_CELLS + 2 * sum(len(row.cells) for row in rows):
         raise TooLarge(f"its table has over {MAX_CELLS:,} empty cells")
     cells = [_fitted(row.cells, width) for row in rows]
+    if has_header:  # A sheet is as wide as its notes, and its table need not start at column A.
+        used = [index for index in range(width) if any(row[index] for row in cells)]
+        cells = cells if len(used) == width else [tuple(row[i] for i in used) for row in cells]
     names = cells[0] if has_header else [""] * width
     return Table(distinct_names(names), cells[has_header:], has_header)
 
@@ -119,10 +137,10 @@ def _follows_preamble(rows: list[Row], start: int, index: int) -> bool:
         return len(rows[start].filled) <= 2
     figures = _figure_columns(rows[index + 1 :])
     above = rows[start:index]
-    if rows[index].number > rows[index - 1].number + 1:
-        return not all(_has_figures(row, figures) for row in above[1:])
     are_pairs = all(len(row.filled) <= 2 for row in above)
     holds_a_value = re.search(r"\d\d|: ", " ".join(above[0].filled)) is not None
+    if rows[index].number > rows[index - 1].number + 1:
+        return (are_pairs and holds_a_value) or (len(above) <= 2 and not heads_figures(above))
     return are_pairs and holds_a_value and not any(_has_figures(row, figures) for row in above)
 
 
@@ -136,12 +154,21 @@ def _is_footer(rows: list[Row], index: int) -> bool:
         return is_only_that or filled < columns or not _has_figures(row, figures)
     if filled > 2 or filled >= columns:
         return False
-    if filled == 1 and len(label.split()) > 2 and len(rows[1].filled[0].split()) < 3:
-        return True  # a sentence
+    if _is_remark(label, body) or (filled == 1 and _is_wordier(label, body)):
+        return True
     if _DATA_LIKE.search(label):
         return False
     is_out_of_place = 0 in figures and bool(row.cells[0].strip())
     return is_out_of_place or label.endswith(":") or _is_set_apart(rows, index)
+
+
+def _is_remark(label: str, body: list[Row]) -> bool:
+    return bool(_REMARK.match(label)) and not any(_REMARK.match(r.filled[0]) for r in body[:2])
+
+
+def _is_wordier(label: str, body: list[Row]) -> bool:
+    """Whether it has more words than the first field of the first record, and is a sentence."""
+    return len(label.split()) > max([2, *(len(row.cells[0].split()) for row in body[:1])])
 
 
 def _is_set_apart(rows: list[Row], index: int) -> bool:

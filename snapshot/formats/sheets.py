@@ -42,8 +42,8 @@ def read_sheets(data: bytes, format: str) -> Document:
         if cells and format in _COLUMN_STORES.values():
             records = [tuple(row) for row in cells[1:] if any(row)]
             tables[name] = Table(grid.distinct_names(cells[0]), records)
-        elif rows := grid.without_margins(grid.rows_of(cells)):
-            tables[name] = grid.as_table(_without_empty_columns(rows))
+        else:
+            tables |= grid.tables_in(grid.rows_of(cells), name)
     text = "\n".join("\t".join(row) for cells in answer.values() for row in cells)
     return Document("records", format, text=text, tables=tables)
 
@@ -61,9 +61,3 @@ def _ask_reader(data: bytes, format: str) -> dict[str, list[list[str]]] | str:
         )
     answer: dict[str, list[list[str]]] | str = json.loads(done.stdout)
     return answer
-
-
-def _without_empty_columns(rows: list[grid.Row]) -> list[grid.Row]:
-    """A sheet is as wide as its title or its notes, and its table need not start at column A."""
-    used = [index for index in range(len(rows[0].cells)) if any(row.cells[index] for row in rows)]
-    return [grid.Row([row.cells[index] for index in used], row.number) for row in rows]

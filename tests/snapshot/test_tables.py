@@ -45,9 +45,24 @@ def test_what_stands_round_a_table_is_no_part_of_it(above, below):
     assert table_in(above + BODY + below) == table_in(BODY)
 
 
+@pytest.mark.parametrize("last", ["(2 rows)", "Exported 2024-05-01", "Prices are without tax."])
+def test_a_remark_below_a_column_of_words_is_a_footer(last):
+    assert table_in(NAMED + last) == table_in(NAMED)
+
+
+def test_a_long_preamble_is_a_table_too():
+    inputs = "".join(f"rate {name};1,{number}\n" for number, name in enumerate("abcdef"))
+    tables = read_document("a.csv", (inputs + BODY).encode()).tables
+    assert [len(table.rows) for table in tables.values()] == [2, 6]
+
+
+def test_columns_with_neither_name_nor_values_are_left_out():
+    assert table_in("".join(f",{line},\n" for line in NAMED.split())) == table_in(NAMED)
+
+
 def test_a_preamble_may_be_as_wide_as_its_table():
     body = "date;sum\n02.01.2024;12,50\n03.01.2024;7,00\n"
-    for above in ("Account;DE12 3456\n", "Account;Current\n\n"):
+    for above in ("Account;DE12 3456\n", "Account;Current\n\n", "No.;DE12\nFrom;01.01.2024\n\n"):
         assert table_in(above + body) == table_in(body)
 
 
@@ -60,6 +75,7 @@ def test_any_separator(delimiter):
     ("text", "records"),
     [
         (NAMED + "Cem,,\n", 3),
+        (NAMED + "\nyear,fees,members\n2023,7,2\n", 4),
         (NAMED + "Total Energy,Paris,5\n", 3),
         ("name,town,fee\n\nAnn,Rome,none\nBo,Lund,4\nCem,Oslo,5\n", 3),
         ("https://a.example\nhttps://b.example\n", 2),
