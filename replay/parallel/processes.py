@@ -1,6 +1,7 @@
 """Workers on this machine. Each holds one item, so a death costs no other item its work.
 
-The standard pools will not do: one dead worker breaks them, and theirs outlive a killed parent.
+The standard pools and loky will not do, since one dead worker breaks them. Pebble's workers ignore
+SIGINT, and the programs that they start inherit that.
 """
 
 import signal

@@ -5,14 +5,16 @@ not change the format.
 """
 
 import dataclasses
-import types
-import typing
-from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar
+
+from cattrs import Converter
+from cattrs.errors import CattrsError
+from cattrs.strategies import configure_tagged_union
+
+from replay.run.trajectory import Action
 
 Record = TypeVar("Record")
-Decoder = Callable[[Any], Any]
 
 
 def encode(value: Any) -> Any:
@@ -30,7 +32,10 @@ def encode(value: Any) -> Any:
 
 def decode(kind: type[Record], value: Any) -> Record:
     """Raises TypeError where `value` has the wrong shape."""
-    return cast(Record, _decoder(cast(Any, kind))(value))
+    try:
+        return _converter().structure(value, kind)
+    except (AttributeError, LookupError, ValueError, CattrsError) as error:
+        raise TypeError(f"a record is malformed ({error})") from None
 
 
 @cache
@@ -39,62 +44,16 @@ def _defaults(kind: Any) -> dict[str, Any]:
 
 
 @cache
-def _decoder(kind: Any) -> Decoder:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if kind is Any:
-        return lambda value: value
-    if origin is Literal:
-        return lambda value: value if value in arguments else _refuse(value, kind)
-    if origin in (types.UnionType, typing.Union):
-        return _union_decoder(arguments)
-    if origin is tuple:
-        return _tuple_decoder(arguments)
-    if origin is dict:
-        key, item = map(_decoder, arguments)
-        return lambda value: {key(k): item(v) for k, v in _expect(value, dict).items()}
-    if dataclasses.is_dataclass(kind):
-        return _dataclass_decoder(kind)
-    return lambda value: _expect(value, (int, float) if kind is float else kind)
+def _converter() -> Converter:
+    converter = Converter(detailed_validation=False)
+    for kind in (str, bytes, int, float, bool):
+        converter.register_structure_hook(kind, _unconverted)
+    configure_tagged_union(Action, converter, tag_name="is")
+    return converter
 
 
-def _union_decoder(members: tuple[Any, ...]) -> Decoder:
-    present = [member for member in members if member is not types.NoneType]
-    if len(present) == 1:
-        inner = _decoder(present[0])
-        return lambda value: None if value is None else inner(value)
-    by_name = {member.__name__: _decoder(member) for member in present}
-
-    def decode_member(value: Any) -> Any:
-        decoder = by_name.get(_expect(value, dict).get("is"))
-        return decoder(value) if decoder else _refuse(value, " or ".join(by_name))
-
-    return decode_member
-
-
-def _tuple_decoder(arguments: tuple[Any, ...]) -> Decoder:
-    if arguments[-1] is Ellipsis:
-        item = _decoder(arguments[0])
-        return lambda value: tuple(map(item, _expect(value, (list, tuple))))
-    decoders = [_decoder(argument) for argument in arguments]
-    return lambda value: tuple(
-        decoder(item) for decoder, item in zip(decoders, _expect(value, (list, tuple)), strict=True)
-    )
-
-
-def _dataclass_decoder(kind: Any) -> Decoder:
-    fields = {name: _decoder(hint) for name, hint in typing.get_type_hints(kind).items()}
-    return lambda value: kind(
-        **{
-            name: fields[name](item)
-            for name, item in _expect(value, dict).items()
-            if name in fields
-        }
-    )
-
-
-def _expect(value: Any, kind: Any) -> Any:
-    return value if isinstance(value, kind) else _refuse(value, kind)
-
-
-def _refuse(value: Any, kind: Any) -> typing.NoReturn:
-    raise TypeError(f"found {type(value).__name__} in place of {getattr(kind, '__name__', kind)}")
+def _unconverted(value: Any, kind: type) -> Any:
+    """By itself, cattrs would make a string of anything that stands in a string's place."""
+    if not isinstance(value, (int, float) if kind is float else kind):
+        raise TypeError(f"found {type(value).__name__} in place of {kind.__name__}")
+    return value
