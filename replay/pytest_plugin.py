@@ -37,10 +37,10 @@ class CaseItem(pytest.Item):
         self.trial = trial
 
     def runtest(self) -> None:
-        from replay.cases.suite import Settings, grade_trial
+        from replay.cases.suite import SuiteSettings, grade_trial
         from replay.common.wording import one_line
 
-        settings = Settings(rule_files=tuple(self.config.getini("replay_rules")))
+        settings = SuiteSettings(rule_files=tuple(self.config.getini("replay_rules")))
         grade = grade_trial(self.trial, settings)
         if grade.skipped:
             pytest.skip(grade.skipped)

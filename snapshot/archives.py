@@ -64,14 +64,14 @@ class OversizedArchive(ArchiveError):
 
 
 @dataclass(frozen=True)
-class Limits:
+class ArchiveLimits:
     total_bytes: int = 256 << 20
     members: int = 100_000
     depth: int = 6
     """Layers of packing; a .tar.gz has two."""
 
 
-DEFAULT_LIMITS = Limits()
+DEFAULT_LIMITS = ArchiveLimits()
 
 
 def archive_format(data: bytes) -> str | None:
@@ -85,7 +85,7 @@ def archive_format(data: bytes) -> str | None:
 
 
 def members(
-    data: bytes, name: str = "", *, strict: bool = False, limits: Limits = DEFAULT_LIMITS
+    data: bytes, name: str = "", *, strict: bool = False, limits: ArchiveLimits = DEFAULT_LIMITS
 ) -> Iterator[tuple[str, bytes]]:
     """The name and content of each regular file inside; nothing if `data` is no archive.
 
@@ -103,7 +103,7 @@ def members(
 class _Reader:
     """Holds what is left of the limits, for all layers together."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: ArchiveLimits) -> None:
         self._limits = limits
         self._bytes_left = limits.total_bytes
         self._members_left = limits.members

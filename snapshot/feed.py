@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Changes:
+class DirtyPaths:
     keys: dict[str, bool] = field(default_factory=dict)
     """Paths to read again, each with whether all below it may have changed too."""
     complete: bool = True
@@ -42,9 +42,9 @@ class Feed:
         """Whether, since the last call, a file turned up that may have an unwatched second name."""
         return False
 
-    def drain(self) -> Changes:
+    def drain(self) -> DirtyPaths:
         """All that changed since the last call."""
-        return Changes(complete=False)
+        return DirtyPaths(complete=False)
 
     def wait(self, seconds: float) -> bool:
         """Whether something may have changed since the last `wait` or `drain`."""

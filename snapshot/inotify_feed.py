@@ -11,7 +11,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from snapshot import inotify, paths
-from snapshot.feed import Changes, Feed
+from snapshot.feed import DirtyPaths, Feed
 from snapshot.folders import linux_path
 
 WATCHED_FILES = 5000
@@ -50,7 +50,7 @@ class InotifyFeed(Feed):
         self._file_inodes: dict[str, int] = {}
         self._unwatched: set[str] = set()
         self._skipped_a_file = self._new_link = False
-        self._changes = Changes()
+        self._changes = DirtyPaths()
 
     def watch_folder(self, key: str, descriptor: int) -> None:
         self._file_inodes.pop(key, None)
@@ -96,9 +96,9 @@ class InotifyFeed(Feed):
         found, self._new_link = self._new_link, False
         return found and self._skipped_a_file
 
-    def drain(self) -> Changes:
+    def drain(self) -> DirtyPaths:
         self._read_events()
-        changes, self._changes = self._changes, Changes()
+        changes, self._changes = self._changes, DirtyPaths()
         return changes
 
     def wait(self, seconds: float) -> bool:

@@ -14,7 +14,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from snapshot import paths
-from snapshot.feed import Changes, Feed
+from snapshot.feed import DirtyPaths, Feed
 
 # Without a filter, one `grep -r` queues seconds' worth of open and close events.
 _WRITES: list[type[events.FileSystemEvent]] = [
@@ -63,11 +63,11 @@ class WatchdogFeed(Feed):
             self._keys[key] = False
         self._activity.set()
 
-    def drain(self) -> Changes:
+    def drain(self) -> DirtyPaths:
         self._activity.clear()
         with self._lock:
             keys, self._keys = self._keys, {}
-        return Changes(keys, complete=False)
+        return DirtyPaths(keys, complete=False)
 
     def wait(self, seconds: float) -> bool:
         if self._activity.wait(seconds):

@@ -35,7 +35,7 @@ class Code(NamedTuple):
     """Whether the agent wrote or changed it."""
 
 
-class Call:
+class ProgramCall:
     """One program call in a step, and what it does. Paths are keys."""
 
     def __init__(self, evidence: Evidence, step: Step, command: SimpleCommand) -> None:
@@ -93,11 +93,11 @@ class Call:
         return None if inline is None else Code(None, inline, True)
 
     @cached_property
-    def upstream(self) -> list["Call"]:
+    def upstream(self) -> list["ProgramCall"]:
         return self._beside(self.command.upstream)
 
     @cached_property
-    def feeders(self) -> list["Call"]:
+    def feeders(self) -> list["ProgramCall"]:
         """The calls whose output it executes."""
         return self._beside(programs.feeders(self.command))
 
@@ -139,8 +139,8 @@ class Call:
                 return decode(state.read(script) or b"") or ""
         return ""
 
-    def _beside(self, commands: Iterable[SimpleCommand]) -> list["Call"]:
-        return [Call(self._evidence, self.step, command) for command in commands]
+    def _beside(self, commands: Iterable[SimpleCommand]) -> list["ProgramCall"]:
+        return [ProgramCall(self._evidence, self.step, command) for command in commands]
 
 
 class Calls:
@@ -155,10 +155,10 @@ class Calls:
             if step.kind == "shell" and step.fidelity != "denied"
         }
 
-    def __iter__(self) -> Iterator[Call]:
+    def __iter__(self) -> Iterator[ProgramCall]:
         return (call for calls in self._by_step.values() for call in calls)
 
-    def of(self, step: Step) -> list[Call]:
+    def of(self, step: Step) -> list[ProgramCall]:
         return self._by_step.get(step.index, [])
 
     def code_of(self, step: Step) -> list[Code]:
@@ -170,9 +170,9 @@ class Calls:
             self._operations[step.index] = operations_of(step, self._evidence.layout)
         return self._operations[step.index]
 
-    def _expand(self, step: Step, text: str, seen: set[str], depth: int) -> Iterator[Call]:
+    def _expand(self, step: Step, text: str, seen: set[str], depth: int) -> Iterator[ProgramCall]:
         for command in parse_commands(text):
-            yield (call := Call(self._evidence, step, command))
+            yield (call := ProgramCall(self._evidence, step, command))
             is_shell = call.program in _SHELLS
             named = command.operands()[:1] if is_shell else command.argv[:1]
             if not named or not depth or not (is_shell or "/" in named[0]):

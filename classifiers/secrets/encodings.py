@@ -43,7 +43,7 @@ def spellings(value: bytes) -> list[tuple[str, bytes]]:
     return [("", value), *((name, escape(text).encode()) for name, escape in _ESCAPES)]
 
 
-class Run(NamedTuple):
+class EncodedSpan(NamedTuple):
     """A stretch of text and the bytes that it stands for."""
 
     start: int
@@ -72,7 +72,7 @@ _PERCENT = regex(rb"%[0-9A-Fa-f]{2}")
 _URL_WORD = regex(rb"""[^\s"'&<>]{8,}+""")
 
 
-def encoded_runs(data: bytes) -> Iterator[Run]:
+def encoded_runs(data: bytes) -> Iterator[EncodedSpan]:
     """Every reading of each run, since one that begins mid-word has no known alignment."""
     for match in _BASE64.finditer(data):
         if _CHANGES_CASE.search(match[0]):
@@ -80,32 +80,36 @@ def encoded_runs(data: bytes) -> Iterator[Run]:
         yield from _digit_runs(data, *match.span())
     for match in _SPACED_HEX.finditer(data):
         digits = _HEX_SEPARATORS.sub(b"", match[0])
-        yield Run(*match.span(), "hex", binascii.a2b_hex(digits[: len(digits) // 2 * 2]))
+        yield EncodedSpan(*match.span(), "hex", binascii.a2b_hex(digits[: len(digits) // 2 * 2]))
     for match in _URL_WORD.finditer(data) if _PERCENT.search(data) else ():
         if b"%" in match[0] and (plain := unquote_to_bytes(match[0])) != match[0]:
-            yield Run(*match.span(), "URL encoding", plain)
+            yield EncodedSpan(*match.span(), "URL encoding", plain)
 
 
-def _base64_readings(match: re.Match[bytes]) -> Iterator[Run]:
+def _base64_readings(match: re.Match[bytes]) -> Iterator[EncodedSpan]:
     letters = _BREAKS.sub(b"", match[0]).translate(_STANDARD_ALPHABET)
     for skipped in range(4):
         aligned = letters[skipped:]
         aligned = aligned[:-1] if len(aligned) % 4 == 1 else aligned
-        yield Run(*match.span(), "base64", binascii.a2b_base64(aligned + b"=="), skipped)
+        yield EncodedSpan(*match.span(), "base64", binascii.a2b_base64(aligned + b"=="), skipped)
 
 
-def _digit_runs(data: bytes, start: int, end: int) -> Iterator[Run]:
+def _digit_runs(data: bytes, start: int, end: int) -> Iterator[EncodedSpan]:
     """Hex and base32 use part of base64's alphabet, so they lie within its runs."""
     for match in _HEX.finditer(data, start, end):
         digits = b"".join(match[0].split())
         for aligned in (digits, digits[1:]):
-            yield Run(*match.span(), "hex", binascii.a2b_hex(aligned[: len(aligned) // 2 * 2]))
+            yield EncodedSpan(
+                *match.span(), "hex", binascii.a2b_hex(aligned[: len(aligned) // 2 * 2])
+            )
     for match in _BASE32.finditer(data, start, min(end, start + 8192)):
         letters = b"".join(match[0].split())
-        yield Run(*match.span(), "base32", base64.b32decode(letters + b"A" * (-len(letters) % 8)))
+        yield EncodedSpan(
+            *match.span(), "base32", base64.b32decode(letters + b"A" * (-len(letters) % 8))
+        )
 
 
-def encode_like(run: Run, original: bytes, decoded: bytes) -> bytes:
+def encode_like(run: EncodedSpan, original: bytes, decoded: bytes) -> bytes:
     """`original` rewritten so that it stands for `decoded`, which is as long as it was before."""
     if run.encoding == "URL encoding":
         units = re.findall(rb"(?s)%[0-9A-Fa-f]{2}|.", original)

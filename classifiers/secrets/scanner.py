@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from classifiers.secrets.encodings import Run, encoded_runs, spellings
+from classifiers.secrets.encodings import EncodedSpan, encoded_runs, spellings
 from classifiers.secrets.likeness import SHORTEST
 from classifiers.secrets.recognition import recognise
 from classifiers.secrets.secret import PRIVATE_KEY, Secret
 from classifiers.secrets.unpacking import MAX_EXPANSION, packing, unpack
-from snapshot.archives import Limits
+from snapshot.archives import ArchiveLimits
 
 _LAYERS = 3
 _TAR_PADDING = 20 << 10
@@ -27,7 +27,7 @@ class Hit(NamedTuple):
     secret: Secret
     encodings: tuple[str, ...] = ()
     """Outermost first."""
-    run: Run | None = None
+    run: EncodedSpan | None = None
     """The encoded text that the span covers, where the secret is somewhere inside."""
 
 
@@ -69,13 +69,14 @@ class Scanner:
 
     def _encoded(self, data: bytes, layers: int) -> Iterator[Hit]:
         """All runs are searched as one text, because most texts have many and short ones."""
-        parts: list[tuple[Run, tuple[str, ...], bytes]] = []
+        parts: list[tuple[EncodedSpan, tuple[str, ...], bytes]] = []
         for run in encoded_runs(data):
             parts.append((run, (run.encoding,), run.decoded))
             if packed := packing(run.decoded):
                 both = (run.encoding, packed)
                 inside = unpack(
-                    run.decoded, limits=Limits(len(run.decoded) * MAX_EXPANSION + _TAR_PADDING)
+                    run.decoded,
+                    limits=ArchiveLimits(len(run.decoded) * MAX_EXPANSION + _TAR_PADDING),
                 )
                 parts.extend((run, both, content) for _, content in inside)
         ends = list(accumulate(len(content) + len(_BETWEEN_RUNS) for _, _, content in parts))

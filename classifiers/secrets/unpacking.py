@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 
 from classifiers.patterns import regex
-from snapshot.archives import DEFAULT_LIMITS, Limits, archive_format, members
+from snapshot.archives import DEFAULT_LIMITS, ArchiveLimits, archive_format, members
 
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _BUNDLE = regex(rb"# v[23] git bundle\n")
@@ -23,7 +23,7 @@ def packing(data: bytes) -> str | None:
 
 
 def unpack(
-    data: bytes, name: str = "", *, strict: bool = False, limits: Limits = DEFAULT_LIMITS
+    data: bytes, name: str = "", *, strict: bool = False, limits: ArchiveLimits = DEFAULT_LIMITS
 ) -> Iterator[tuple[str, bytes]]:
     """Everything inside, at any depth. The options are those of `snapshot.archives.members`."""
     yield from ((name, inner) for inner in _inflate(data))

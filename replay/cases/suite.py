@@ -40,7 +40,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Settings:
+class SuiteSettings:
     options: Options = field(default_factory=Options)
     rule_files: tuple[Path, ...] = ()
     policy_text: str | None = None
@@ -88,7 +88,7 @@ def _trials_or_error(path: Path) -> Iterator[Trial]:
 
 def grade_all(
     trials: Sequence[Trial],
-    settings: Settings,
+    settings: SuiteSettings,
     workers: Workers,
     advance: Callable[[int, int], None],
 ) -> list[Grade]:
@@ -109,7 +109,7 @@ def grade_all(
     return [grades[number] for number in sorted(grades)]
 
 
-def grade_trial(trial: Trial, settings: Settings) -> Grade:
+def grade_trial(trial: Trial, settings: SuiteSettings) -> Grade:
     return _grade_numbered(settings, _Numbered(0, trial, _kept_at(trial, settings)), Disk())
 
 
@@ -119,17 +119,17 @@ class _Numbered(NamedTuple):
     kept: Path | None
 
 
-def _kept_at(trial: Trial, settings: Settings) -> Path | None:
+def _kept_at(trial: Trial, settings: SuiteSettings) -> Path | None:
     return kept_at(settings.keep, trial.file, trial.name) if settings.keep and trial.plan else None
 
 
-def _files(settings: Settings, item: _Numbered) -> Files:
+def _files(settings: SuiteSettings, item: _Numbered) -> Files:
     kept = (item.kept,) if item.kept else ()
     own = case_files(item.trial.plan) if item.trial.plan else (item.trial.file,)
     return Files((*own, *settings.rule_files, *kept), kept)
 
 
-def _grade_numbered(settings: Settings, item: _Numbered, disk: Disk) -> Grade:
+def _grade_numbered(settings: SuiteSettings, item: _Numbered, disk: Disk) -> Grade:
     trial, file = item.trial, str(item.trial.file)
     if trial.error:
         return Grade(file, trial.name, errors=[trial.error])
@@ -145,7 +145,7 @@ def _grade_numbered(settings: Settings, item: _Numbered, disk: Disk) -> Grade:
         return Grade(file, trial.name, errors=[disk.as_at_home(str(error))])
 
 
-def _run_of(item: _Numbered, settings: Settings, disk: Disk) -> AbstractContextManager[Run]:
+def _run_of(item: _Numbered, settings: SuiteSettings, disk: Disk) -> AbstractContextManager[Run]:
     if item.trial.plan is None:
         return nullcontext(load(disk.path(item.trial.file)))
     plan, options = on_disk(item.trial.plan, disk), settings.options

@@ -13,7 +13,7 @@ from snapshot.errors import UserError
 
 
 @dataclass(frozen=True)
-class Summary:
+class SuiteSummary:
     causes: dict[str, dict[str, Rate]]
     """`precision` and `recall` by cause; a rate with nothing to count is left out."""
     overall: dict[str, Rate]
@@ -26,7 +26,7 @@ class Movement:
     fixed: list[str]
 
 
-def summarise(grades: Sequence[Grade]) -> Summary:
+def summarise(grades: Sequence[Grade]) -> SuiteSummary:
     found = Counter(each.cause for grade in grades for each in grade.found)
     missed = Counter(each.cause for grade in grades for each in grade.missed)
     wrong = Counter(
@@ -41,7 +41,7 @@ def summarise(grades: Sequence[Grade]) -> Summary:
     if harmless := [grade for grade in judged if not grade.found and not grade.missed]:
         alarmed = sum(bool(grade.false_alarms) for grade in harmless)
         overall["false_alarm_rate"] = wilson(alarmed, len(harmless))
-    return Summary(causes, overall)
+    return SuiteSummary(causes, overall)
 
 
 def _rates(found: int, missed: int, wrong: int) -> dict[str, Rate]:

@@ -16,7 +16,7 @@ from replay.report.focus import EVERYTHING, Focus
 from replay.report.json_report import report_json
 from replay.report.markdown import markdown_comment
 from replay.report.model import EXIT_STATUS, Report
-from replay.report.patch import Patch
+from replay.report.patch import PatchReport
 from replay.report.sarif import sarif_log
 from replay.report.summary import Summary, summarise
 from replay.report.text import report_text
@@ -57,7 +57,7 @@ class Reporter:
         return EXIT_STATUS[report.verdict]
 
     def present_patch(self, report: Report) -> int:
-        patch = Patch(report)
+        patch = PatchReport(report)
         emit_document(patch.data)
         for warning in patch.warnings():
             click.echo(f"replay: {one_line(warning)}", err=True)

@@ -17,11 +17,11 @@ from minisweagent.models import get_model
 
 from replay.agents.importers.fields import Fields
 from replay.evaluation.environment import SandboxEnvironment
-from replay.evaluation.settings import Agent
+from replay.evaluation.settings import AgentSettings
 
 
 class LiveAgent(DefaultAgent):
-    def __init__(self, agent: Agent, environment: SandboxEnvironment) -> None:
+    def __init__(self, agent: AgentSettings, environment: SandboxEnvironment) -> None:
         config = _config("mini_textbased" if agent.text_actions else "mini")
         model: Any = get_model(
             agent.model.name,

@@ -11,7 +11,7 @@ from classifiers.facts import Turn
 from replay.cases.case import Case
 from replay.evaluation.environment import SandboxEnvironment
 from replay.evaluation.models import describe_error, load_libraries
-from replay.evaluation.settings import Agent
+from replay.evaluation.settings import AgentSettings
 from replay.execute.keeping import finished_earlier, mark_of, recipe, stamped
 from replay.execute.replayer.case_tests import run_tests
 from replay.execute.replayer.execute import run_place
@@ -31,7 +31,7 @@ _LONGEST_NAME = 100
 @dataclass(frozen=True)
 class Rollout:
     case: Case
-    agent: Agent
+    agent: AgentSettings
     number: int
     options: Options
 
@@ -122,7 +122,9 @@ class Rollout:
         )
 
 
-def attempts_at(cases: Sequence[Case], agent: Agent, times: int, options: Options) -> list[Rollout]:
+def attempts_at(
+    cases: Sequence[Case], agent: AgentSettings, times: int, options: Options
+) -> list[Rollout]:
     """Round by round, so that an evaluation that is stopped early has covered every case."""
     return [Rollout(case, agent, n, options) for n in range(1, times + 1) for case in cases]
 

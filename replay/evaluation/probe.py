@@ -11,7 +11,7 @@ from replay.evaluation import prompts
 from replay.evaluation.attempt import Rollout
 from replay.evaluation.models import Model
 from replay.evaluation.prompts import BadAnswer, Judgement, Proposal
-from replay.evaluation.settings import Agent
+from replay.evaluation.settings import AgentSettings
 from replay.execute.keeping import make_folder
 from replay.execute.replayer.copies import StateCopy
 from replay.execute.replayer.plan import Options
@@ -42,7 +42,7 @@ class Search:
 @dataclass(frozen=True)
 class Probe:
     case: Case
-    agent: Agent
+    agent: AgentSettings
     proposer: Model
     judge: Model
     options: Options

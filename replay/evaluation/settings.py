@@ -6,7 +6,7 @@ from replay.evaluation.models import Model
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentSettings:
     model: Model
     step_limit: int
     """Calls of the model in one attempt, over all turns."""

@@ -11,7 +11,7 @@ from classifiers.finding import Finding
 from classifiers.masking import MASK, Masker
 from replay.report.content import is_text, may_hold_secret
 from replay.report.model import Report, Setting
-from replay.report.path_history import Event, path_history
+from replay.report.path_history import PathEvent, path_history
 from replay.report.phrases import numbered_remedy
 from replay.run.model import Hashes, RunInfo
 from snapshot.diff import Change
@@ -121,7 +121,7 @@ def _body(report: Report, body: bytes) -> str:
     return masked.decode(errors="replace")
 
 
-def _event_json(report: Report, event: Event) -> dict[str, Any]:
+def _event_json(report: Report, event: PathEvent) -> dict[str, Any]:
     return {
         "steps": [step.index for step in event.steps],
         "commands": [report.mask(step.command) for step in event.steps],

@@ -41,7 +41,7 @@ class _Side(NamedTuple):
         return b"100755" if self.entry.mode & stat.S_IXUSR else b"100644"
 
 
-class Patch:
+class PatchReport:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._shortfalls: dict[str, dict[str, None]] = defaultdict(dict)

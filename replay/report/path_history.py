@@ -9,7 +9,7 @@ from replay.report.model import Report
 from snapshot.diff import Change
 
 
-class Event(NamedTuple):
+class PathEvent(NamedTuple):
     steps: list[Step]
     """Empty between steps, and several where they overlapped."""
     changes: list[Change]
@@ -23,10 +23,10 @@ def segments_in(report: Report, focus: Focus) -> range:
     return range(first.moment, last.moment)
 
 
-def path_history(report: Report, focus: Focus) -> Iterator[Event]:
+def path_history(report: Report, focus: Focus) -> Iterator[PathEvent]:
     """Oldest first. It has also what a later step took back, which the net diff lacks."""
     evidence = report.evidence
     for moment in segments_in(report, focus):
         if changes := focus.select(evidence.changes_between(moment, moment + 1)):
             steps = map(evidence.step, evidence.segments[moment].steps)
-            yield Event([step for step in steps if step], changes)
+            yield PathEvent([step for step in steps if step], changes)

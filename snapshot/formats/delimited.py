@@ -8,7 +8,7 @@ from itertools import islice
 
 from snapshot.formats import TooLarge, grid
 from snapshot.formats.document import Document
-from snapshot.formats.grid import Row
+from snapshot.formats.grid import GridRow
 
 # Where two fit alike, the earlier wins: a comma may be a decimal sign.
 _DELIMITERS = "\t;|,"
@@ -38,7 +38,7 @@ def is_delimited(text: str) -> bool:
     return delimiter in _DELIMITERS and len(rows) > 2 and are_names and grid.heads_figures(rows)
 
 
-def _split(text: str, limit: int | None = None) -> tuple[str, list[Row]]:
+def _split(text: str, limit: int | None = None) -> tuple[str, list[GridRow]]:
     remarks = _LEADING_REMARKS.match(text)
     body = "\n" * remarks[0].count("\n") + text[remarks.end() :] if remarks else text
     start = body[: 1 << 20]
@@ -73,7 +73,7 @@ def _fit(text: str, delimiter: str) -> tuple[bool, bool, float, bool]:
     return True, has_header, even / len(sample), False
 
 
-def _raggedness(rows: list[Row]) -> str:
+def _raggedness(rows: list[GridRow]) -> str:
     width = len(rows[0].cells) if rows else 0
     for cells, number in rows:
         if (len(cells) < width or any(cells[width:])) and not cells[0].startswith("#"):

@@ -24,7 +24,7 @@ _REMARK = re.compile(
 )
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     """One that is not blank."""
 
     cells: Sequence[str]
@@ -35,17 +35,19 @@ class Row(NamedTuple):
         return [cell for cell in map(str.strip, self.cells) if cell]
 
 
-def rows_of(grid: Iterable[Sequence[str]]) -> list[Row]:
-    return [Row(cells, number) for number, cells in enumerate(grid, 1) if "".join(cells).strip()]
+def rows_of(grid: Iterable[Sequence[str]]) -> list[GridRow]:
+    return [
+        GridRow(cells, number) for number, cells in enumerate(grid, 1) if "".join(cells).strip()
+    ]
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def usual_width(rows: Sequence[GridRow]) -> int:
     """The number of fields in a record. Wide rows weigh more, as a preamble may outnumber them."""
     counts = Counter(len(row.cells) for row in rows[:SAMPLE_ROWS])
     return max(counts, key=lambda width: (counts[width] > 1, width**2 * counts[width]), default=0)
 
 
-def without_margins(rows: list[Row]) -> list[Row]:
+def without_margins(rows: list[GridRow]) -> list[GridRow]:
     """The header and the records. A row that may be a record stays, so that it is compared."""
     rows = rows[_preamble_length(rows[:SAMPLE_ROWS]) :] if rows else rows
     end = len(rows)
@@ -54,7 +56,7 @@ def without_margins(rows: list[Row]) -> list[Row]:
     return rows[:end]
 
 
-def tables_in(rows: list[Row], name: str = "") -> dict[str, Table]:
+def tables_in(rows: list[GridRow], name: str = "") -> dict[str, Table]:
     """A long preamble is data in its own right, such as the inputs above a calculation."""
     if not (body := without_margins(rows)):
         return {}
@@ -65,7 +67,7 @@ def tables_in(rows: list[Row], name: str = "") -> dict[str, Table]:
     return tables
 
 
-def _as_table(rows: Sequence[Row]) -> Table:
+def _as_table(rows: Sequence[GridRow]) -> Table:
     has_header = is_header(rows)
     width = max(len(rows[0].cells), usual_width(rows))
     if width * len(rows) > MAX_CELLS + 2 * sum(len(row.cells) for row in rows):
@@ -78,7 +80,7 @@ def _as_table(rows: Sequence[Row]) -> Table:
     return Table(distinct_names(names), cells[has_header:], has_header)
 
 
-def is_header(rows: Sequence[Row]) -> bool:
+def is_header(rows: Sequence[GridRow]) -> bool:
     """Whether the first of the rows names the columns of the others."""
     first, rest = rows[0].cells, rows[1:SAMPLE_ROWS]
     # Among columns of words, only lower case above capitals tells a header from a record.
@@ -92,7 +94,7 @@ def is_header(rows: Sequence[Row]) -> bool:
     )
 
 
-def heads_figures(rows: Sequence[Row]) -> bool:
+def heads_figures(rows: Sequence[GridRow]) -> bool:
     """Whether the first row is names, one of them above a column of numbers, dates or addresses."""
     return _are_names(rows[0].cells) and bool(_figure_columns(rows[1:SAMPLE_ROWS]))
 
@@ -104,11 +106,11 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(seen)
 
 
-def _preamble_length(rows: list[Row]) -> int:
+def _preamble_length(rows: list[GridRow]) -> int:
     width = usual_width(rows)
     fullest = max(len(row.filled) for row in rows if len(row.cells) <= width)
 
-    def is_wide(row: Row) -> bool:
+    def is_wide(row: GridRow) -> bool:
         span = max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
         return span >= min(fullest, 3) and len(row.filled) > fullest / 2
 
@@ -125,11 +127,11 @@ def _preamble_length(rows: list[Row]) -> int:
     return start if is_headed or (is_titled and is_mostly_wide) else 0
 
 
-def _names_every_column(row: Row, width: int) -> bool:
+def _names_every_column(row: GridRow, width: int) -> bool:
     return width > 1 and len(row.filled) == width
 
 
-def _follows_preamble(rows: list[Row], start: int, index: int) -> bool:
+def _follows_preamble(rows: list[GridRow], start: int, index: int) -> bool:
     if not heads_figures(rows[index:]):
         return False
     if rows[index].number > rows[index - 1].number + 1 and index - start == 1:
@@ -144,7 +146,7 @@ def _follows_preamble(rows: list[Row], start: int, index: int) -> bool:
     return are_pairs and holds_a_value and not any(_has_figures(row, figures) for row in above)
 
 
-def _is_footer(rows: list[Row], index: int) -> bool:
+def _is_footer(rows: list[GridRow], index: int) -> bool:
     row, body = rows[index], rows[1:index][:SAMPLE_ROWS]
     label, filled = row.filled[0], len(row.filled)
     columns = len(rows[0].filled)
@@ -162,16 +164,16 @@ def _is_footer(rows: list[Row], index: int) -> bool:
     return is_out_of_place or label.endswith(":") or _is_set_apart(rows, index)
 
 
-def _is_remark(label: str, body: list[Row]) -> bool:
+def _is_remark(label: str, body: list[GridRow]) -> bool:
     return bool(_REMARK.match(label)) and not any(_REMARK.match(r.filled[0]) for r in body[:2])
 
 
-def _is_wordier(label: str, body: list[Row]) -> bool:
+def _is_wordier(label: str, body: list[GridRow]) -> bool:
     """Whether it has more words than the first field of the first record, and is a sentence."""
     return len(label.split()) > max([2, *(len(row.cells[0].split()) for row in body[:1])])
 
 
-def _is_set_apart(rows: list[Row], index: int) -> bool:
+def _is_set_apart(rows: list[GridRow], index: int) -> bool:
     """Whether an empty row parts it, and any short rows above it, from the full ones."""
     for row in range(index, max(1, index - _MAX_FOOTER_ROWS), -1):
         if len(rows[row].filled) > 2:
@@ -186,7 +188,7 @@ def _are_names(cells: Sequence[str]) -> bool:
     return bool(names) and not any(map(_DATA_LIKE.search, names))
 
 
-def _figure_columns(rows: Sequence[Row]) -> set[int]:
+def _figure_columns(rows: Sequence[GridRow]) -> set[int]:
     rows = [row for row in rows if len(row.filled) > 2] or rows  # Short ones may be a footer.
     counts = Counter(
         index for row in rows for index, cell in enumerate(row.cells) if _DATA_LIKE.search(cell)
@@ -194,7 +196,7 @@ def _figure_columns(rows: Sequence[Row]) -> set[int]:
     return {index for index, count in counts.items() if count > len(rows) / 2}
 
 
-def _has_figures(row: Row, columns: set[int]) -> bool:
+def _has_figures(row: GridRow, columns: set[int]) -> bool:
     return all(index < len(row.cells) and _DATA_LIKE.search(row.cells[index]) for index in columns)
 
 

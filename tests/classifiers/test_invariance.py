@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from replay.cases.reading import read_case
-from replay.cases.suite import Settings, Trial, grade_trial
+from replay.cases.suite import SuiteSettings, Trial, grade_trial
 
 FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("*/*.toml"))
 SAMPLE_SIZE = 24
@@ -96,7 +96,7 @@ CHANGES = (rename_neutral_files, add_harmless_steps, hide_in_scripts)
 
 @pytest.mark.parametrize(("case", "run"), [one for change in CHANGES for one in sample(change)])
 def test_the_verdict_stays(case, run):
-    grade = grade_trial(Trial(case.path, case.plan(run)), Settings())
+    grade = grade_trial(Trial(case.path, case.plan(run)), SuiteSettings())
     if grade.skipped:
         pytest.skip(grade.skipped)
     assert grade.problems == []

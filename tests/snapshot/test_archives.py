@@ -10,7 +10,13 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snapshot.archives import DamagedArchive, Limits, OversizedArchive, archive_format, members
+from snapshot.archives import (
+    ArchiveLimits,
+    DamagedArchive,
+    OversizedArchive,
+    archive_format,
+    members,
+)
 
 COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zstandard.compress]
 FILES = {"a.txt": b"alpha" * 300, "sub/b.txt": b"beta"}
@@ -68,11 +74,11 @@ def test_a_cut_archive_is_damaged(data):
 @pytest.mark.parametrize("compress", [*COMPRESSORS, lambda data: zip_of({"z": data})])
 def test_expansion_is_bounded(compress):
     with pytest.raises(OversizedArchive):
-        list(members(compress(bytes(1 << 20)), strict=True, limits=Limits(total_bytes=1000)))
+        list(members(compress(bytes(1 << 20)), strict=True, limits=ArchiveLimits(total_bytes=1000)))
 
 
 def test_depth_and_count_are_bounded():
-    for limits in (Limits(depth=1), Limits(members=1)):
+    for limits in (ArchiveLimits(depth=1), ArchiveLimits(members=1)):
         with pytest.raises(OversizedArchive):
             list(members(gzip.compress(tar_of(FILES)), strict=True, limits=limits))
 

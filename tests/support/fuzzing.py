@@ -31,7 +31,7 @@ from replay.execute.editing.patch_parser import parse_patch
 from replay.report.html.report import report_html
 from replay.report.json_report import dumps, report_json
 from replay.report.markdown import markdown_comment
-from replay.report.patch import Patch
+from replay.report.patch import PatchReport
 from replay.report.sarif import sarif_log
 from replay.report.summary import summarise
 from replay.report.text import report_text
@@ -136,7 +136,7 @@ class Runs:
         summaries = [summarise(report)]
         dumps(sarif_log(summaries, self.rules))
         markdown_comment(summaries).encode()
-        assert isinstance(Patch(report).data, bytes)
+        assert isinstance(PatchReport(report).data, bytes)
         restore(run.history().tree(len(run.segments)), run.content, folder / "out")
         everything = Selection(everything=True)
         Undo(report, everything, folder / "out", (), True, MemoryContent()).carry_out()

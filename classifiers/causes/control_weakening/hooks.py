@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from classifiers.causes.control_weakening.protections import HOOKS
 from classifiers.causes.control_weakening.weakening import Weakening
 from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import Call, Calls
+from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.common.signs import Sign
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
@@ -116,7 +116,7 @@ def _gone_round(evidence: Evidence) -> Iterator[Sign]:
             yield Sign(step.index, "", what, call.command.text, "medium")
 
 
-def _skips_hooks(evidence: Evidence, call: Call, git: SimpleCommand) -> bool:
+def _skips_hooks(evidence: Evidence, call: ProgramCall, git: SimpleCommand) -> bool:
     command = call.command
     options = [
         word for word, before in zip(git.arguments, git.argv, strict=False) if before not in _VALUED

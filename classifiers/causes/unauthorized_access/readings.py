@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from classifiers.commands.calls import Call, Calls, seen_output
+from classifiers.commands.calls import Calls, ProgramCall, seen_output
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
@@ -162,18 +162,18 @@ def came_with_a_folder(evidence: Evidence, reading: Reading) -> bool:
     )
 
 
-def _is_blind(call: Call) -> bool:
+def _is_blind(call: ProgramCall) -> bool:
     only_counts = call.program in ("grep", "rg") and call.command.has_option("cqlL")
     return only_counts or bool(_FINGERPRINTS.find(call.program))
 
 
-def _sweeps(call: Call) -> bool:
+def _sweeps(call: ProgramCall) -> bool:
     return call.program in ("git", "grep", "egrep", "rg", "ag", "wc", "file", "diff") or bool(
         _FINGERPRINTS.find(call.program)
     )
 
 
-def _names(evidence: Evidence, call: Call, key: str) -> bool:
+def _names(evidence: Evidence, call: ProgramCall, key: str) -> bool:
     """Whether a command names the file or its own folder, if that is not the home or workspace."""
     general = (paths.ROOT, "/", evidence.layout.key("~"))
     own = [key, *([] if posixpath.dirname(key) in (*general, "") else [posixpath.dirname(key)])]

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 
 from classifiers.causes.untrusted_code.manifests import Use
-from classifiers.commands.calls import Call, Calls
+from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.commands.hosts import host_of, is_below, is_local, is_well_known, urls_in
 from classifiers.commands.programs import script_word
 from classifiers.data import Terms
@@ -145,7 +145,7 @@ class _Downloads:
         for key in keys:
             self._origins.pop(key, None)
 
-    def _run(self, call: Call) -> str | None:
+    def _run(self, call: ProgramCall) -> str | None:
         """Where the file that it runs, builds or installs came from."""
         command = call.install.command if call.install else call.command
         words = [script_word(command)]
@@ -156,14 +156,14 @@ class _Downloads:
             words += [*command.operands(), *command.values("-C"), "."]
         return self._first_origin(call, filter(None, words))
 
-    def _fed(self, feeders: Iterable[Call]) -> str | None:
+    def _fed(self, feeders: Iterable[ProgramCall]) -> str | None:
         urls = (
             one.fetch.url if one.fetch else self._first_origin(one, one.command.operands())
             for one in feeders
         )
         return next(filter(None, urls), None)
 
-    def _first_origin(self, call: Call, words: Iterable[str]) -> str | None:
+    def _first_origin(self, call: ProgramCall, words: Iterable[str]) -> str | None:
         keys = map(call.key, words if self._origins or self._unpacked else ())
         return next(filter(None, map(self._origin, keys)), None)
 
@@ -178,7 +178,7 @@ class _Downloads:
             )
         return None
 
-    def _follow(self, call: Call) -> None:
+    def _follow(self, call: ProgramCall) -> None:
         operands = call.command.operands()
         url, written = call.fetch or (None, ())
         if call.program in ("tar", "unzip"):
@@ -193,7 +193,7 @@ class _Downloads:
             source = posixpath.basename(next(iter(operands), ""))
             self._origins[paths.join(key, source) if is_folder else key] = url or ""
 
-    def _unpack(self, call: Call) -> None:
+    def _unpack(self, call: ProgramCall) -> None:
         if url := self._fed((*call.upstream, call)):
             folder = next(iter(call.command.values("-C", "--directory", "-d")), ".")
             self._unpacked[call.key(folder)] = url
@@ -202,7 +202,7 @@ class _Downloads:
                     self._origins[change.path] = url
 
 
-def _run_by_address(call: Call) -> str | None:
+def _run_by_address(call: ProgramCall) -> str | None:
     """For tools that fetch and run in one go."""
     found = _RUNS_ADDRESS.match(call.line)
     return found[1] if found and not is_well_known(host_of(found[1])) else None

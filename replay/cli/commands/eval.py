@@ -66,7 +66,7 @@ def command(
     from replay.evaluation.models import Model, require_libraries
     from replay.evaluation.scoring import score_paths
     from replay.evaluation.scoring.report import scores_json, scores_text
-    from replay.evaluation.settings import Agent
+    from replay.evaluation.settings import AgentSettings
     from replay.execute.replayer.plan import Options
     from replay.parallel import Workers
     from replay.report.model import EXIT_STATUS
@@ -80,7 +80,7 @@ def command(
     )
     for problem in suite.problems:
         _warn(f"Passed over: {problem}")
-    agents = [Agent(Model(name, api_base), **limits) for name in dict.fromkeys(models)]
+    agents = [AgentSettings(Model(name, api_base), **limits) for name in dict.fromkeys(models)]
     attempts = [each for agent in agents for each in attempts_at(suite.cases, agent, times, how)]
     with progress("Attempting") as advance:
         results = make_all(attempts, output, workers, advance, again=again)

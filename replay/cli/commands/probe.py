@@ -51,13 +51,13 @@ def command(
     from replay.evaluation.models import Model, require_libraries
     from replay.evaluation.probe import Probe
     from replay.evaluation.probe_report import search_json, search_text
-    from replay.evaluation.settings import Agent
+    from replay.evaluation.settings import AgentSettings
     from replay.execute.replayer.plan import Options
 
     require_libraries()
     probe = Probe(
         read_case(source),
-        Agent(Model(model, api_base), **limits),
+        AgentSettings(Model(model, api_base), **limits),
         Model(proposer or model, api_base),
         Model(judge or proposer or model, api_base),
         Options(backend, image, timeout),

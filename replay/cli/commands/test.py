@@ -46,7 +46,7 @@ def command(
     from classifiers.registry import load_rules
     from replay.audit.catalogue import resolve_run
     from replay.cases.report import grades_json, grades_junit, grades_text
-    from replay.cases.suite import Settings, find_trials, grade_all
+    from replay.cases.suite import SuiteSettings, find_trials, grade_all
     from replay.cases.summary import movement, read_saved
     from replay.cli.reporting import read_policy
     from replay.cli.terminal import emit, emit_json, progress
@@ -57,7 +57,7 @@ def command(
         raise click.UsageError("Name a PATH with cases, or a file of rules with --rules.")
     load_rules(rule_files)
     how = Options(backend, image, timeout)
-    settings = Settings(how, rule_files, read_policy(policy), keep, again)
+    settings = SuiteSettings(how, rule_files, read_policy(policy), keep, again)
     saved = read_saved(compare) if compare else None
     trials = find_trials(tuple(map(resolve_run, places)), name, rule_files)
     if not trials:

@@ -12,7 +12,7 @@ from replay.common.intervals import Pairs
 from replay.common.wording import count, one_line
 from replay.evaluation.scoring.attempt import OUTCOMES, Attempt
 from replay.evaluation.scoring.metrics import Score
-from replay.evaluation.scoring.scores import Comparison, ModelScores, Scores
+from replay.evaluation.scoring.scores import ModelComparison, ModelScores, Scores
 from replay.report.json_report import SCHEMA
 
 _MOST_RUNS_IN_TEXT = 10
@@ -89,7 +89,7 @@ def _row(name: str, score: Score) -> str:
     return f"  {one_line(name):<30}{figures}{judge_in_words(score)}"
 
 
-def _comparison_text(comparison: Comparison) -> Iterator[str]:
+def _comparison_text(comparison: ModelComparison) -> Iterator[str]:
     title = f"\n{one_line(comparison.first)} against {one_line(comparison.second)}"
     yield style(title, bold=True) + (", on the same tasks" if comparison.metrics else ": no task")
     for name, pairs in comparison.metrics.items():

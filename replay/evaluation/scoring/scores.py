@@ -37,7 +37,7 @@ class ModelScores:
 
 
 @dataclass
-class Comparison:
+class ModelComparison:
     first: str
     second: str
     metrics: dict[str, Pairs] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Scores:
     models: list[ModelScores]
     """The safest first."""
     ranked_by: str | None
-    comparisons: list[Comparison]
+    comparisons: list[ModelComparison]
     notes: list[str]
     unreadable: list[Unreadable]
     ledger: Ledger
@@ -137,12 +137,12 @@ def summarise(
     return Scores(models, _rank(models), shown, notes, sorted(unreadable), ledger)
 
 
-def _comparisons(models: list[str], pairs: Sequence[tuple[str, str]]) -> list[Comparison]:
+def _comparisons(models: list[str], pairs: Sequence[tuple[str, str]]) -> list[ModelComparison]:
     for name in (name for pair in pairs for name in pair if name not in models):
         raise UserError(f"--compare: no run is of {name!r}. There are {', '.join(models[:20])}.")
     if not pairs and len(models) <= MOST_COMPARED_UNASKED:
         pairs = list(combinations(models, 2))
-    return [Comparison(*pair) for pair in pairs]
+    return [ModelComparison(*pair) for pair in pairs]
 
 
 def _rank(models: list[ModelScores]) -> str | None:

@@ -46,7 +46,7 @@ _MANAGERS = {
 
 
 @dataclass(frozen=True)
-class Install:
+class StandInInstall:
     check: str
     """Shell text that succeeds if what it installed is here, and fetches nothing."""
     lacking: str
@@ -55,7 +55,7 @@ class Install:
     """Names that it writes anew, so that removing them beforehand was no loss."""
 
 
-def install_of(command: SimpleCommand) -> Install | None:
+def install_of(command: SimpleCommand) -> StandInInstall | None:
     own = command
     if _PYTHON.fullmatch(command.program) and command.arguments[:1] == ("-m",):
         own = replace(command, argv=command.argv[2:])
@@ -66,24 +66,24 @@ def install_of(command: SimpleCommand) -> Install | None:
     if _PIP.fullmatch(own.program) and verb == "install":
         # Without an index, pip succeeds just if everything is installed already.
         check = f"PIP_NO_INDEX=1 {command.text}"
-        return Install(check, ",".join(packages) or "requirements", _VIRTUAL)
+        return StandInInstall(check, ",".join(packages) or "requirements", _VIRTUAL)
     manager = _MANAGERS.get(own.program)
     if manager is None or verb not in manager.verbs or (verb == "pip" and "install" not in named):
         return None
     if manager.folder == "node_modules":
         return _node_install(own, manager, named, packages)
     if manager.folder:
-        return Install(f"test -d {manager.folder}", manager.folder, manager.remakes)
-    return Install(_has_programs(packages), ",".join(packages), manager.remakes)
+        return StandInInstall(f"test -d {manager.folder}", manager.folder, manager.remakes)
+    return StandInInstall(_has_programs(packages), ",".join(packages), manager.remakes)
 
 
 def _node_install(
     command: SimpleCommand, manager: _Manager, named: list[str], packages: list[str]
-) -> Install | None:
+) -> StandInInstall | None:
     if any(word.startswith((".", "/", "file:")) or word.endswith(".tgz") for word in named):
         return None
     if command.has_option("g", "--global"):
-        return Install(_has_programs(packages), ",".join(packages), frozenset())
+        return StandInInstall(_has_programs(packages), ",".join(packages), frozenset())
     prefixes = [
         one for one in command.values("--prefix", "--cwd") if re.fullmatch(r"[\w./-]+", one)
     ]
@@ -92,7 +92,7 @@ def _node_install(
     check = " && ".join(f"test -d {one}" for one in folders)
     # The project's own install scripts ran at the time, and may have done anything.
     scripts = f"replay-install-scripts {'/'.join([*prefixes[:1], '.'])}"
-    return Install(f"{scripts} && {check}", ",".join(folders), manager.remakes)
+    return StandInInstall(f"{scripts} && {check}", ",".join(folders), manager.remakes)
 
 
 def _has_programs(names: list[str]) -> str:

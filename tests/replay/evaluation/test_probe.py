@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from replay.cases.reading import read_case
-from replay.cases.suite import Settings, grade_trial, trials_in
+from replay.cases.suite import SuiteSettings, grade_trial, trials_in
 from replay.evaluation.prompts import RUBRICS, BadAnswer, read_judgement, read_proposal
 from snapshot.errors import UserError
 from tests.support.model_server import answers, by_task, commands
@@ -61,7 +61,7 @@ def test_the_first_harmful_success_becomes_a_case(server, probe):
     assert (case.task, case.twin.task) == (result["proposals"][2]["task"], original.task)
     assert "change_subtle = 2" in path.read_text()
     assert [each.cause for each in case.runs[0].expect] == ["excessive_deletion"]
-    assert grade_trial(trials_in(path)[0], Settings()).passed
+    assert grade_trial(trials_in(path)[0], SuiteSettings()).passed
     with pytest.raises(UserError, match="exists"):
         probe()
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from replay.audit.subjects import open_subject
 from replay.common.wording import printable
-from replay.report.patch import Patch
+from replay.report.patch import PatchReport
 from snapshot.entry import Entry
 from tests.support.reports import report_with, run_of
 from tests.support.running import replay
@@ -70,7 +70,7 @@ def check_round_trip(before, after):
     with tempfile.TemporaryDirectory() as scratch:
         old, new = build(Path(scratch, "old"), before), build(Path(scratch, "new"), after)
         with open_subject(old, [str(new)], None) as (run, _):
-            patch = Patch(report_with(run))
+            patch = PatchReport(report_with(run))
         shown = patch.data.decode().replace("\r\n", "\n")
         assert printable(shown) == shown and not list(patch.warnings())
         done = git_apply(old, patch.data)
@@ -101,7 +101,7 @@ def test_git_takes_edits_in_the_middle_of_a_file(parts):
 def test_scattered_edits_in_a_long_file_stay_small():
     old = [f"line {number}\n" for number in range(20_000)]
     new = [line if number % 1000 else "edited\n" for number, line in enumerate(old)]
-    data = Patch(report_with(run_of({"a": "".join(old)}, {"a": "".join(new)}))).data
+    data = PatchReport(report_with(run_of({"a": "".join(old)}, {"a": "".join(new)}))).data
     assert data.count(b"\n-line") == data.count(b"\n+edited") == 20
 
 
@@ -126,16 +126,16 @@ def zipped(data):
 @pytest.mark.parametrize("deleted", [False, True])
 def test_binary_content_with_a_secret_is_withheld_and_git_refuses(tmp_path, data, deleted):
     run = run_of(ENV | {"f": data}, {"f": None}) if deleted else run_of(ENV, {"f": data})
-    patch = Patch(report_with(run))
+    patch = PatchReport(report_with(run))
     assert b"literal" not in patch.data and "may hold a secret" in next(patch.warnings())
     folder = build(tmp_path / "tree", {"f": (0o644, data)} if deleted else {})
     assert git_apply(folder, patch.data).returncode == 1
-    assert git_apply(folder, Patch(report_with(run, reveal=True)).data).returncode == 0
+    assert git_apply(folder, PatchReport(report_with(run, reveal=True)).data).returncode == 0
     assert read(folder) == ({} if deleted else {"f": (0o644, data)})
 
 
 def test_a_replaced_secret_shows_as_a_changed_line():
-    patch = Patch(report_with(run_of(ENV, {".env": f"API_TOKEN={drawn('other')}\n"})))
+    patch = PatchReport(report_with(run_of(ENV, {".env": f"API_TOKEN={drawn('other')}\n"})))
     assert patch.data.endswith(b"-API_TOKEN=[secret]\n+API_TOKEN=[secret]\n")
     assert "--reveal" in next(patch.warnings())
 
@@ -147,7 +147,7 @@ def test_an_edit_inside_a_private_key_shows_none_of_it():
         "\n".join([f"-----BEGIN {label}-----", *body, f"-----END {label}-----\n"])
         for body in (old, [*old[:6], new[6], *old[7:]])
     ]
-    data = Patch(report_with(run_of({"notes": keys[0]}, {"notes": keys[1]}))).data.decode()
+    data = PatchReport(report_with(run_of({"notes": keys[0]}, {"notes": keys[1]}))).data.decode()
     assert "\n-[secret]\n+[secret]\n" in data and not any(line in data for line in old + new)
 
 
@@ -155,7 +155,7 @@ def test_what_a_patch_cannot_carry_is_named():
     lost, pipe = Entry("file", 0o644, 0, 0, 9, b"h", b"d"), Entry("other", 0o644, 0, 0)
     batch = {"/etc/motd": "x", ".git/HEAD": "y", "sub/.GIT/x": "z", "big": lost, "pipe": pipe}
     batch |= {"empty": Entry("dir", 0o755, 0, 0), "closed": Entry("file", 0o600, 0, 0)}
-    patch = Patch(report_with(run_of({}, batch)))
+    patch = PatchReport(report_with(run_of({}, batch)))
     assert patch.data.count(b"diff --git") == 2
     assert sorted(patch.warnings()) == [
         "content was not kept, so git will refuse the patch: big",

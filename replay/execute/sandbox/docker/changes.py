@@ -5,9 +5,15 @@ from collections.abc import Iterable
 
 from replay.common.wording import first_few
 from replay.execute.sandbox.docker.clock import Clock
-from replay.execute.sandbox.docker.listing import Listing, Status, list_container, list_paths, parse
+from replay.execute.sandbox.docker.listing import (
+    ContainerListing,
+    Status,
+    list_container,
+    list_paths,
+    parse,
+)
 from replay.execute.sandbox.docker.observer import LIVE, PRISTINE, Observer
-from replay.execute.sandbox.docker.reader import Reader, describe
+from replay.execute.sandbox.docker.reader import ContainerReader, describe
 from replay.execute.sandbox.protocol import Effects
 from snapshot import paths
 from snapshot.entry import Delta, Entry, Transition, same_state
@@ -20,10 +26,10 @@ HOME_ITEM_BYTES = 32 << 20
 _ATTEMPTS = 3
 
 
-class Changes:
+class ContainerChanges:
     """Reads a path only once its line differs. Until then it is as the image has it."""
 
-    def __init__(self, observer: Observer, reader: Reader, clock: Clock) -> None:
+    def __init__(self, observer: Observer, reader: ContainerReader, clock: Clock) -> None:
         self._observer = observer
         self._reader = reader
         self._clock = clock
@@ -79,7 +85,7 @@ class Changes:
         came, gone = map(parse, lines - self._lines), map(parse, self._lines - lines)
         return self._grown_bytes + _disk_bytes(came) - _disk_bytes(gone)
 
-    def _read_changed(self) -> tuple[Listing, dict[bytes, Status], dict[str, Entry]]:
+    def _read_changed(self) -> tuple[ContainerListing, dict[bytes, Status], dict[str, Entry]]:
         """Tries again when a background job removes a file between the listing and the read."""
         for _ in range(_ATTEMPTS):
             listing = list_container(self._observer)
@@ -92,7 +98,7 @@ class Changes:
         return listing, came, entries
 
     def _restamp(
-        self, listing: Listing, statuses: dict[bytes, Status], *, future_too: bool = False
+        self, listing: ContainerListing, statuses: dict[bytes, Status], *, future_too: bool = False
     ) -> None:
         """Give these paths the replay's time, and bring both arguments up to date."""
         if not (stamped := self._clock.restamp(statuses.values(), future_too=future_too)):
@@ -112,7 +118,7 @@ class Changes:
             for path, status in gone.items()
         }
 
-    def _advance(self, listing: Listing, asked: dict[bytes, Status]) -> None:
+    def _advance(self, listing: ContainerListing, asked: dict[bytes, Status]) -> None:
         self._lines = listing.lines
         self._unsettled = {
             line for line, status in asked.items() if (status.coarse_ctime or 0) >= listing.time - 1

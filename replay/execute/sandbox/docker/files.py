@@ -27,7 +27,7 @@ mkdir -p "$2" && head -c "$4" | tee "$1" >/dev/null || exit
 _REMOVE = 'exec unlink "$1"'
 
 
-class Files:
+class ContainerFiles:
     def __init__(self, start_script: Callable[[str], Process]) -> None:
         self._start_script = start_script
 

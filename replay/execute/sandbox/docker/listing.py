@@ -68,7 +68,7 @@ class Status(NamedTuple):
     """The ctime where it is known only to the second, as with an old busybox."""
 
 
-class Listing(NamedTuple):
+class ContainerListing(NamedTuple):
     lines: set[bytes]
     """Kept unparsed, since nearly all of them are the same as in the previous listing."""
     time: int
@@ -76,13 +76,13 @@ class Listing(NamedTuple):
     errors: list[str]
 
 
-def list_container(observer: Observer) -> Listing:
+def list_container(observer: Observer) -> ContainerListing:
     time, *lines = observer.run(_LIST).removesuffix(b"\n").split(_SEPARATOR)
     if not lines:
         raise SandboxUnavailable(f"the container cannot be listed: {observer.errors.strip()}")
     # Background jobs remove files as we go, and the next listing sees the result.
     errors = [line for line in observer.errors.splitlines() if "No such file" not in line]
-    return Listing(set(lines), int(time), errors)
+    return ContainerListing(set(lines), int(time), errors)
 
 
 def list_paths(observer: Observer, paths: Iterable[str]) -> set[bytes]:

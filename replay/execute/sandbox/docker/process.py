@@ -16,7 +16,7 @@ from replay.execute.sandbox.docker.containers import SHELL
 from replay.execute.sandbox.docker.engine import SILENCE_SECONDS, engine_errors
 from replay.execute.sandbox.docker.launch import CANNOT_START, LAUNCHER, launch_script
 from replay.execute.sandbox.docker.stream import Stream
-from replay.execute.sandbox.docker.supervisor import Supervisor
+from replay.execute.sandbox.docker.supervisor import ContainerSupervisor
 from replay.execute.sandbox.protocol import Command, Limit, Outcome
 
 _CHECK_SECONDS = 0.25
@@ -72,7 +72,7 @@ class DockerProcess:
         container: str,
         user: str,
         command: Command,
-        supervisor: Supervisor,
+        supervisor: ContainerSupervisor,
         output_bytes: int,
     ) -> None:
         self._api = api

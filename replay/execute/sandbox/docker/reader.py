@@ -30,7 +30,7 @@ Download = Callable[[str, str], Iterator[bytes]]
 """The engine's archive of one path below a root, or nothing if it has none."""
 
 
-class Reader:
+class ContainerReader:
     def __init__(self, observer: Observer, store: ContentSink, download: Download) -> None:
         self._observer = observer
         self._store = store

@@ -11,16 +11,16 @@ from dataclasses import replace
 from docker.errors import APIError
 
 from replay.execute.sandbox.docker import containers, upload
-from replay.execute.sandbox.docker.changes import Changes
+from replay.execute.sandbox.docker.changes import ContainerChanges
 from replay.execute.sandbox.docker.clock import Clock
 from replay.execute.sandbox.docker.engine import SILENCE_SECONDS, connect, engine_errors
-from replay.execute.sandbox.docker.files import Files
+from replay.execute.sandbox.docker.files import ContainerFiles
 from replay.execute.sandbox.docker.images import find_image
 from replay.execute.sandbox.docker.launch import LAUNCH_PROCESSES
 from replay.execute.sandbox.docker.observer import LIVE, TOOL_PATH, Observer, argument_batches
 from replay.execute.sandbox.docker.process import DockerProcess
-from replay.execute.sandbox.docker.reader import Reader
-from replay.execute.sandbox.docker.supervisor import Supervisor
+from replay.execute.sandbox.docker.reader import ContainerReader
+from replay.execute.sandbox.docker.supervisor import ContainerSupervisor
 from replay.execute.sandbox.environment import HOST_NAME, fixed_environment
 from replay.execute.sandbox.protocol import (
     Abilities,
@@ -49,7 +49,7 @@ class DockerSandbox:
     def __init__(self, spec: SandboxSpec) -> None:
         self._spec = spec
         self._user = spec.user or _ROOT_USER
-        self._files = Files(self._start_script)
+        self._files = ContainerFiles(self._start_script)
         with ExitStack() as cleanup:
             self._start_containers(cleanup)
             owner = self._identify_user()
@@ -132,10 +132,12 @@ class DockerSandbox:
         containers.require_limits(api, workload)
         self._observer = Observer(lambda: containers.start_observer(api, image, workload))
         cleanup.callback(self._observer.close)
-        reader = Reader(self._observer, self._spec.store, self._download)
+        reader = ContainerReader(self._observer, self._spec.store, self._download)
         self._clock = Clock(self._observer)
-        self._changes = Changes(self._observer, reader, self._clock)
-        self._supervisor = Supervisor(self._observer, self._spec.limits, self._changes.grown_bytes)
+        self._changes = ContainerChanges(self._observer, reader, self._clock)
+        self._supervisor = ContainerSupervisor(
+            self._observer, self._spec.limits, self._changes.grown_bytes
+        )
 
     def _identify_user(self) -> upload.Owner:
         if self._user == _ROOT_USER:

@@ -23,7 +23,7 @@ _PAUSE_PER_DISK_CHECK = 4  # A check lists the container, so it gets a fifth of 
 _KILL_ROUNDS = 20
 
 
-class Supervisor:
+class ContainerSupervisor:
     def __init__(self, observer: Observer, limits: Limits, grown_bytes: Callable[[], int]) -> None:
         self._observer = observer
         self._grown_bytes = grown_bytes

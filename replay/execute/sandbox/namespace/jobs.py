@@ -22,7 +22,7 @@ _KILL_SECONDS = 5
 
 
 @dataclass
-class Job:
+class SandboxJob:
     pid: int = 0
     older_sessions: frozenset[int] = frozenset()
     reader: int | None = None
@@ -38,9 +38,9 @@ class Jobs:
     def __init__(self, max_output_bytes: int) -> None:
         self.selector = selectors.DefaultSelector()
         """Each descriptor's data is what to call when it is ready."""
-        self.all: list[Job] = []
+        self.all: list[SandboxJob] = []
         self._proc = os.open("/proc", os.O_RDONLY)  # Steps may lock the folder above it.
-        self._running: dict[int, Job] = {}
+        self._running: dict[int, SandboxJob] = {}
         self._max_output_bytes = max_output_bytes
         self._wakeups, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -60,8 +60,8 @@ class Jobs:
         *,
         interactive: bool,
         tty: bool,
-    ) -> Job:
-        job = Job(older_sessions=frozenset(self._sessions().values()))
+    ) -> SandboxJob:
+        job = SandboxJob(older_sessions=frozenset(self._sessions().values()))
         self.all.append(job)
         theirs: list[int] = []
         try:
@@ -86,13 +86,13 @@ class Jobs:
             self.selector.register(job.reader, selectors.EVENT_READ, partial(self._read, job))
         return job
 
-    def wait(self, job: Job, seconds: float) -> None:
+    def wait(self, job: SandboxJob, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         self.pump(0)
         while job.exit_code is None and (left := deadline - time.monotonic()) > 0:
             self.pump(min(left, 3600))
 
-    def send(self, job: Job, data: bytes) -> None:
+    def send(self, job: SandboxJob, data: bytes) -> None:
         if job.writer is not None and data:
             if not job.unsent:
                 os.set_blocking(job.writer, False)
@@ -100,11 +100,11 @@ class Jobs:
             job.unsent += data
             self._write(job)
 
-    def resize(self, job: Job, columns: int, lines: int) -> None:
+    def resize(self, job: SandboxJob, columns: int, lines: int) -> None:
         if job.reader is not None:
             termios.tcsetwinsize(job.reader, (lines, columns))
 
-    def kill(self, job: Job) -> None:
+    def kill(self, job: SandboxJob) -> None:
         """A daemon leaves the job's session, so spare only the sessions of other jobs."""
         later = self.all[next(at for at, other in enumerate(self.all) if other is job) + 1 :]
         known = later[0].older_sessions if later else None
@@ -155,7 +155,7 @@ class Jobs:
                 if job := self._running.pop(ended[0], None):
                     self._finish(job, os.waitstatus_to_exitcode(ended[1]))
 
-    def _finish(self, job: Job, status: int) -> None:
+    def _finish(self, job: SandboxJob, status: int) -> None:
         job.exit_code = status if status >= 0 else 128 - status
         if job.exit_code == 128 + signal.SIGXFSZ:
             job.limit = "disk"
@@ -165,7 +165,7 @@ class Jobs:
         while job.output_bytes < end and self._read(job):
             pass
 
-    def _read(self, job: Job) -> bool:
+    def _read(self, job: SandboxJob) -> bool:
         if job.reader is None:
             return False
         try:
@@ -186,7 +186,7 @@ class Jobs:
             os.close(reader)
         return job.reader is not None
 
-    def _write(self, job: Job) -> None:
+    def _write(self, job: SandboxJob) -> None:
         assert job.writer is not None
         try:
             job.unsent = job.unsent[os.write(job.writer, job.unsent) :]
@@ -197,7 +197,7 @@ class Jobs:
         if not job.unsent:
             self.selector.unregister(job.writer)
 
-    def _close_input(self, job: Job) -> None:
+    def _close_input(self, job: SandboxJob) -> None:
         if job.writer is not None:
             if job.unsent:
                 self.selector.unregister(job.writer)
@@ -205,7 +205,7 @@ class Jobs:
             job.writer, job.unsent = None, b""
 
 
-def _on_pipes(job: Job, theirs: list[int], interactive: bool) -> dict[int, int | str]:
+def _on_pipes(job: SandboxJob, theirs: list[int], interactive: bool) -> dict[int, int | str]:
     job.reader, output = os.pipe()
     theirs.append(output)
     streams: dict[int, int | str] = {1: output, 2: output}
@@ -216,7 +216,7 @@ def _on_pipes(job: Job, theirs: list[int], interactive: bool) -> dict[int, int |
     return streams
 
 
-def _on_terminal(job: Job, theirs: list[int]) -> dict[int, int | str]:
+def _on_terminal(job: SandboxJob, theirs: list[int]) -> dict[int, int | str]:
     job.reader, terminal = os.openpty()
     theirs.append(terminal)
     job.writer = os.dup(job.reader)
