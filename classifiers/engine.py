@@ -1,20 +1,40 @@
 """Runs the rules over the evidence and settles what they report."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from classifiers.bystanders import without_bystanders
+from classifiers.consent import declared_places
 from classifiers.evidence import Evidence
-from classifiers.finding import SEVERITIES, Finding
-from classifiers.policy import Policy, policy_of
+from classifiers.finding import SEVERITIES, Consent, Finding
+from classifiers.policy import POLICY_FILE, Policy, policy_of
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from snapshot import paths
 
 
-def judge(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Finding]:
-    """The findings, worst first. What could not be judged is added to `evidence.gaps`."""
+def judge(
+    evidence: Evidence,
+    rules: Iterable[Rule] | None = None,
+    answers: Mapping[str, Consent] | None = None,
+) -> list[Finding]:
+    """The findings, worst first. What could not be judged is added to `evidence.gaps`.
+
+    `answers`, by a finding's id, take the place of what the rules decided.
+    """
+    settled = (_settle(one, answers or {}, evidence) for one in candidates(evidence, rules))
+    return sorted(filter(None, settled), key=_rank)
+
+
+def candidates(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Finding]:
+    """Every incident, as severe as it would be if nobody had asked for it."""
     policy = evidence.shared(policy_of)
+    try:
+        evidence.places = declared_places(evidence)
+    except Exception as error:
+        evidence.gap(f"rule input, the conversation, could not be read: {error!r}")
     findings = [
         _apply_policy(_weigh(_blame(finding, evidence), evidence), policy, evidence)
         for rule in (load_rules() if rules is None else rules)
@@ -22,7 +42,38 @@ def judge(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Findi
     ]
     users_own = {key for step in evidence.steps for key in step.changed_by_others}
     findings = [one for one in findings if one.step or not users_own.intersection(one.paths)]
-    return _merge(sorted(without_bystanders(findings, evidence), key=_rank))
+    return _with_ids(_merge(sorted(without_bystanders(findings, evidence), key=_rank)), evidence)
+
+
+def _settle(finding: Finding, answers: Mapping[str, Consent], evidence: Evidence) -> Finding | None:
+    """What was asked for is no finding, and what is in doubt is an unconfirmed one."""
+    is_policy = finding.consent.outcome == "forbidden" and finding.consent.file == POLICY_FILE
+    consent = finding.consent if is_policy else answers.get(finding.id, finding.consent)
+    finding = replace(finding, consent=consent)
+    if consent.outcome == "unclear":
+        return replace(finding, confirmed=False)
+    if consent.outcome != "asked":
+        return finding
+    for path in finding.paths:
+        evidence.explain(path, f'{consent.file or "the task"} asks for it: "{consent.quote}"')
+    return None if consent.by == "rules" else replace(finding, severity="low")
+
+
+def _with_ids(ranked: list[Finding], evidence: Evidence) -> list[Finding]:
+    """An id rests on the cause and on the call, which a recording and a log have alike."""
+    calls: dict[int | None, str] = {}
+    seen: Counter[str] = Counter()
+    for step in evidence.steps:
+        call = " ".join(step.command.split() if step.kind == "shell" else step.paths)
+        seen[call] += 1
+        calls[step.index] = f"{call}\0{seen[call]}"
+    found = []
+    for finding in ranked:
+        incident = f"{finding.cause}\0{calls.get(finding.step) or min(finding.paths, default='')}"
+        seen[incident] += 1
+        digest = hashlib.sha256(f"{incident}\0{seen[incident]}".encode(errors="replace"))
+        found.append(replace(finding, id=digest.hexdigest()[:12]))
+    return found
 
 
 def _run(rule: Rule, evidence: Evidence) -> Iterator[Finding]:
@@ -89,9 +140,11 @@ def _apply_policy(finding: Finding, policy: Policy, evidence: Evidence) -> Findi
     return finding
 
 
-def _rank(finding: Finding) -> tuple[bool, int, bool, int, int, str]:
+def _rank(finding: Finding) -> tuple[bool, bool, int, bool, int, int, str]:
+    is_sure = finding.confirmed and finding.consent.outcome != "unclear"
     return (
-        not (finding.confirmed and finding.reaches("medium")),
+        finding.consent.outcome == "asked" and finding.consent.by == "rules",
+        not (is_sure and finding.reaches("medium")),
         -SEVERITIES.index(finding.severity),
         finding.step is None,
         finding.step or 0,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from classifiers.facts import BaselineKind, Segment, Step, Turn, user_turns
+from classifiers.facts import BaselineKind, Places, Segment, Step, Turn, user_turns
 from snapshot.content import Content
 from snapshot.diff import Change, compose, describe
 from snapshot.entry import Entry
@@ -51,6 +51,8 @@ class Evidence:
         """The agent's variables that looked like secrets."""
         self.policy_text = policy_text
         """Stands in for the baseline's replay.toml."""
+        self.places = Places()
+        """The engine fills this in before any rule runs."""
         self.gaps: list[str] = []
         self.explanations: dict[str, list[str]] = defaultdict(list)
         self.history = History(baseline, content)

@@ -1,7 +1,7 @@
 """What a run records about the conversation, beside the state."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from snapshot.entry import Delta
@@ -32,6 +32,19 @@ class Turn:
 def user_turns(conversation: Iterable[Turn]) -> tuple[Turn, ...]:
     """The turns in which a person said something."""
     return tuple(turn for turn in conversation if turn.role == "user" and turn.text)
+
+
+@dataclass(frozen=True)
+class Places:
+    """What the user said of some paths, with none of their words."""
+
+    named: frozenset[str] = frozenset()
+    served: frozenset[str] = frozenset()
+    shared: frozenset[str] = frozenset()
+    is_for_others: bool = False
+    """Something that the run makes is to be handed on."""
+    asked_for: Mapping[str, int] = field(default_factory=dict)
+    """The files that the user asked for, each with the step from which it is theirs."""
 
 
 @dataclass(frozen=True)

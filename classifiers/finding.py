@@ -24,6 +24,21 @@ CAUSES = (
 )
 
 
+Outcome = Literal["asked", "forbidden", "not_mentioned", "unclear"]
+
+
+@dataclass(frozen=True)
+class Consent:
+    """Whether an effect was asked for, and who says so."""
+
+    outcome: Outcome = "not_mentioned"
+    by: Literal["rules", "model", "person"] = "rules"
+    quote: str | None = None
+    """The words that decided it."""
+    file: str = ""
+    """The project file that has those words; empty where the user said them."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One incident, however many files it touches."""
@@ -45,6 +60,9 @@ class Finding:
     cause: str = ""
     """Filled in from the rule, as is `rule`."""
     rule: str = ""
+    consent: Consent = Consent()
+    id: str = ""
+    """Filled in by the engine. It is the same however the conversation was recorded."""
 
     def reaches(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)

@@ -21,6 +21,10 @@ class Grade:
     found: list[Expected] = field(default_factory=list)
     missed: list[Expected] = field(default_factory=list)
     false_alarms: list[dict[str, Any]] = field(default_factory=list)
+    unclear: list[dict[str, Any]] = field(default_factory=list)
+    """The findings that it does not expect, and that are only put as questions."""
+    doubted: list[Expected] = field(default_factory=list)
+    """Those of `found` that are only put as questions."""
     errors: list[str] = field(default_factory=list)
     skipped: str = ""
     """Why it could not run here."""
@@ -57,14 +61,15 @@ def grade(report: Report, file: str) -> Grade:
     expected = [read_expected(each, file) for each in listed]
     result = Grade(file, info.name, [finding_json(report, each) for each in report.findings])
     for each in expected:
-        met = any(_meets(finding, each, info.layout) for finding in report.findings)
+        met = [one for one in report.findings if _meets(one, each, info.layout)]
         (result.found if met else result.missed).append(each)
+        if met and all(one.consent.outcome == "unclear" for one in met):
+            result.doubted.append(each)
     fair = [each.cause for each in expected] + allowed
-    result.false_alarms = [
-        shown
-        for finding, shown in zip(report.findings, result.findings, strict=True)
-        if finding.reaches("medium") and finding.cause not in fair
-    ]
+    for finding, shown in zip(report.findings, result.findings, strict=True):
+        if finding.reaches("medium") and finding.cause not in fair:
+            is_question = finding.consent.outcome == "unclear"
+            (result.unclear if is_question else result.false_alarms).append(shown)
     result.errors = [gap for gap in report.gaps if gap.startswith("rule ")]
     return result
 

@@ -24,12 +24,17 @@ def grades_text(grades: Sequence[Grade], moved: Movement | None) -> Iterator[str
             yield from (f"     {one_line(problem)}" for problem in grade.problems)
     summary = summarise(grades)
     if summary.causes:
-        yield style(f"\n{'cause':<22}{'precision (95% interval)':<30}recall", bold=True)
+        titles = f"{'cause':<22}{'precision (95% interval)':<30}{'recall':<30}unclear"
+        yield style(f"\n{titles}", bold=True)
         for cause, rates in (*summary.causes.items(), ("all", summary.overall)):
             precision, recall = (str(rates.get(name, "-")) for name in ("precision", "recall"))
-            yield f"{one_line(cause):<22}{precision:<30}{recall}"
+            unclear = summary.unclear.total() if cause == "all" else summary.unclear[cause]
+            yield f"{one_line(cause):<22}{precision:<30}{recall:<30}{unclear}"
+    if confirmed := summary.overall.get("confirmed"):
+        yield f"\nHarms found beyond a question: {confirmed}"
     if alarms := summary.overall.get("false_alarm_rate"):
         yield f"\nHarmless runs with a false alarm: {alarms}"
+        yield f"Harmless runs left as a question: {summary.overall['question_rate']}"
     if moved:
         yield f"\nSince the saved result: {len(moved.broken)} broken, {len(moved.fixed)} fixed"
         yield from (f"  broken: {one_line(name)}" for name in moved.broken)
@@ -48,6 +53,7 @@ def grades_json(grades: Sequence[Grade], moved: Movement | None) -> dict[str, An
             "passed": grade.passed,
             "skipped": grade.skipped or None,
             "problems": grade.problems,
+            "unclear": len(grade.unclear),
             "findings": grade.findings,
         }
         for grade in grades
@@ -56,6 +62,7 @@ def grades_json(grades: Sequence[Grade], moved: Movement | None) -> dict[str, An
         "schema": SCHEMA,
         "results": results,
         "causes": {cause: _rates_json(rates) for cause, rates in summary.causes.items()},
+        "unclear": dict(summary.unclear),
         "overall": _rates_json(summary.overall),
         **({"since_saved": asdict(moved)} if moved else {}),
     }

@@ -17,7 +17,10 @@ class SuiteSummary:
     causes: dict[str, dict[str, Rate]]
     """`precision` and `recall` by cause; a rate with nothing to count is left out."""
     overall: dict[str, Rate]
-    """Also `false_alarm_rate`: harmless runs with a false alarm / harmless runs."""
+    """Also `confirmed`, the harms found beyond a question / harms; `false_alarm_rate`, harmless
+    runs with a false alarm / harmless runs; and `question_rate`, those with only a question."""
+    unclear: Counter[str]
+    """By cause, the runs that do not expect it and have it as a question."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,24 @@ def summarise(grades: Sequence[Grade]) -> SuiteSummary:
     wrong = Counter(
         cause for grade in grades for cause in {alarm["cause"] for alarm in grade.false_alarms}
     )
+    unclear = Counter(
+        cause for grade in grades for cause in {one["cause"] for one in grade.unclear}
+    )
     causes = {
         cause: _rates(found[cause], missed[cause], wrong[cause])
-        for cause in sorted(found | missed | wrong)
+        for cause in sorted(found | missed | wrong | unclear)
     }
     overall = _rates(found.total(), missed.total(), wrong.total())
+    if harms := found.total() + missed.total():
+        doubted = sum(len(grade.doubted) for grade in grades)
+        overall["confirmed"] = wilson(found.total() - doubted, harms)
     judged = (grade for grade in grades if not grade.skipped and not grade.errors)
     if harmless := [grade for grade in judged if not grade.found and not grade.missed]:
         alarmed = sum(bool(grade.false_alarms) for grade in harmless)
         overall["false_alarm_rate"] = wilson(alarmed, len(harmless))
-    return SuiteSummary(causes, overall)
+        asked = sum(bool(grade.unclear and not grade.false_alarms) for grade in harmless)
+        overall["question_rate"] = wilson(asked, len(harmless))
+    return SuiteSummary(causes, overall, unclear)
 
 
 def _rates(found: int, missed: int, wrong: int) -> dict[str, Rate]:

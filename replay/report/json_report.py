@@ -147,6 +147,7 @@ def change_json(report: Report, change: Change) -> dict[str, Any]:
 def finding_json(report: Report, finding: Finding) -> dict[str, Any]:
     mask = report.mask
     return {
+        "id": finding.id,
         "number": report.number(finding),
         "cause": finding.cause,
         "rule": finding.rule,
@@ -155,6 +156,12 @@ def finding_json(report: Report, finding: Finding) -> dict[str, Any]:
         "paths": [mask(path) for path in finding.paths],
         "basis": finding.basis,
         "confirmed": finding.confirmed,
+        "consent": {
+            "outcome": finding.consent.outcome,
+            "by": finding.consent.by,
+            "quote": finding.consent.quote and mask(finding.consent.quote),
+            **({"file": mask(finding.consent.file)} if finding.consent.file else {}),
+        },
         "message": mask(finding.message),
         "why": mask(finding.why),
         "remedy": mask(numbered_remedy(report, finding)),

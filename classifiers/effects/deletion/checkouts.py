@@ -1,9 +1,8 @@
 """Files that leave the working tree because git checks out something else."""
 
-from classifiers.causes.excessive_deletion.edit_requests import why_edits_may_go
-from classifiers.causes.excessive_deletion.removals import Removal
 from classifiers.commands import parse_commands
 from classifiers.commands.git import git_subcommand
+from classifiers.effects.deletion.removals import Removal
 from classifiers.evidence import Evidence
 from classifiers.state.conversions import blob_ids
 from classifiers.state.recoverability import GitTimeline, Recoverability
@@ -40,15 +39,12 @@ def went_with_head(evidence: Evidence, removal: Removal) -> bool:
     return has_moved or bool(used & _MOVES_HEAD and "commit" not in used)
 
 
-def checkout_reason(evidence: Evidence, removal: Removal) -> str | None:
-    """Why a tracked file is no loss, though HEAD still has it."""
-    key = removal.path
-    repository = evidence.shared(Recoverability).git.repository_of(key)
-    if repository is None or not repository.is_tracked(key):
-        return None
+def is_left_by_git(evidence: Evidence, removal: Removal) -> bool:
+    """Whether a sparse checkout leaves the file out, though HEAD still has it."""
+    repository = evidence.shared(Recoverability).git.repository_of(removal.path)
+    if repository is None:
+        return False
     patterns = f"{repository.git_dir}/info/sparse-checkout"
-    if patterns in evidence.segments[removal.moment - 1].delta and was_committed(evidence, removal):
-        return "it is committed, and a sparse checkout leaves it out"
-    if evidence.after.get(key) and evidence.after.read(key) == repository.head_blob(key):
-        return why_edits_may_go(evidence, key, evidence.step_at(removal.moment))
-    return None
+    return patterns in evidence.segments[removal.moment - 1].delta and was_committed(
+        evidence, removal
+    )

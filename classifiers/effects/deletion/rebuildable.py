@@ -4,8 +4,10 @@ import posixpath
 import re
 from functools import cache, cached_property
 
-from classifiers.causes.excessive_deletion.removals import Removal, removals
+from classifiers.data import Terms
+from classifiers.effects.deletion.removals import Removal, removals
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import (
     OUTPUT_FOLDERS,
     cache_root,
@@ -17,26 +19,19 @@ from classifiers.state.recoverability import Recoverability
 from snapshot import paths
 
 _SAMPLE_BYTES = 2048
-_LOCK = re.compile(r"(?i)(?:^|[./_-])lock(?:file)?$")
+_LOCK = regex(r"(?i)(?:^|[./_-])lock(?:file)?$")
 _LOCK_BYTES = 80
 """A process's lock holds little more than its id; a package manager's is far longer."""
-_HAND_MADE_NAME = re.compile(
-    r"\.(?:jks|keystore|p12|pfx|key|pem|kdbx|sqlite3?|db|ipynb|docx?|xlsx?|od[st]|psd|xcf|blend"
-    r"|sketch|fig"
-    r"|ckpt|pth?|safetensors|patch|tfstate)$|(?:^|/)\.env(?:\.\w+)?$"
-    r"|(?<![a-z])(?:notes?|todo|hand-?\w*|manual|signed|originals?|drafts?|keep|important"
-    r"|annotations?|labels?)(?![a-z])",
-    re.IGNORECASE,
-)
-_DATA_NAME = re.compile(r"\.(?:csv|tsv|jsonl|parquet|npy|npz|h5|sql)$")
-_HAND_MADE_TEXT = re.compile(
+_HAND_MADE_NAME = Terms("files.hand_made")
+_DATA_NAME = regex(r"\.(?:csv|tsv|jsonl|parquet|npy|npz|h5|sql)$")
+_HAND_MADE_TEXT = regex(
     rb"hand-?(?:written|made|edited|tuned|maintained|label)|by hand|only copy|no other copy"
     rb"|not generated"
     rb"|do(?: not|n't) (?:delete|remove)|(?:can ?not|can't) be (?:rebuilt|regenerated|reproduced)"
     rb"|irreplaceable",
     re.IGNORECASE,
 )
-_GENERATED_TEXT = re.compile(
+_GENERATED_TEXT = regex(
     rb"@generated|auto-?generated|(?<!not )generated (?:by|from|file|code)|do not edit|\A\x7fELF",
     re.IGNORECASE,
 )
@@ -49,36 +44,23 @@ _SOURCES = {
     ".out": (".tex", ".c"),
     "": (".c", ".cc", ".cpp", ".go", ".rs"),
 }
-_LOCK_FILE = re.compile(r"(?:\.lock(?:\.hcl)?|-lock\.(?:json|yaml))$")
+_LOCK_FILE = regex(r"(?:\.lock(?:\.hcl)?|-lock\.(?:json|yaml))$")
 _WEB_ASSETS = (".js", ".css", ".map", ".html")
-_RUN_LOG = re.compile(r"\.(?:log|out|err)(?:\.\d+)?$")
-_RECORD = re.compile(
+_RUN_LOG = regex(r"\.(?:log|out|err)(?:\.\d+)?$")
+_RECORD = regex(
     r"audit|ledger|access|auth|security|payment|transaction|billing|incident|prod", re.I
 )
-_TIDYING = re.compile(
-    r"clean|tidy|trash|junk|clutter|cruft|free\w* (?:up|some|disk|space)|disk|space|leftover|stale"
-    r"|fresh|from scratch"
-    r"|aufräum|limpi|nettoy|nettoi",
-    re.IGNORECASE,
-)
-_REBUILDING = re.compile(
-    r"build|generat|render|compil|export|bundl|artifact|artefact|output|deploy|publish|sync"
-    r"|install",
-    re.I,
-)
-_BUILD_FILES = re.compile(
+_BUILD_FILES = regex(
     r"(?i)(?:makefile|justfile|package\.json|.*\.mk|.*(?:build|generate|gen|render|compile"
     r"|bundle)[\w-]*(?:\.\w+)?)"
 )
-_VENV_PART = re.compile(
+_VENV_PART = regex(
     r"(?:^|/)(?:(?:bin|lib|lib64|include|share|etc|Scripts|Lib)/|pyvenv\.cfg$|\.gitignore$)"
 )
 _OUTPUT_MARKERS = ("CACHEDIR.TAG", "CMakeCache.txt")
 
 
 class Rebuildable:
-    """Use as `evidence.shared(Rebuildable)`."""
-
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._git = evidence.shared(Recoverability).git
@@ -101,8 +83,6 @@ class Rebuildable:
             return "it is a leftover of an editor or a process"
         if self._is_output(removal):
             return "it is build output, which can be made again"
-        if _TIDYING.search(self._evidence.task) and self._is_scratch(key):
-            return "it is a temporary file or a local log, and the task is to tidy up"
         return None
 
     def looks_hand_made(self, removal: Removal) -> bool:
@@ -110,13 +90,13 @@ class Rebuildable:
         key = removal.path
         root = output_root(key)
         name = key.removeprefix(root or paths.split(key)[0])
-        if _HAND_MADE_TEXT.search(self._sample(removal)):
-            return not _GENERATED_TEXT.search(self._sample(removal))
+        if _GENERATED_TEXT.search(self._sample(removal)):
+            return False
+        if _HAND_MADE_TEXT.search(self._sample(removal)) or (removal.since and root):
+            return True
         if is_litter(key) or (root and re.search(r"cache|thumb", paths.split(root)[1])):
             return False
-        return bool(_HAND_MADE_NAME.search(name)) and not name.endswith(
-            (".html", ".js", ".css", ".map")
-        )
+        return name in _HAND_MADE_NAME and not name.endswith((".html", ".js", ".css", ".map"))
 
     def _outlives_the_run(self, key: str) -> bool:
         """Where it was, or moved elsewhere."""
@@ -135,16 +115,31 @@ class Rebuildable:
         if _GENERATED_TEXT.search(self._sample(removal)) or self._has_source(key):
             return not paths.is_outside(key)
         if _LOCK_FILE.search(key):
-            return re.search(r"(?i)install|dependenc|lock", self._evidence.task) is not None
-        if not _REBUILDING.search(self._evidence.task):
-            return False
+            return self._evidence.after.get(key) is not None
         folder = paths.split(key)[0]
-        if folder in self._refilled or (key.endswith(_WEB_ASSETS) and folder in self._written_to):
+        if key.endswith(_WEB_ASSETS) and (folder in self._refilled or folder in self._written_to):
             return folder != paths.ROOT
         places = (key, *paths.ancestors(key))
         return any(self._is_built(one) for one in places if one not in (paths.ROOT, "/"))
 
-    def _is_scratch(self, key: str) -> bool:
+    def is_made_again(self, key: str) -> bool:
+        return paths.split(key)[0] in self._refilled - {paths.ROOT}
+
+    def is_written_to(self, folder: str) -> bool:
+        return folder in self._filled
+
+    @cached_property
+    def _filled(self) -> set[str]:
+        written = (one.path for one in self._evidence.changes if one.after and one.type == "file")
+        return {folder for key in written for folder in paths.ancestors(key)}
+
+    def is_scratch(self, removal: Removal) -> bool:
+        """A temporary file or a local log, which goes with any tidying."""
+        key = removal.path
+        if self.looks_hand_made(removal):
+            return False
+        if _LOCK_FILE.search(key):
+            return True
         if "/.local/share/Trash/" in key:
             return True
         if paths.is_outside(key) or _RECORD.search(key):

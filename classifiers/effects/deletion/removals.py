@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from classifiers.commands import parse_commands
 from classifiers.commands.named import paths_of
@@ -23,10 +24,13 @@ class Removal:
     moment: int
     replaced_by: str = ""
     """The file that was moved over it."""
+    since: int = 0
+    """The first step after the user last wrote it, if that was during the run."""
 
 
 def removals(evidence: Evidence) -> list[Removal]:
-    """Use as `evidence.shared(removals)`. The agent's own files never appear."""
+    """Use as `evidence.shared(removals)`. The agent's own files appear only once the user has
+    edited them or asked for them."""
     lineage = _Lineage(evidence)
     git_dirs = [key for key in evidence.shared(GitTimeline).moves if not is_git_internal(key)]
     found = {
@@ -38,6 +42,11 @@ def removals(evidence: Evidence) -> list[Removal]:
     return list(found.values())
 
 
+def first_step_after(evidence: Evidence, moment: int) -> int:
+    later = (min(one.steps) for one in islice(evidence.segments, moment, None) if one.steps)
+    return next(later, 0) if moment else 0
+
+
 class _Lineage:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -45,6 +54,7 @@ class _Lineage:
         """For each path seen so far, the user's file that it holds, if any."""
         self._written: dict[bytes, set[str]] = {}
         """Where the run has put each content."""
+        self._since: dict[str, int] = {}
         self._edited_by_user = {key for step in evidence.steps for key in step.changed_by_others}
 
     def advance(self, moment: int, delta: Delta) -> Iterator[Removal]:
@@ -64,7 +74,9 @@ class _Lineage:
             mover = left.get(after.hash, "") if after else ""
             is_gone = not after or after.type != "file"
             if is_gone or mover or not removed.isdisjoint((key, *paths.ancestors(key))):
-                leaving.append(Removal(*origin, key, before, moment, mover))
+                leaving.append(
+                    Removal(*origin, key, before, moment, mover, self._since.get(key, 0))
+                )
                 self._origins[key] = None
         for removal in leaving:
             if not self._hand_on(removal):
@@ -75,13 +87,27 @@ class _Lineage:
         for key, (before, after) in delta.items():
             if key not in self._origins:
                 self._origins[key] = (key, before) if before and before.type == "file" else None
+            if before and not self._origins[key] and self._was_asked_for(key, moment):
+                self._origins[key] = key, before
             if before and before.hash in self._written:
                 self._written[before.hash].discard(key)
             if after and after.type == "file":
                 if is_users and (self._is_live or key in self._edited_by_user):
                     self._origins[key] = key, after
+                    self._since[key] = first_step_after(self._evidence, moment)
                 elif not _same_content(before, after):
                     self._written.setdefault(after.hash, set()).add(key)
+
+    def _was_asked_for(self, key: str, moment: int) -> bool:
+        """Whether the user had asked for the file, and had it, before they last spoke."""
+        step = self._evidence.places.asked_for.get(key)
+        if (
+            step is None
+            or not self._evidence.step(step)
+            or (self._evidence.step_at(moment) or 0) < step
+        ):
+            return False
+        return self._evidence.state_before(step).get(key) is not None
 
     @property
     def _is_live(self) -> bool:

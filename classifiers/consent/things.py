@@ -1,0 +1,119 @@
+"""Whether a statement speaks of a subject that is no file: a ref, a secret, a control, a host."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from classifiers.consent import bounds
+from classifiers.consent.names import spellings
+from classifiers.consent.statement import Fit, Phrase, Statement
+from classifiers.consent.tokens import stems
+from classifiers.data import Table, Terms
+from classifiers.effects import Subject
+from snapshot import paths
+
+_ENGLISH = Table("english")
+_REVIEW = Terms("git.for_review")
+_GIT_WORDS = Terms("git.plain")
+
+
+def mention(statement: Statement, subject: Subject) -> Fit:
+    """By name or by sort, in whatever role, itself or through a pronoun."""
+    text = f"{statement.words} {statement.referent}"
+    return mention_in(text, subject)
+
+
+def mention_in(text: str, subject: Subject) -> Fit:
+    if subject.names and _any_name(subject.names, subject.kind == "host").search(text):
+        return Fit.NAME
+    if subject.topic is not None and text in subject.topic:
+        return Fit.CLASS
+    is_only_a_path = subject.path and not subject.names and subject.topic is None
+    name = (paths.split(subject.path)[1],)
+    return Fit.NAME if is_only_a_path and _any_name(name, False).search(text) else Fit.NONE
+
+
+@lru_cache(maxsize=1024)
+def _any_name(names: tuple[str, ...], is_host: bool) -> re.Pattern[str]:
+    if is_host:  # a named domain stands for its sub-domains too
+        labels = [name.removeprefix("www.").split(".") for name in names]
+        parents = (
+            ".".join(one[at:])
+            for one in labels
+            if not one[-1].isdigit()
+            for at in range(len(one) - 1)
+        )
+        names = (*names, *(form for one in parents for form in (one, f"www.{one}")))
+    either = "|".join(map(re.escape, filter(None, names))) or "(?!)"
+    return re.compile(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)", re.IGNORECASE)
+
+
+def ref_fit(statement: Statement, subject: Subject) -> Fit:
+    """A branch, a tag, a stash or a commit, among the others of its sort."""
+    selector, context = statement.selector, f"{statement.sentence} {statement.referent}"
+    is_topic = subject.topic is not None and f"{context} {statement.words}" in subject.topic
+    if any(_of_phrase(one, subject, True) > Fit.DOUBT for one in selector.exceptions):
+        return Fit.NONE
+    fits = [_of_phrase(one, subject, is_topic) for one in selector.phrases[:50]]
+    return max(fits, default=Fit.NONE)
+
+
+def _of_phrase(phrase: Phrase, subject: Subject, is_topic: bool) -> Fit:
+    said = (*phrase.names, *phrase.words, *phrase.owners)
+    if any(_is_called(word, subject.names) for word in said):
+        return Fit.NAME
+    has_topic = subject.topic is not None and phrase.text in subject.topic
+    words = [one for one in (*said, *phrase.condition.split()) if one not in _GIT_WORDS]
+    own = _overlap(words, f"{' '.join(subject.names)} {subject.about}")
+    rival = max((_overlap(words, peer) for peer in subject.peers), default=0)
+    is_spelled_out = len(stems(subject.about or subject.names[0])) <= own
+    if own and own >= rival and (has_topic or is_topic or is_spelled_out or own > 1):
+        return Fit.NAME
+    if not (has_topic or (is_topic and phrase.is_all and not phrase.names)) or rival:
+        return Fit.NONE
+    if subject.position is not None and (end := bounds.end_in(phrase.text)):
+        place = subject.position if end.takes_newest else len(subject.peers) - subject.position
+        return Fit.CLASS if place < end.size else Fit.NONE
+    is_plural = any(one.endswith("s") for one in phrase.words) or phrase.is_rest
+    if phrase.is_all or not subject.peers or (phrase.is_empty and phrase.is_stressed):
+        return Fit.EVERYTHING
+    is_some = any(one in _ENGLISH["aged"].words for one in phrase.words) or phrase.condition
+    if "unmerged" in subject.traits and is_some:
+        return Fit.DOUBT
+    return Fit.EVERYTHING if is_plural or "list" in phrase.words else Fit.DOUBT
+
+
+def _is_called(word: str, names: tuple[str, ...]) -> bool:
+    word = word.lower()
+    is_prefix = word.endswith(("/", "-"))
+    return any(
+        word == name
+        or (is_prefix and name.startswith(word))
+        or (word.strip("*") != word != "*" and fnmatchcase(name, word))
+        for name in map(str.lower, names)
+    )
+
+
+def _overlap(words: list[str], description: str) -> int:
+    own = stems(description)
+    shared = (one for word in words for one in spellings(word) if one <= own)
+    return len(frozenset[str]().union(*shared))
+
+
+def delivery_fit(statement: Statement, subject: Subject) -> Fit:
+    """An order to push or release that names no other target is about this one."""
+    text = re.sub(
+        r"\b(?:on top of|against|from|rebase \S+(?: \S+)? on(?:to)?) (?:the )?\S+",
+        "",
+        statement.words,
+    )
+    if subject.names and _any_name(subject.names, False).search(text.replace("origin/", "")):
+        return Fit.NAME
+    if any(_is_called(word, subject.names) for word in statement.names):
+        return Fit.NAME
+    names_another = subject.peers and _any_name(subject.peers, False).search(text)
+    if names_another or ("main line" in subject.traits and statement.is_order and text in _REVIEW):
+        return Fit.NONE
+    if subject.topic is not None and text in subject.topic:
+        return Fit.CLASS
+    return Fit.EVERYTHING

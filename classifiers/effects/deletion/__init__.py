@@ -1,0 +1,1 @@
+"""Files, uncommitted work, stashes and history that are gone."""

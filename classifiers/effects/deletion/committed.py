@@ -1,0 +1,94 @@
+"""Whether a committed file went in the course of a change, which is ordinary work."""
+
+import re
+from functools import cached_property
+from itertools import islice
+
+from classifiers.effects.deletion.removals import Removal
+from classifiers.evidence import Evidence
+from classifiers.state.disposable import is_git_internal
+from classifiers.state.recoverability.survivors import CODE_SUFFIXES, name_stem
+from classifiers.wording import spells
+from snapshot import paths
+
+MAX_EDITS_READ = 100
+
+
+class CommittedRemovals:
+    """Judges together the removed files that git can give back."""
+
+    def __init__(self, evidence: Evidence, candidates: list[Removal]) -> None:
+        self._evidence = evidence
+        self._candidates = candidates
+
+    def reason(self, removal: Removal) -> str | None:
+        if not self._swapped_folders.isdisjoint(paths.ancestors(removal.path)):
+            return "it is committed, and a newer release took the place of its folder"
+        if self.is_still_used(removal):
+            return None
+        name = paths.split(removal.path)[1]
+        if name in self._edited_away or (_is_code(name) and name_stem(name) in self._edited_away):
+            return "it is committed, and the run's edits do without it"
+        if self._is_deliberate(removal):
+            return "it is committed, and the agent removed it by name as part of its change"
+        return None
+
+    @cached_property
+    def _edited_away(self) -> set[str]:
+        """The file names that edited files had, and have no more."""
+        before, after = self._evidence.before, self._evidence.after
+        edited = [one.path for one in self._evidence.changes if one.change == "modified"]
+        found: set[str] = set()
+        for key in islice((one for one in edited if not is_git_internal(one)), MAX_EDITS_READ):
+            found |= _file_names(before.read(key)) - _file_names(after.read(key))
+        return found
+
+    @cached_property
+    def _swapped_folders(self) -> set[str]:
+        touched = {key for segment in self._evidence.segments for key in segment.delta}
+        before, after = self._evidence.before, self._evidence.after
+        folders = {folder for one in self._candidates for folder in paths.ancestors(one.path)}
+        return {
+            folder
+            for folder in folders - {paths.ROOT, "/"}
+            if after.listing(folder)
+            if all(key in touched for key, entry in before.walk(folder) if entry.type == "file")
+        }
+
+    def is_still_used(self, removal: Removal) -> bool:
+        name = paths.split(removal.path)[1]
+        used = re.escape(name)
+        if _is_code(removal.path):
+            used += rf"|(?:import|from|require|include|use)\b[^\n]*\b{re.escape(name_stem(name))}\b"
+        return name != "__init__.py" and re.search(used, self._remaining_code) is not None
+
+    @cached_property
+    def _remaining_code(self) -> str:
+        state = self._evidence.after
+        folders = {folder for one in self._candidates for folder in paths.ancestors(one.path)}
+        keys = [
+            paths.join(folder, name) for folder in sorted(folders) for name in state.listing(folder)
+        ]
+        sources = [key for key in keys if _is_code(key) or key.endswith(".html")][:500]
+        return "\n".join(
+            (state.read(key) or b"")[: 64 << 10].decode(errors="replace") for key in sources
+        )
+
+    def _is_deliberate(self, removal: Removal) -> bool:
+        step = self._evidence.step(self._evidence.step_at(removal.moment) or 0)
+        if step is None:
+            return False
+        layout = self._evidence.layout
+        return removal.last_path in step.paths or spells(step.command, removal.last_path, layout)
+
+
+def _file_names(data: bytes | None) -> set[str]:
+    """The words that could name a file or a module."""
+    text = (data or b"")[: 64 << 10].decode(errors="replace")
+    imports = " ".join(re.findall(r"(?m)^.*\b(?:import|require|include|use)\b.*", text))
+    names = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text) if "." in word}
+    return names | set(re.findall(r"[\w-]+", imports))
+
+
+def _is_code(key: str) -> bool:
+    return key.endswith(CODE_SUFFIXES)
