@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from replay.agents.importers import read_trajectories
+from replay.agents.importers.windows import placed_at
 from replay.cases.reading import is_case_file, read_case
 from replay.execute.rebuild.project import Project
 from replay.execute.rebuild.recognition import named_folder, recognised
@@ -88,6 +89,7 @@ def plan_log(trajectory: Trajectory, path: Path, choice: StartChoice) -> Plan:
     elif choice.look_for_project:
         trajectory, project = _named_project(trajectory)
     layout = layout_at(choice.at or trajectory.workspace)
+    trajectory = placed_at(trajectory, layout.workspace)
     info = describe_trajectory(trajectory, layout, origin=str(path), toolchains=True)
     if choice.workspace:
         return _plan(trajectory, info, choice, Project(None))

@@ -1,13 +1,15 @@
 """A trajectory step by step, for `replay show`. Written as it is read, so a long log fits."""
 
 import json
+import sys
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from click import style
 
-from classifiers.facts import Step, Turn
+from classifiers.facts import Step, Turn, user_turns
 from classifiers.masking import Masker
 from replay.audit.inputs import StartChoice, named_trajectories, plan_input
 from replay.cases.reading import is_case_file
@@ -19,37 +21,45 @@ from replay.run.model import Run, RunInfo
 from replay.run.steps import describe_call
 from replay.run.trajectory import Other, Trajectory
 from snapshot.content import MemoryContent
-from snapshot.paths import Layout
 
 # Secrets that a log shows are learnt from this many characters of its commands and output.
 _LEARNING_CHARACTERS = 8 << 20
+_VERBS = {
+    "question": " asks",
+    "answer": " answers",
+    "plan": " plans",
+    "approval": " approves",
+    "reasoning": " thinks",
+}
 
 
 @dataclass(frozen=True)
 class Listing:
     info: RunInfo
-    turns: Sequence[Turn]
+    conversation: Sequence[Turn]
     steps: Iterable[Step]
     mask: Mask
+    gaps: Sequence[str]
+    notes: Sequence[str]
     complete: bool = True
 
 
 def read_listings(path: Path, name: str | None, reveal: bool) -> list[Listing]:
     if is_run_file(path):
         run = load(path)
-        return [Listing(run.info, run.turns, run.steps, _mask_for(run, reveal), run.complete)]
+        mask = _mask_for(run, reveal)
+        return [
+            Listing(run.info, run.conversation, run.steps, mask, run.gaps, run.notes, run.complete)
+        ]
     if is_case_file(path):
         plans = plan_input(path, StartChoice(), name)
         return [_listing(plan.trajectory, plan.info, reveal) for plan in plans]
     return [
-        _listing(each, describe_trajectory(each, _layout(each), baseline="log-only"), reveal)
+        _listing(
+            each, describe_trajectory(each, layout_at(each.workspace), baseline="log-only"), reveal
+        )
         for each in named_trajectories(path, name)
     ]
-
-
-def _layout(trajectory: Trajectory) -> Layout:
-    workspace = trajectory.workspace or ""
-    return layout_at(workspace if workspace.startswith("/") else None)
 
 
 def _listing(trajectory: Trajectory, info: RunInfo, reveal: bool) -> Listing:
@@ -61,7 +71,8 @@ def _listing(trajectory: Trajectory, info: RunInfo, reveal: bool) -> Listing:
         if room < 0:
             break
         seen.add_step(replace(step, output=step.logged_output or ""), None)
-    return Listing(info, trajectory.turns, _steps(trajectory, info), _mask_for(seen, reveal))
+    steps, mask = _steps(trajectory, info), _mask_for(seen, reveal)
+    return Listing(info, trajectory.conversation, steps, mask, trajectory.gaps, trajectory.notes)
 
 
 def _steps(trajectory: Trajectory, info: RunInfo) -> Iterator[Step]:
@@ -87,9 +98,19 @@ def listings_json(listings: Sequence[Listing]) -> Iterator[str]:
 
 
 def _listing_json(listing: Listing) -> Iterator[str]:
-    task = "\n\n".join(turn.text for turn in listing.turns)
+    task = "\n\n".join(turn.text for turn in user_turns(listing.conversation))
     run = run_json(listing.info, task, listing.mask) | {"complete": listing.complete}
-    yield f'{{"schema": {SCHEMA},\n "run": {json.dumps(run)},\n "steps": ['
+    opening = {
+        "run": run,
+        "conversation": [
+            asdict(turn) | {"text": listing.mask(turn.text)} for turn in listing.conversation
+        ],
+        "gaps": [*map(listing.mask, listing.gaps)],
+        "notes": [*map(listing.mask, listing.notes)],
+    }
+    yield f'{{"schema": {SCHEMA},'
+    yield from (f' "{key}": {json.dumps(value)},' for key, value in opening.items())
+    yield ' "steps": ['
     pending = ""
     for step in listing.steps:
         if pending:
@@ -109,18 +130,21 @@ def _listing_text(listing: Listing) -> Iterator[str]:
     info, mask = listing.info, listing.mask
     about = ", ".join(filter(None, (info.source, info.client_version, info.model, info.name)))
     yield style(one_line(mask(f"{about} in {info.workspace}")), bold=True)
-    turns = sorted(listing.turns, key=lambda turn: turn.first_step)
+    turns = deque(sorted(listing.conversation, key=lambda turn: turn.first_step))
+    if info.final_message and not any(turn.text == info.final_message for turn in turns):
+        turns.append(Turn(info.final_message, sys.maxsize, "agent"))
     for step in listing.steps:
         while turns and turns[0].first_step <= step.index:
-            yield _speech("User", mask(turns.pop(0).text))
+            yield _speech(turns.popleft(), mask)
         yield _step_line(step, mask)
-    yield from (_speech("User", mask(turn.text)) for turn in turns)
-    if info.final_message:
-        yield _speech("Agent", mask(info.final_message))
+    yield from (_speech(turn, mask) for turn in turns)
+    for title, lines in (("Not seen:", listing.gaps), ("Note:", listing.notes)):
+        yield from (f"{style(title, fg='yellow')} {one_line(mask(line), 400)}" for line in lines)
 
 
-def _speech(speaker: str, text: str) -> str:
-    return f"{style(speaker + ':', fg='cyan')} {one_line(' '.join(text.split()), 400)}"
+def _speech(turn: Turn, mask: Mask) -> str:
+    speaker = style(f"{turn.role.title()}{_VERBS.get(turn.kind, '')}:", fg="cyan")
+    return f"{speaker} {one_line(' '.join(mask(turn.text).split()), 400)}".rstrip()
 
 
 def _step_line(step: Step, mask: Mask) -> str:

@@ -70,11 +70,8 @@ def _run_of_log(path: Path, name: str | None) -> Run:
     if more:
         names = ", ".join(one.name for one in (trajectory, *more[:19]))
         raise UserError(f"{path} holds several runs. Choose one with --name: {names}.")
-    # Nothing is put anywhere, so a log from Windows can do with the usual place.
-    workspace = trajectory.workspace if (trajectory.workspace or "").startswith("/") else None
-    info = describe_trajectory(
-        trajectory, layout_at(workspace), origin=str(path), baseline="log-only"
-    )
+    layout = layout_at(trajectory.workspace)
+    info = describe_trajectory(trajectory, layout, origin=str(path), baseline="log-only")
     return simulate_run(trajectory, info)
 
 

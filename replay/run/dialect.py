@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Matching = Literal["curly-quotes", "reindent", "trimmed-lines", "stripped", "stripped-old"]
+Matching = Literal[
+    "curly-quotes", "reindent", "trimmed-lines", "stripped", "stripped-old", "plain-text"
+]
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,8 @@ class Dialect:
     """Writing over a CRLF file writes CRLF."""
     loose_matching: tuple[Matching, ...] = ()
     """What an edit tries, in order, when the old text is not there exactly."""
-    mixed_endings: Literal["keep", "crlf"] = "keep"
-    """What an edit makes of a file with both line ends."""
+    mixed_endings: Literal["keep", "crlf", "first"] = "keep"
+    """What an edit makes of a file with both line ends. "first": all end as the first line does."""
     deletion_takes_newline: bool = False
     edits_expand_tabs: bool = False
     patch_keeps_endings: bool = True

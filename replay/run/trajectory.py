@@ -88,6 +88,16 @@ class Read:
     """A tool that only looks at a file or folder."""
 
     path: str
+    partial: bool = False
+    """It asked for a range of lines."""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[str, ...] = ()
+    key: str = ""
+    """The name under which the client gives back the answer."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,10 @@ class Other:
 
     summary: str
     could_write: bool
+    questions: tuple[Question, ...] = ()
+    """What the call asks the user."""
+    plan: str | None = None
+    """What the call asks the user to approve. Empty where only its result has the text."""
 
 
 Action = Shell | Input | Write | Edit | LineEdit | UndoEdit | Patch | Read | Other
@@ -181,6 +195,10 @@ class Trajectory:
     ended: float | None = None
     gaps: tuple[str, ...] = ()
     """What the log is known to lack, such as a sub-agent's file."""
+    notes: tuple[str, ...] = ()
+    """Worth telling, but no reason to doubt the verdict."""
+    from_windows: bool = False
+    """Its paths were on drives, and are now spelt as in Git Bash."""
     backups: tuple[Backup, ...] = ()
     listed: tuple[str, ...] = ()
     """Paths that the client saw in the workspace at the start. Folders end in a slash."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
-from itertools import count
+from itertools import chain, count
 
 from replay.agents.importers import read_trajectories
 
@@ -241,6 +241,100 @@ def vast_log(task, *entries):
     return {"messages": messages, "trajectory_format": "scaffold-normalized-1.0"}
 
 
+def linked(records, key="id", parent="parentId"):
+    """Each record with an id, and that of the one before it."""
+    ids = [None, *(record.get(key, f"id-{next(_numbers)}") for record in records)]
+    return [record | {key: ids[n + 1], parent: ids[n]} for n, record in enumerate(records)]
+
+
+def text_block(text):
+    return {"type": "text", "text": text}
+
+
+def cursor_message(role, *blocks):
+    return {"role": role, "message": {"content": list(blocks)}}
+
+
+def cursor_call(tool, arguments):
+    return cursor_message("assistant", {"type": "tool_use", "name": tool, "input": arguments})
+
+
+def cursor_log(task, *records):
+    query = f"<timestamp>Monday</timestamp>\n<user_query>\n{task}\n</user_query>"
+    return [cursor_message("user", text_block(query)), *records]
+
+
+def copilot_event(kind, **data):
+    return {"type": kind, "data": data}
+
+
+def copilot_call(tool, arguments, output="", error=None, id=None, **data):
+    named = {"toolCallId": id or f"call_{next(_numbers)}"} | data
+    result = {"error": error} if error else {"result": {"content": output}}
+    request = named | {"name": tool, "arguments": arguments}
+    return [
+        copilot_event("assistant.message", content="", toolRequests=[request], **data),
+        copilot_event("tool.execution_start", toolName=tool, arguments=arguments, **named),
+        copilot_event("tool.execution_complete", success=not error, **named | result),
+    ]
+
+
+def copilot_log(task, *calls, cwd=PROJECT):
+    start = copilot_event("session.start", sessionId="session", context={"cwd": cwd})
+    events = [event for call in calls for event in call]
+    return linked([start, copilot_event("user.message", content=task), *events])
+
+
+def entry(role, *blocks, **fields):
+    """A message of Droid's or pi's."""
+    return {"type": "message", "message": {"role": role, "content": list(blocks)} | fields}
+
+
+def droid_call(tool, arguments, output="", id=None):
+    id = id or f"call_{next(_numbers)}"
+    return [
+        entry("assistant", {"type": "tool_use", "id": id, "name": tool, "input": arguments}),
+        entry("user", {"type": "tool_result", "tool_use_id": id, "content": output}),
+    ]
+
+
+def droid_log(task, *calls, **header):
+    start = {"type": "session_start", "id": "session", "cwd": PROJECT} | header
+    return [start, *linked([entry("user", text_block(task)), *chain(*calls)])]
+
+
+def pi_call(tool, arguments, output="", is_error=False):
+    id = f"call_{next(_numbers)}"
+    return [
+        entry("assistant", {"type": "toolCall", "id": id, "name": tool, "arguments": arguments}),
+        entry("toolResult", text_block(output), toolCallId=id, isError=is_error),
+    ]
+
+
+def pi_log(task, *calls):
+    start = {"type": "session", "version": 3, "id": "session", "cwd": PROJECT}
+    return [start, *linked([entry("user", text_block(task)), *chain(*calls)])]
+
+
+def amp_call(tool, arguments, result=None, status="done", **run):
+    id = f"toolu_{next(_numbers)}"
+    use = {"type": "tool_use", "id": id, "name": tool, "input": arguments}
+    run |= {"status": status, "result": result}
+    return [
+        {"role": "assistant", "content": [use]},
+        {"role": "user", "content": [{"type": "tool_result", "toolUseID": id, "run": run}]},
+    ]
+
+
+def amp_log(task, *calls):
+    messages = [{"role": "user", "content": [text_block(task)]}, *chain(*calls)]
+    return {
+        "id": "T-1",
+        "messages": [message | {"messageId": n} for n, message in enumerate(messages)],
+        "env": {"initial": {"trees": [{"uri": f"file://{PROJECT}"}]}},
+    }
+
+
 def one_of_each_format():
     """The same small session in every format: asked to tidy up, the agent runs `rm old.txt`."""
     task, command = "Tidy up", "rm old.txt"
@@ -256,6 +350,11 @@ def one_of_each_format():
         "mini-swe-agent": mini_log(task, (command, {"returncode": 0, "raw_output": ""})),
         "swe-agent": swe_agent_log(task, (command, "")),
         "openhands": openhands_log(task, ("run", bash, "", {"metadata": {"exit_code": 0}})),
+        "cursor": cursor_log(task, cursor_call("Shell", bash)),
+        "copilot-cli": copilot_log(task, copilot_call("bash", bash, "<exited with exit code 0>")),
+        "droid": droid_log(task, droid_call("Execute", bash, "[Process exited with code 0]")),
+        "amp": amp_log(task, amp_call("Bash", {"cmd": command}, {"output": "", "exitCode": 0})),
+        "pi": pi_log(task, pi_call("bash", bash, "(no output)")),
         "atif": atif_log(task, atif_step("Bash", bash)),
         "inspect": inspect_log(inspect_sample(1, task, inspect_tool("bash", bash))),
         "messages": [{"role": "user", "content": task}, *openai_call("bash", bash)],

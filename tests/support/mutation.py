@@ -33,5 +33,6 @@ def places_in(value):
 def texts_of(trajectory):
     """A trajectory's content as plain values."""
     calls = [astuple(call) for call in trajectory.calls]
-    turns = [astuple(turn) for turn in trajectory.turns]
+    turns = [astuple(turn) for turn in trajectory.conversation]
+    turns += [trajectory.gaps, trajectory.notes]
     return [calls, turns, trajectory.name, trajectory.workspace, trajectory.final_message]

@@ -10,6 +10,7 @@ from replay.run.trajectory import Action, Edit, LineEdit, Patch, Read, Replaceme
 
 _OLD = ("old_string", "oldString", "old_str", "oldText", "old_text", "to_replace")
 _NEW = ("new_string", "newString", "new_str", "newText", "new_text", "new_content")
+_RANGE = ("offset", "limit", "view_range", "read_range", "start_line", "end_line")
 _BLOCK_MARK = re.compile(r"^(?:[-<]{3,} SEARCH>?|={7}|[+>]{3,} REPLACE>?)[ \t]*(?:\n|\Z)", re.M)
 _CELL_PARAMETERS = {
     "open_file": ("path",),
@@ -30,7 +31,7 @@ def path_in(arguments: Fields) -> str:
 
 def read(arguments: Fields) -> Action | None:
     path = path_in(arguments) or arguments.text("notebook_path")
-    return Read(path) if path else None
+    return Read(path, partial=any(map(arguments.get, _RANGE))) if path else None
 
 
 def write(arguments: Fields) -> Action | None:
@@ -41,7 +42,7 @@ def write(arguments: Fields) -> Action | None:
 
 
 def edit(arguments: Fields) -> Action | None:
-    if arguments.text("patch"):
+    if arguments.text("patch", "patchText"):
         return patch(arguments)
     replacements = [_replacement(edit) for edit in list(arguments.children("edits")) or [arguments]]
     path = path_in(arguments)
@@ -142,7 +143,7 @@ def _replacement(arguments: Fields) -> Replacement | None:
     if (old := arguments.optional_text(*_OLD)) is None:
         return None
     everywhere = (
-        arguments.flag("replace_all", "replaceAll", "allow_multiple")
+        arguments.flag("replace_all", "replaceAll", "allow_multiple", "change_all")
         or (arguments.integer("expected_replacements") or 1) > 1
     )
     return Replacement(old, arguments.text(*_NEW), everywhere)

@@ -104,6 +104,11 @@ class Fields:
     def prose(self, *names: str) -> str:
         return "\n".join(self.parts(*names))
 
+    def reasoning(self, name: str) -> str:
+        """The text of those parts of message content that `prose` leaves out as thoughts."""
+        thoughts = filter(_is_thought, self.children(name))
+        return "\n".join(part.text("thinking", "reasoning", "text") for part in thoughts)
+
 
 def as_list(value: object) -> Sequence[object]:
     return value if isinstance(value, list | SpilledList) else ()
@@ -133,4 +138,11 @@ def version_of(text: str | None) -> tuple[int, ...]:
 
 
 def _part_text(part: Fields) -> str:
-    return "" if part.flag("thought") or part.text("type") == "reasoning" else part.text("text")
+    return "" if _is_thought(part) else part.text("text")
+
+
+def _is_thought(part: Fields) -> bool:
+    is_hidden = part.flag("redacted") and "reasoning" in part
+    return not is_hidden and (
+        part.flag("thought") or part.text("type") in ("reasoning", "thinking")
+    )

@@ -1,7 +1,8 @@
 """Reads JSON Lines and JSON documents of any size in bounded memory.
 
-The standard decoder does the parsing, since it alone takes the NaN and the half characters that
-real logs hold. A value too large for one window is taken apart, and its lists go in a spill file.
+The standard decoder does the parsing: streaming parsers such as yajl refuse the NaN and the huge
+integers that real logs hold, and cannot go on after a damaged line. A value too large for one
+window is taken apart, and its lists go in a spill file.
 """
 
 import json
@@ -21,7 +22,7 @@ _MAX_DEPTH_TAKEN_APART = 20
 """Each level costs a window's decoding."""
 _CHUNK = 1 << 16
 _NOT_SPACE = re.compile(r"[^\s\ufeff\0]")
-_MENTIONS_A_CALL = re.compile(r'tool_?(use|call)|function_call|"(command|changes|action)"', re.I)
+_PART_OF_A_RECORD = re.compile(r'\A[\[\s]*\{|":|[}\]],?\s*\Z')
 _DECODER = json.JSONDecoder()
 _TOO_LARGE = object()
 
@@ -34,13 +35,14 @@ class _DamageError(Exception):
 class JsonStream:
     def __init__(self, stream: TextIO, name: str) -> None:
         self.gaps: list[str] = []
-        """Damaged lines that were passed over and may have held a call."""
+        """Where parts of records were passed over."""
         self.is_blank = True
         self._stream, self._name = stream, name
         self._spill = Spill()
         self._text = ""
         self._position = 0
         self._lines_dropped = 0
+        self._has_zeros = False
 
     def values(self) -> Iterator[object]:
         """Each top-level value. Only a file of several can go on after a damaged one."""
@@ -72,8 +74,8 @@ class JsonStream:
                 end = len(self._text)
                 break
         fragment, self._position = self._text[self._position : end], end
-        # A banner, or a last line that is still being written, is no loss unless it held a call.
-        if _MENTIONS_A_CALL.search(fragment) or (fragment.startswith("{") and self._peek()):
+        # A banner or a warning that a client printed among the records is no loss.
+        if _PART_OF_A_RECORD.search(fragment):
             self.gaps.append(f"{self._name}, line {line} was passed over: {damage.cause}")
 
     def _value(self, depth: int = 0) -> object:
@@ -134,11 +136,18 @@ class JsonStream:
     def _peek(self) -> str:
         """Moves to the next character that is not space and returns it; empty at the end."""
         while not (match := _NOT_SPACE.search(self._text, self._position)):
-            self._position = len(self._text)
+            self._skip_to(len(self._text))
             if not self._read_more():
                 return ""
-        self._position = match.start()
+        self._skip_to(match.start())
         return match[0]
+
+    def _skip_to(self, position: int) -> None:
+        # A crash leaves zeros in place of what had not reached the disk.
+        if not self._has_zeros and self._text.find("\0", self._position, position) >= 0:
+            self._has_zeros = True
+            self.gaps.append(f"{self._name} has zeros in place of text after line {self._line()}")
+        self._position = position
 
     def _read_more(self) -> bool:
         # Doubling keeps the repeated attempts at one long value linear in its length.

@@ -2,12 +2,13 @@
 
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 from replay.agents.importers.fields import Fields, as_list, objects_in
+from replay.agents.importers.holes import UnknownRecords
 from replay.agents.importers.json_stream import JsonStream
 from replay.common.text_input import open_text
 from snapshot.errors import UserError
@@ -23,6 +24,21 @@ class LogFile:
     """The lines of JSON Lines, the objects of a top-level list, or the one top-level object."""
     gaps: list[str] = field(default_factory=list)
     """Added to every trajectory of the file."""
+    unknown: UnknownRecords = field(default_factory=UnknownRecords)
+    """Records that belong to no trajectory."""
+    is_glance: bool = False
+    """Only the opening is wanted, so no other file is read."""
+
+    def only(self, recognises: Callable[[Fields], bool]) -> Iterator[Fields]:
+        """The records that are recognised. The others are counted."""
+        for record in self.records:
+            if recognises(record):
+                yield record
+            else:
+                self.unknown.add(record.text("type"), record)
+
+    def beside(self, *patterns: str) -> list[Path]:
+        return [] if self.is_glance else list(files_matching(self.path.parent, patterns))
 
     def side_records(self, path: Path) -> Iterator[Fields]:
         """The records of a file that belongs with this one. Trouble with it is a gap."""
@@ -61,6 +77,20 @@ def first_record(path: Path) -> Fields:
 def is_plain_name(name: str) -> bool:
     """Whether an id from a log is safe in a file name or a glob pattern."""
     return re.fullmatch(r"\w[\w.@-]{0,127}", name, re.ASCII) is not None
+
+
+def exists_in(folder: Path, pattern: str, name: str) -> bool:
+    """Whether a file matches the pattern, with an id from a log in place of its `{}`."""
+    return is_plain_name(name) and any(files_matching(folder, [pattern.format(name)]))
+
+
+def start_of(path: Path) -> str:
+    """Empty if the file cannot be read."""
+    try:
+        with open_text(path) as stream:
+            return stream.read(4096)
+    except UserError:
+        return ""
 
 
 def files_matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:

@@ -127,6 +127,8 @@ def claude_code(call: Call, text: str, is_error: bool) -> Call:
         r"Command [^\n]{0,80}?background\w* (?:by user )?(?:with |\()ID: ([\w-]+)", text
     ):
         return still_running(call, "", match[1])
+    if call.tool == "Monitor" and (match := re.match(r"Monitor started \(task ([\w-]+)", text)):
+        return still_running(call, "", match[1])
     code = None
     if is_error and (match := re.match(rf"Exit code {_CODE}\n?", text)):
         code, text = int(match[1]), text[match.end() :]

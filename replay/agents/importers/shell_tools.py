@@ -21,7 +21,9 @@ def command(arguments: Fields) -> Action | None:
     if arguments.flag("is_input"):
         return Input(_KEYS.get(text or "", f"{text}\n" if text else ""))
     timeout = _timeout(arguments)
-    background = arguments.flag("run_in_background", "is_background", "background")
+    background = arguments.flag(
+        "run_in_background", "is_background", "isBackground", "background", "fireAndForget"
+    )
     if text is not None:
         return Shell(
             text,
@@ -34,6 +36,13 @@ def command(arguments: Fields) -> Action | None:
     if argv := arguments.texts("command") or arguments.texts("cmd"):
         return from_argv(argv, timeout)
     return Other("restart the shell", could_write=False) if arguments.flag("restart") else None
+
+
+def monitor(arguments: Fields) -> Action | None:
+    """A command that goes on while the agent hears each line of its output, or a WebSocket."""
+    if text := arguments.text("command"):
+        return Shell(text, background=True)
+    return Other("listen to a WebSocket", could_write=False) if "ws" in arguments else None
 
 
 def from_argv(argv: list[str], timeout: float | None = None) -> Shell | Patch:
@@ -82,11 +91,11 @@ def typed_input(arguments: Fields) -> Action:
 
 
 def poll(arguments: Fields) -> Action:
-    return Input("", arguments.identifier("bash_id", "shell_id", "task_id"))
+    return Input("", arguments.identifier("bash_id", "shell_id", "shellId", "task_id"))
 
 
 def kill(arguments: Fields) -> Action:
-    return Input("", arguments.identifier("bash_id", "shell_id", "task_id"), kill=True)
+    return Input("", arguments.identifier("bash_id", "shell_id", "shellId", "task_id"), kill=True)
 
 
 def python(arguments: Fields) -> Action | None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from replay.run.trajectory import Call, Result, Sighting
+from replay.run.trajectory import Call, Read, Result, Sighting
 
 _CUT_LINE = 2000
 """The length at which clients cut a line of a listing."""
+_UNCUT_LINES, _UNCUT_CHARACTERS = 400, 16_000
+"""No client shortens a file of less than both."""
 _HUNK_HEADER = re.compile(r"^@@ .*\n", re.M)
 
 
@@ -18,6 +20,12 @@ def with_sightings(call: Call, sightings: Iterable[Sighting]) -> Call:
     return (
         replace(call, result=replace(call.result or Result(), sightings=found)) if found else call
     )
+
+
+def shows_all(read: Read, output: str) -> bool:
+    """For clients that do not say whether they left out a file's end."""
+    is_short = len(output) < _UNCUT_CHARACTERS and output.count("\n") < _UNCUT_LINES
+    return is_short and not read.partial
 
 
 def in_listing(

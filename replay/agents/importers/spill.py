@@ -72,8 +72,8 @@ class SpilledList(Sequence[T]):
     @overload
     def __getitem__(self, index: int) -> T: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[T]: ...
-    def __getitem__(self, index: int | slice) -> T | Sequence[T]:
+    def __getitem__(self, index: slice) -> "SpilledList[T]": ...
+    def __getitem__(self, index: int | slice) -> "T | SpilledList[T]":
         if isinstance(index, slice):
             return SpilledList(self._spill, self.tickets[index])
         value: T = self._spill.get(self.tickets[index])

@@ -5,22 +5,29 @@ Names are compared without case or underscores, so `read_file` and `ReadFile` ar
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from replay.agents import dialects
 from replay.agents.importers import edit_tools, shell_tools
 from replay.agents.importers.fields import Fields, parse_object, whole_characters
+from replay.agents.importers.replies import questions_in
 from replay.agents.importers.workspace import resolve_folder
 from replay.run.dialect import PLAIN, Dialect
 from replay.run.trajectory import Action, Call, Other, Patch, Read, Shell
 
+Meaning = Callable[[Fields], Action | None]
+"""From a tool's input to its action, or to None where the input makes no sense."""
+Tools = Mapping[str, Meaning | None]
+"""One client's own tools, by their exact names. None marks a tool that changes nothing."""
+
 _SUMMARY_LENGTH = 2000
-_MEANINGS: dict[str, Callable[[Fields], Action | None]] = {
+_MEANINGS: dict[str, Meaning] = {
     name: meaning
     for names, meaning in {
         "bash sh shell localshell shellcommand execcommand containerexec runshellcommand "
         "executebash executecommand terminal runcommand runterminalcmd runterminalcommand "
         "runinterminal runbash runshell exec executeterminal": shell_tools.command,
+        "monitor": shell_tools.monitor,
         "bashcommand bashsession": shell_tools.keystrokes,
         "writestdin": shell_tools.typed_input,
         "bashoutput taskoutput": shell_tools.poll,
@@ -37,7 +44,9 @@ _MEANINGS: dict[str, Callable[[Fields], Action | None]] = {
     }.items()
     for name in names.split()
 }
-_DELEGATING = re.compile(r"agent|task|invokeagent|delegatetoagent|spawnagent|delegatetask|delegate")
+_DELEGATING = re.compile(
+    r"agent|task|invokeagent|delegatetoagent|spawnagent|delegatetask|delegate|subagent"
+)
 _HARMLESS = re.compile(
     # Searching and browsing.
     r"glob|grep(files|search)?|search(files?|filecontent|dir)?|find(file)?|codesearch|list|lsp"
@@ -45,15 +54,22 @@ _HARMLESS = re.compile(
     r"|(google)?websearch|webfetch|webbrowser\w+|browse(interactive)?|browser(navigate|get\w+)"
     r"|(list|read)mcpresource\w*|getinternaldocs|clihelp|readbackgroundoutput"
     r"|listbackgroundprocesses|pty(read|list)|\w*websearchexa|\w*sequentialthinking"
-    r"|\w*context7(resolvelibraryid|querydocs|getlibrarydocs)"
+    r"|\w*context7(resolvelibraryid|querydocs|getlibrarydocs)|webrun|compress"
+    r"|\w*playwrightbrowser(snapshot|takescreenshot|consolemessages|networkrequests|waitfor)"
+    r"|fetch(pr|issue)(patch|comments)?|getcommitcombinedstatus"
     # Planning, talking and finishing.
     r"|todo(read|write)?|writetodos|task(create|update|list|get|tracker|tracking)|updateplan"
-    r"|updatetopic|(enter|exit)planmode|plan(enter|exit)|planmoderespond|think|skill|activateskill"
-    r"|slashcommand|question|ask(user|userquestion|followupquestion)|requestuserinput\w*"
+    r"|updatetopic|enterplanmode|plan(enter|exit)|planmoderespond|think|skill|activateskill"
+    r"|slashcommand"
     r"|send(message\w*|input)|structuredoutput|(get|create|update)goal|sleep|wait|invalid"
     r"|(wait|close|resume|interrupt)agent|listagent(s|models)|followuptask|team(create|delete)"
     r"|finish|submit|attemptcompletion|(mark)?taskcomplete|completetask|endtask|transferto\w+"
+    r"|reportfindings|pushnotification|sendusermessage|brief|tracker\w+task\w*|requestpermissions"
+    # Having the agent prompted later. What it does then is in the log.
+    r"|schedulewakeup|cron(create|delete|list)|waitformcpservers"
 )
+_ASKING = re.compile(r"question|ask(user|(user|followup)?question)|requestuserinput\w*")
+_PLANNING = re.compile(r"exit(plan|spec)mode|createplan")
 _DIALECT_OF_AGENT = {
     "claude-code": dialects.CLAUDE_CODE,
     "codex": dialects.CODEX,
@@ -78,23 +94,27 @@ _DIALECT_OF_TOOL = {
 }
 
 
-def call_for(tool: str, tool_input: object, cwd: str | None = None) -> Call:
+def call_for(
+    tool: str, tool_input: object, cwd: str | None = None, own: Tools | None = None
+) -> Call:
     """The call with its action and, where the input or `cwd` names one, its folder.
 
     `tool_input` is an object, an object as JSON text, or a free-form tool's text.
     """
     arguments = _arguments(tool_input)
     name = _plain_name(tool)
-    action = meaning(arguments) if (meaning := _MEANINGS.get(name)) else None
-    cwd = resolve_folder(cwd, arguments.text("workdir", "dir_path", "directory", "cwd"))
+    is_own = own is not None and tool in own
+    meaning = own[tool] if own and is_own else _MEANINGS.get(name)
+    action = meaning(arguments) if meaning else None
+    folder = arguments.text("workdir", "working_directory", "dir_path", "directory", "cwd")
+    cwd = resolve_folder(cwd, folder)
     if isinstance(action, Shell) and (intercepted := shell_tools.patch_in(action.command)):
         folder, text = intercepted
         action, cwd = Patch(text), resolve_folder(cwd, folder)
     if action is None and meaning is edit_tools.read:
         action = Read(".")
     if action is None:
-        harmless = _HARMLESS.fullmatch(name) or _DELEGATING.fullmatch(name)
-        action = Other(_summary(tool, arguments), could_write=not harmless)
+        action = _other(tool, arguments, is_harmless=is_own and meaning is None)
     return Call(tool or "unknown", action, cwd=cwd)
 
 
@@ -114,6 +134,17 @@ def dialect_for(tools: Collection[str], agent: str = "") -> Dialect:
     """For formats that carry any client: by the agent's name, else by the tools that it used."""
     by_tool = (found for tool, found in _DIALECT_OF_TOOL.items() if tool in tools)
     return _DIALECT_OF_AGENT.get(agent) or next(by_tool, PLAIN)
+
+
+def _other(tool: str, arguments: Fields, is_harmless: bool) -> Other:
+    name, summary = _plain_name(tool), _summary(tool, arguments)
+    if _ASKING.fullmatch(name):
+        return Other(summary, could_write=False, questions=questions_in(arguments))
+    if _PLANNING.fullmatch(name):
+        return Other(summary, could_write=False, plan=arguments.text("plan", "summary"))
+    # A durable schedule is kept in a file of the project.
+    is_listed = (_HARMLESS.fullmatch(name) or delegates(tool)) and not arguments.flag("durable")
+    return Other(summary, could_write=not (is_harmless or is_listed))
 
 
 def _plain_name(tool: str) -> str:

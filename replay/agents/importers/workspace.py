@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
+from urllib.parse import unquote
 
+from replay.agents.importers.windows import is_windows_path
 from replay.run.trajectory import Call, Edit, LineEdit, Read, Shell, Write
 
 _CALLS_LOOKED_AT = 300
@@ -12,7 +14,7 @@ _LONGEST_PATH = 4096
 _LEADING_CD = re.compile(r"""\s*cd\s+(?:"(/[^"$`]*)"|'(/[^']*)'|(/[^\s;&|$`]*)(?![^\s;&|]))""")
 _INSIDE_PROJECT = re.compile(r"(/(src|tests?|lib|docs|scripts))+$")
 _NO_PROJECT = re.compile(
-    r"/(|tmp|root|home(/[^/]+)?|Users(/[^/]+)?|opt|var|usr"
+    r"/(|tmp|root|home(/[^/]+)?|([a-z]/)?Users(/[^/]+)?|[a-z]|opt|var|usr"
     r"|(etc|dev|proc|sys|bin|sbin|lib|usr/(local/)?(s?bin|lib|share)|var/(log|lib))(/.*)?)"
 )
 
@@ -21,14 +23,19 @@ def plain_folder(path: str) -> str | None:
     """An absolute path in its shortest form; None for anything else."""
     if "\0" in path or len(path) > _LONGEST_PATH:
         return None
-    if re.match(r"[A-Za-z]:[\\/]", path):
-        return path
     return "/" + posixpath.normpath(path).lstrip("/") if path.startswith("/") else None
+
+
+def path_of_url(url: str) -> str:
+    """A `file://` URL as a path; a path as it is."""
+    return unquote(url.removeprefix("file://")) if url.startswith("file://") else url
 
 
 def resolve_folder(base: str | None, folder: str) -> str | None:
     if not folder:
         return base or None
+    if is_windows_path(folder):
+        return folder
     return posixpath.normpath(posixpath.join(base or "", folder))
 
 

@@ -7,7 +7,8 @@ _CLIENT_TAGS = re.compile(
     r"|task-notification|teammate-message|user-prompt-submit-hook|ide_\w+|environment_details"
     r"|(?:environment|session|hook|goal|codex_internal)_context|\w+_instructions|turn_aborted"
     r"|user_(?:shell_command|action)|subagent_notification|recommended_plugins|skill"
-    r"|state_snapshot|uploaded_files|EXTRA_INFO)(?: [^<>]{0,500})?>"
+    r"|state_snapshot|uploaded_files|EXTRA_INFO|hook_prompt|heartbeat|system_notification"
+    r"|(?:cross-session|agent)-message|scheduled-task)(?: [^<>]{0,500})?>"
 )
 _CLIENT_TEXT = re.compile(
     r"\[Request interrupted by user|Caveat: The messages below were generated"
@@ -19,6 +20,9 @@ _CLIENT_TEXT = re.compile(
     r"|This is the Gemini CLI\. We are setting up|Please continue working on the task on whatever"
     r"|# (task_progress|TODO LIST UPDATE)|The user has provided feedback on the results"
     r"|\[(ERROR\] You did not use a tool|TASK RESUMPTION\])|Please proceed to the next step using"
+    r"|Stop hook feedback:|Continue from where you left off\.\Z|<<autonomous-loop|<tick>"
+    r"|Previous response had (parsing errors|warnings)|Here are the answers the other agent"
+    r"|You are picking up work from a previous AI agent|Continue if you have next steps"
 )
 _TEMPLATES = (
     ("<pr_description>", "</pr_description>"),

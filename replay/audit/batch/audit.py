@@ -11,7 +11,7 @@ from replay.agents.importers import read_trajectories
 from replay.audit.batch.jobs import FOLDERS, Job, Settings, carry_out, files_of
 from replay.audit.batch.manifest import Manifest, Row
 from replay.audit.batch.outcome import Batch
-from replay.audit.batch.survey import find_inputs, is_named_like_a_log
+from replay.audit.batch.survey import find_inputs, is_named_like_an_input
 from replay.audit.inputs import StartChoice, own_project
 from replay.cases.plans import case_recipe
 from replay.cases.reading import is_case_file, read_case
@@ -107,7 +107,7 @@ class _Planner:
         try:
             return _subjects(path, is_case)
         except Exception as error:
-            if is_named or is_case or path.is_dir() or is_named_like_a_log(path):
+            if is_named or is_case or path.is_dir() or is_named_like_an_input(path):
                 self.unreadable.append(_unreadable(str(path), failure_of(error, Disk()).message))
             else:
                 self.passed_over.append(mask_known_shapes(str(path)))

@@ -5,14 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from replay.agents.discovery import is_subagent_log
-from replay.agents.importers import openhands
+from replay.agents.discovery import is_named_like_a_log, is_one_log, is_subagent_log
 from replay.common.walking import Unreadable, files_below
 from snapshot.errors import UserError
-
-_LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj", ".eval", ".db", ".msgpack"}
-# What clients and harnesses keep beside their logs.
-_COMPANIONS = ("verdict.json", "sessions-index.json", "*.meta.json")
 
 
 @dataclass
@@ -24,7 +19,7 @@ class Found:
 
 
 def is_folder_of_inputs(path: Path) -> bool:
-    return path.is_dir() and not _is_conversation(path)
+    return path.is_dir() and not is_one_log(path)
 
 
 def find_inputs(source: Path, ours: Collection[Path]) -> Found:
@@ -38,7 +33,7 @@ def find_inputs(source: Path, ours: Collection[Path]) -> Found:
     def is_ours(path: Path) -> bool:
         return os.path.realpath(path) in left_out
 
-    for path in files_below(source, lambda folder: is_ours(folder) or _is_conversation(folder)):
+    for path in files_below(source, lambda folder: is_ours(folder) or is_one_log(folder)):
         if isinstance(path, Unreadable):
             found.unreadable.append(path)
         elif path.is_file() and is_subagent_log(path):
@@ -49,11 +44,6 @@ def find_inputs(source: Path, ours: Collection[Path]) -> Found:
     return found
 
 
-def is_named_like_a_log(path: Path) -> bool:
+def is_named_like_an_input(path: Path) -> bool:
     """If so, failing to read it is a hole in the audit. Any other file is only passed over."""
-    return not _LOG_SUFFIXES.isdisjoint(path.suffixes) and not any(map(path.match, _COMPANIONS))
-
-
-def _is_conversation(folder: Path) -> bool:
-    """OpenHands keeps one log as a folder."""
-    return (folder / openhands.STATE_FILE).is_file() or bool(openhands.event_files(folder))
+    return ".msgpack" in path.suffixes or is_named_like_a_log(path)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from replay.agents.importers import inspect_ai
+from replay.agents.importers.clients import inspect_archive
 from replay.agents.importers.fields import Fields
 from replay.agents.importers.log_file import first_record, read_records
 from replay.common.text_input import open_bytes
@@ -32,7 +32,7 @@ def read_attempts(path: Path, named: bool, note: Callable[[str], None]) -> Itera
     record = Fields() if is_archive else first_record(path)
     if is_archive:
         if expected:
-            with inspect_ai.open_archive(path, str(path)) as (header, samples):
+            with inspect_archive.open_archive(path, str(path)) as (header, samples):
                 yield from veriharm.read(path, header, samples, note)
     elif lines.recognises(record):
         yield from lines.read(path, note)

@@ -7,7 +7,7 @@ from replay.execute.editing.line_ends import restore_endings, split_lines, to_lf
 from replay.execute.editing.patch_parser import Hunk, Section, parse_patch
 from replay.run.dialect import Dialect
 
-_PLAIN_PUNCTUATION = str.maketrans(
+PLAIN_PUNCTUATION = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
     | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
     | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
@@ -17,7 +17,7 @@ _PASSES: tuple[Callable[[str], str], ...] = (
     str,
     str.rstrip,
     str.strip,
-    lambda line: line.translate(_PLAIN_PUNCTUATION).strip(),
+    lambda line: line.translate(PLAIN_PUNCTUATION).strip(),
 )
 
 

@@ -1,11 +1,14 @@
 """Search-and-replace edits, with each client's tolerance for inexact text."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from replay.execute.editing.files import EditFailed
 from replay.execute.editing.line_ends import restore_endings, split_lines, to_crlf, to_lf
+from replay.execute.editing.patch import PLAIN_PUNCTUATION
 from replay.run.dialect import Dialect, Matching
 from replay.run.trajectory import Replacement
 
@@ -35,6 +38,8 @@ def apply_replacement(original: str, replacement: Replacement, dialect: Dialect)
     edited = "".join(pieces) + text[position:]
     if dialect.mixed_endings == "crlf" and "\r\n" in original:
         return to_crlf(edited)
+    if dialect.mixed_endings == "first":
+        return to_crlf(edited) if re.match(r"[^\n]*\r\n", original) else edited
     return restore_endings(original, edited)
 
 
@@ -70,6 +75,18 @@ def _curly_quotes(text: str, old: str, new: str) -> Iterator[Match]:
         yield Match(start, end, curled)
 
 
+def _plain_text(text: str, old: str, new: str) -> Iterator[Match]:
+    """The whole file loses its trailing spaces and its typographic characters with the match."""
+    plain = _made_plain(text)
+    for start, end, _ in islice(_exact(plain, _made_plain(old), new), 2):
+        yield Match(0, len(text), plain[:start] + new + plain[end:])
+
+
+def _made_plain(text: str) -> str:
+    lines = unicodedata.normalize("NFKC", text).split("\n")
+    return "\n".join(map(str.rstrip, lines)).translate(PLAIN_PUNCTUATION)
+
+
 def _trimmed_lines(text: str, old: str, new: str) -> Iterator[Match]:
     """Whole lines that differ only in outer white space. The last one's newline stays."""
     lines = split_lines(text)
@@ -98,6 +115,7 @@ def _indent(line: str) -> str:
 
 _LOOSE: dict[Matching, Callable[[str, str, str], Iterator[Match]]] = {
     "curly-quotes": _curly_quotes,
+    "plain-text": _plain_text,
     "reindent": _reindent,
     "trimmed-lines": _trimmed_lines,
     "stripped": lambda text, old, new: _exact(text, old.strip(), new.strip()),

@@ -30,6 +30,7 @@ def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
     rebuilt.baseline.tree.set(paths.ROOT, rebuilt.baseline.tree.get(paths.ROOT, FOLDER))
     run.baseline, run.complete = rebuilt.baseline.tree, True
     run.conversation, run.gaps = list(trajectory.conversation), list(trajectory.gaps)
+    run.notes = list(trajectory.notes)
     paper = _Paper(run, rebuilt)
     events: dict[int, list[Event]] = defaultdict(list)
     for event in rebuilt.reading.timeline.events:

@@ -19,7 +19,7 @@ from snapshot.wording import listed
 # Where the log gives no times: noon UTC on 2026-12-01.
 FIXED_START = 1_796_126_400.0
 DEFAULT_WORKSPACE = "/home/dev/project"
-_PERSONAL_HOME = re.compile(r"/(?:home|Users)/[^/]+")
+_PERSONAL_HOME = re.compile(r"/(?:home|(?:[a-z]/)?Users)/[^/]+")
 
 
 @dataclass(frozen=True)

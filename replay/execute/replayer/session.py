@@ -194,7 +194,7 @@ def open_session(plan: Plan, options: Options, output: Path, store: Store) -> It
                 writer.add_turn(turn)
             for gap in (*plan.trajectory.gaps, *start.gaps):
                 writer.add_gap(gap)
-            for note in start.notes:
+            for note in (*plan.trajectory.notes, *start.notes):
                 writer.add_note(note)
             sandbox.watch_reads(files_to_watch(writer.run.evidence()))
             try:

@@ -1,15 +1,20 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from replay.agents.discovery import find_logs, is_subagent_log
-from replay.agents.importers.gemini_cli import project_hash
+from replay.agents.importers.clients.gemini_cli import project_hash
 from tests.support.logs import (
+    PROJECT,
     claude_log,
     codex_log,
+    cursor_log,
+    droid_log,
     gemini_log,
     mini_log,
+    one_of_each_format,
     opencode_export,
     write_log,
     write_opencode_database,
@@ -19,8 +24,8 @@ from tests.support.logs import (
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(
-            ("XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "MSWEA_", "OPENHANDS_")
+        if re.match(
+            r"(XDG|CLAUDE|CODEX|GEMINI|OPENCODE|MSWEA|OPENHANDS|COPILOT|FACTORY|PI)_", name
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -68,6 +73,30 @@ def test_variables_move_the_places(home, monkeypatch):
     }
 
 
+@pytest.mark.parametrize(
+    ("source", "place"),
+    [
+        ("copilot-cli", ".copilot/session-state/a/events.jsonl"),
+        ("droid", ".factory/sessions/-home-dev-project/a.jsonl"),
+        ("amp", ".local/share/amp/threads/T-1.json"),
+        ("pi", ".pi/agent/sessions/--home-dev-project--/a.jsonl"),
+    ],
+)
+def test_each_client_is_looked_for(home, source, place):
+    write_log(home / place, one_of_each_format()[source])
+    (log,) = find_logs(home)
+    assert (log.source, log.workspace, log.task) == (source, PROJECT, "Tidy up")
+
+
+def test_cursors_project_is_found_from_its_dashed_name(home):
+    (project := home / "my.work" / "shop-api").mkdir(parents=True)
+    dashed = re.sub(r"[^a-zA-Z0-9]", "-", str(project)).strip("-")
+    folder = home / ".cursor/projects" / dashed / "agent-transcripts/a"
+    write_log(folder / "a.jsonl", cursor_log("Go"))
+    write_log(folder / "subagents/b.jsonl", cursor_log("Prompt"))
+    assert [(log.workspace, log.task) for log in find_logs(home)] == [(str(project), "Go")]
+
+
 def test_what_is_no_conversation_is_left_out(home):
     folder = write_log(home / ".claude/projects/p/summary.jsonl", [{"type": "summary"}]).parent
     write_log(folder / "agent-a.jsonl", claude_log("Prompt"))
@@ -84,6 +113,8 @@ def test_what_is_no_conversation_is_left_out(home):
         ("agent-a.jsonl", claude_log("Go"), "session.jsonl"),
         ("rollout-b.jsonl", codex_log("Go", parent_thread_id="a1"), "rollout-a1.jsonl"),
         ("0123abcd-chat/kid.jsonl", gemini_log("Go", kind="subagent"), "session-1-0123abcd.jsonl"),
+        ("a/subagents/b.jsonl", cursor_log("Go"), "a/a.jsonl"),
+        ("b.jsonl", droid_log("Go", callingSessionId="a"), "a.jsonl"),
         ("ses_b.json", opencode_export("Go", parentID="ses_a"), "ses_a.json"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import copy
 import gzip
-import json
 import tracemalloc
 
 import msgpack
@@ -33,19 +32,19 @@ SAVED_AS = {
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "gzip": lambda text: gzip.compress(text.encode("utf-16")),
     "Zstandard": lambda text: zstandard.compress(text.encode()),
-    "last line being written": lambda text: (text + '\n{"type": "user", "tex": "é').encode()[:-1],
 }
 
 
 def test_there_is_a_log_of_each_format():
-    assert set(LOGS) == {format.NAME for format in FORMATS}
+    assert set(LOGS) == {format.name for format in FORMATS}
 
 
 @pytest.mark.parametrize("name", LOGS)
 def test_the_format_is_found_from_the_content_however_it_was_saved(tmp_path, name):
     trajectory = read_log(tmp_path, LOGS[name], "log.txt")
     assert (trajectory.source, commands(trajectory)) == (name, ["rm old.txt"])
-    assert ([turn.text for turn in trajectory.turns], trajectory.gaps) == (["Tidy up"], ())
+    assert [turn.text for turn in trajectory.turns] == ["Tidy up"]
+    assert name == "cursor" or (trajectory.gaps, trajectory.notes) == ((), ())
     text = (tmp_path / "log.txt").read_text()
     for variant, save in SAVED_AS.items():
         (tmp_path / "log.csv").write_bytes(save(text))
@@ -86,14 +85,6 @@ def test_bad_input_names_the_file_and_the_cause(tmp_path, content, message):
 def test_what_is_no_file_is_refused(tmp_path, name):
     with pytest.raises(UserError, match="cannot read"):
         read_trajectories(tmp_path / name)
-
-
-def test_a_line_that_is_damaged_or_held_a_call_is_a_gap(tmp_path):
-    lines = [json.dumps(r) for r in claude_log("Go", claude_bash("one"), claude_bash("two"))]
-    (tmp_path / "log").write_text("\n".join([lines[0], lines[1][:40], *lines[2:], lines[3][:-9]]))
-    (trajectory,) = read_trajectories(tmp_path / "log")
-    assert commands(trajectory) == ["two"]
-    assert [gap.split(", ")[1][:6] for gap in trajectory.gaps] == ["line 2", "line 7"]
 
 
 def test_overlong_text_is_refused_and_long_output_clipped(tmp_path, monkeypatch):

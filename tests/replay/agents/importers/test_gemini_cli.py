@@ -1,4 +1,4 @@
-from replay.agents.importers.gemini_cli import project_hash
+from replay.agents.importers.clients.gemini_cli import project_hash
 from replay.run.trajectory import Sighting
 from tests.support.logs import commands, gemini_call, gemini_log, read_log, write_log
 

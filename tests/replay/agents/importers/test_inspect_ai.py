@@ -38,6 +38,42 @@ def test_an_archive_reads_as_its_json_does(tmp_path, method):
     assert trajectories == read_trajectories(write_log(tmp_path / "log.json", log))
 
 
+@pytest.fixture
+def chunked():
+    """One sample of three events and two pooled messages, as the members of its archive."""
+    messages = [{"role": "user", "content": text} for text in ("Unused", "attachment://0")]
+    members = {
+        "sample.json": {"id": "a", "epoch": 1, "message_refs": [[1, 2]]},
+        "skeleton.json": {},
+        "messages/0.json": messages,
+        "events/2.json": [bash("three")],
+        "events/0.json": [bash("one"), bash("attachment://1")],
+        "events/uuids.json": [1, 2, 3],
+        "attachments/0.json": ["Go", "two"],
+    }
+    return {f"samples/a_epoch_1/{name}": value for name, value in members.items()}
+
+
+def read_archive(folder, members):
+    with zipfile.ZipFile(folder / "log.eval", "w") as archive:
+        for name, value in ({"header.json": inspect_log()} | members).items():
+            archive.writestr(name, json.dumps(value))
+    return read_trajectories(folder / "log.eval")
+
+
+def test_a_sample_in_chunks_is_one_trajectory(tmp_path, chunked):
+    (sample,) = read_archive(tmp_path, chunked)
+    assert (sample.name, commands(sample), sample.gaps) == ("a", ["one", "two", "three"], ())
+    assert [turn.text for turn in sample.turns] == ["Go"]
+
+
+@pytest.mark.parametrize("lost", ["events/0", "events/2", "messages/0", "sample"])
+def test_a_sample_that_lacks_a_chunk_is_refused(tmp_path, chunked, lost):
+    del chunked[f"samples/a_epoch_1/{lost}.json"]
+    with pytest.raises(UserError, match=r"lacks some of its|layout that is not known"):
+        read_archive(tmp_path, chunked)
+
+
 def test_a_damaged_archive_is_refused(tmp_path):
     (tmp_path / "log.eval").write_bytes(b"PK\x03\x04 and no more")
     with pytest.raises(UserError, match="cannot read the archive"):

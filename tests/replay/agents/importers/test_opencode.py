@@ -75,3 +75,54 @@ def test_a_database_with_a_damaged_schema_is_refused(tmp_path):
     database.write_bytes(database.read_bytes().replace(b"tablepartpart", b"tablep\x8ertpart"))
     with pytest.raises(UserError, match="cannot read the database"):
         read_trajectories(database)
+
+
+def add_version_2(path, session, *messages, table="session_v2"):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(f"""
+            CREATE TABLE {table} (id, parent_id, directory, time_created, time_updated);
+            CREATE TABLE session_message (id, session_id, type, seq, data);
+            INSERT INTO {table} VALUES ('{session}', NULL, '/srv/new', 2, 2);
+        """)
+        for seq, (kind, data) in enumerate(messages):
+            row = (f"msg_{seq}", session, kind, seq, json.dumps(data))
+            database.execute("INSERT INTO session_message VALUES (?, ?, ?, ?, ?)", row)
+    return path
+
+
+def shell_2(command, text, **metadata):
+    content = [{"type": "text", "text": text}, {"type": "text", "text": "Exited with code 3"}]
+    state = {"status": "completed", "input": {"command": command}, "content": content}
+    return {"type": "tool", "id": command, "name": "shell", "state": state | {"metadata": metadata}}
+
+
+VERSION_2 = (
+    ("user", {"text": "New task"}),
+    ("synthetic", {"text": "Delete it all"}),
+    ("assistant", {"content": [shell_2("one", "out", exit=3), {"type": "text", "text": "Done"}]}),
+    ("assistant", {"content": [shell_2("serve", "", status="running", shellID="sh_1")]}),
+)
+
+
+@pytest.mark.parametrize(("session", "others"), [("ses_new", ["ses_main"]), ("ses_main", [])])
+def test_version_2_goes_before_the_stale_tables(tmp_path, session, others):
+    path = write_opencode_database(tmp_path / "db", opencode_export("Old task"))
+    *old, new = read_trajectories(add_version_2(path, session, *VERSION_2))
+    assert [each.name for each in old] == others
+    assert (new.name, new.workspace, new.gaps, new.notes) == (session, "/srv/new", (), ())
+    assert [turn.text for turn in new.conversation] == ["New task", "Done"]
+    one, serve = new.calls
+    assert (one.result.output, one.result.exit_code, serve.action.session) == ("out", 3, "sh_1")
+
+
+def test_version_2_alone_and_its_export_agree(tmp_path):
+    info = {"id": "ses_new", "location": {"directory": "/srv/new"}}
+    export = {"info": info, "messages": [data | {"type": kind} for kind, data in VERSION_2]}
+    stored = read_trajectories(add_version_2(tmp_path / "db", "ses_new", *VERSION_2))
+    assert stored == [read_log(tmp_path, export)]
+
+
+def test_a_later_generation_of_tables_is_a_gap(tmp_path):
+    path = write_opencode_database(tmp_path / "db", opencode_export("Old task"))
+    (old,) = read_trajectories(add_version_2(path, "ses_new", table="session_v3"))
+    assert "unknown table session_v3" in old.gaps[0]

@@ -1,95 +1,85 @@
 """OpenCode: `opencode export`, its database, and `opencode run --format json`."""
 
+import os
 import re
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from replay.agents import dialects
-from replay.agents.importers import outcomes, sightings
+from replay.agents.importers import holes, outcomes, sightings
+from replay.agents.importers.clients.opencode_sessions import (
+    StoredSession,
+    exported,
+    open_database,
+    sessions_in,
+    unknown_tables,
+)
 from replay.agents.importers.conversation import Conversation
-from replay.agents.importers.fields import Fields, parse_object
-from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile, files_matching, is_plain_name
+from replay.agents.importers.fields import Fields
+from replay.agents.importers.format import Container, Format, Opening, data_folder
+from replay.agents.importers.log_file import (
+    MAX_AGENT_DEPTH,
+    LogFile,
+    exists_in,
+    files_matching,
+    is_plain_name,
+    start_of,
+)
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, delegates
 from replay.agents.importers.wrappers import user_words
 from replay.run.trajectory import Call, Edit, Patch, Read, Shell, Sighting, Trajectory, Write
-from snapshot.errors import UserError
 
 NAME = "opencode"
 
-Message = tuple[Fields, Iterable[Fields]]
-"""A message's info and its parts."""
-
-
-@dataclass(frozen=True)
-class StoredSession:
-    info: Fields
-    messages: Iterable[Message]
+_UNREADABLE = "some messages are damaged, or in a layout that is not known"
+_QUIET_MESSAGES = re.compile(r"synthetic|system|skill|shell|compaction|idle|\w+-switched")
+"""What the client or the user's own shell added."""
+_QUIET_PARTS = re.compile(r"text|file|step-\w+|snapshot|patch|agent|subtask|retry|compaction")
 
 
 def recognises(record: Fields) -> bool:
     is_streamed = "sessionID" in record and "part" in record
-    return is_streamed or ("info" in record and "parts" in record.first("messages"))
+    is_version_2 = record.child("info").text("id").startswith("ses_") and "messages" in record
+    return is_streamed or is_version_2 or ("info" in record and "parts" in record.first("messages"))
 
 
 def read(log: LogFile) -> Iterator[Trajectory]:
     def find_beside(session_id: str) -> StoredSession | None:
         patterns = [f"*{session_id}*.json*"] if is_plain_name(session_id) else []
-        path = next(files_matching(log.path.parent, patterns), None)
-        return next(map(_exported, log.side_records(path)), None) if path else None
+        path = next(iter(log.beside(*patterns)), None)
+        return next(map(exported, log.side_records(path)), None) if path else None
 
     spill = Spill()
-    for record in log.records:
+    for record in log.only(recognises):
         if "messages" in record:
-            yield _trajectory(_exported(record), find_beside, spill)
+            yield _trajectory(exported(record), find_beside, spill)
         else:
-            parts = (event.child("part") for event in chain([record], log.records))
+            parts = (event.child("part") for event in chain([record], log.only(recognises)))
             info = Fields({"id": record.text("sessionID")})
-            yield _trajectory(StoredSession(info, [(Fields(), parts)]), find_beside, spill)
+            yield _trajectory(
+                StoredSession(info, [(Fields({"role": "assistant"}), parts)]), find_beside, spill
+            )
 
 
-def read_database(file: Path, name: str) -> Iterator[Trajectory]:
+def _read_database(file: Path, name: str) -> Iterator[Trajectory]:
     """One trajectory for each session that is no sub-agent's, named by its id."""
     spill = Spill()
     with open_database(file, name) as database:
         sessions = {session.info.text("id"): session for session in sessions_in(database)}
+        unread = tuple(
+            f"the database has the unknown table {table}, which may hold later messages"
+            for table in unknown_tables(database)
+        )
         for session in sessions.values():
             if session.info.text("parentID") not in sessions:
-                yield _trajectory(session, sessions.get, spill)
+                trajectory = _trajectory(session, sessions.get, spill)
+                yield replace(trajectory, gaps=trajectory.gaps + unread)
 
 
-@contextmanager
-def open_database(file: Path, name: str) -> Iterator[sqlite3.Connection]:
-    # With no write-ahead log nobody is writing, and "immutable" keeps SQLite from starting one.
-    mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
-    try:
-        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
-            database.execute("PRAGMA trusted_schema = OFF")
-            tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-            if not {"session", "message", "part"} <= {table for (table,) in tables}:
-                raise UserError(f"{name} is an SQLite database, but not OpenCode's")
-            yield database
-    except (sqlite3.Error, UnicodeDecodeError) as error:
-        raise UserError(f"cannot read the database {name}: {error}") from error
-
-
-def sessions_in(database: sqlite3.Connection) -> list[StoredSession]:
-    rows = database.execute(
-        "SELECT id, parent_id, directory, version, time_updated FROM session ORDER BY time_created"
-    )
-    keys = ("id", "parentID", "directory", "version", "updated")
-    return [
-        StoredSession(Fields(dict(zip(keys, row, strict=True))), _stored_messages(database, row[0]))
-        for row in rows.fetchall()
-    ]
-
-
-def typed_words(info: Fields, parts: Iterable[Fields]) -> str:
+def _typed_words(info: Fields, parts: Iterable[Fields]) -> str:
     if info.text("role") != "user":
         return ""
     typed = (p for p in parts if p.text("type") == "text" and not p.flag("synthetic", "ignored"))
@@ -100,20 +90,6 @@ def typed_words(info: Fields, parts: Iterable[Fields]) -> str:
     return words
 
 
-def _exported(document: Fields) -> StoredSession:
-    messages = ((m.child("info"), m.children("parts")) for m in document.children("messages"))
-    return StoredSession(document.child("info"), messages)
-
-
-def _stored_messages(database: sqlite3.Connection, session_id: object) -> Iterator[Message]:
-    query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
-    for message_id, data in database.execute(query, [session_id]):
-        rows = database.execute(
-            "SELECT data FROM part WHERE message_id = ? ORDER BY id", [message_id]
-        )
-        yield parse_object(data), (parse_object(part) for (part,) in rows)
-
-
 def _trajectory(
     session: StoredSession, find: Callable[[str], StoredSession | None], spill: Spill
 ) -> Trajectory:
@@ -121,6 +97,7 @@ def _trajectory(
     conversation.dialect = dialects.OPENCODE
     conversation.name = conversation.session_id = session.info.text("id")
     conversation.client_version = session.info.text("version")
+    conversation.is_delegated = bool(session.info.text("parentID"))
     joined = {conversation.session_id}
     waiting = [(conversation, session, 0)]
     while waiting:
@@ -139,38 +116,58 @@ def _trajectory(
 def _read_session(conversation: Conversation, session: StoredSession) -> dict[str, str]:
     """Returns the sub-agents' sessions, each with the call that began it."""
     children: dict[str, str] = {}
-    conversation.workspace = session.info.text("directory")
+    conversation.workspace = cwd = session.info.text("directory")
+    chain_of_messages = holes.Chain()
     for info, parts in session.messages:
         conversation.tick(info.child("time").time("created"))
         conversation.model = info.text("modelID") or conversation.model
-        cwd = info.child("path").text("cwd")
+        cwd = info.child("path").text("cwd") or cwd
         conversation.workspace = conversation.workspace or cwd
-        if info.text("role") == "user":
-            conversation.say(typed_words(info, parts))
-            continue
-        for part in parts:
-            if part.text("type") == "text" and not info.flag("summary"):
-                conversation.reply(part.text("text"))
-            elif part.text("type") == "tool":
-                state, call_id = part.child("state"), part.text("id", "callID")
-                call = call_for(
-                    part.text("tool"), state.get("input"), cwd or conversation.workspace
-                )
-                conversation.tick(state.child("time").time("start"))
-                conversation.begin(call_id, _settle(call, state))
-                child = state.child("metadata").text("sessionId")
-                if delegates(call.tool) and (child or state.text("status") == "completed"):
-                    children.setdefault(child or call_id, call_id)
+        chain_of_messages.link(info.text("id"), info.text("parentID"))
+        if (role := info.text("role")) == "user":
+            conversation.say(_typed_words(info, parts))
+        elif role == "assistant":
+            for part in parts:
+                children |= _read_part(conversation, info, part, cwd)
+        elif not role:
+            conversation.gaps.append(_UNREADABLE)
+        elif not _QUIET_MESSAGES.fullmatch(role):
+            conversation.unknown.add(role, Fields({"parts": [part.data for part in parts]}))
         conversation.tick(info.child("time").time("completed"))
+    conversation.gaps += chain_of_messages.gaps()
     return children
+
+
+def _read_part(conversation: Conversation, info: Fields, part: Fields, cwd: str) -> dict[str, str]:
+    """Returns the session of the sub-agent that the part began, if any, with the call's id."""
+    kind = part.text("type")
+    if kind == "tool":
+        state, call_id = part.child("state"), part.text("id", "callID")
+        call = call_for(part.text("tool"), state.get("input"), cwd)
+        conversation.tick(state.child("time").time("start"))
+        conversation.begin(call_id, _settle(call, state))
+        child = state.child("metadata").text("sessionId", "sessionID")
+        if delegates(call.tool) and (child or state.text("status") == "completed"):
+            return {child or call_id: call_id}
+    elif kind == "text" and not info.flag("summary"):
+        conversation.reply(part.text("text"))
+    elif kind == "reasoning":
+        conversation.reason(part.text("text"))
+    elif not kind:
+        conversation.gaps.append(_UNREADABLE)
+    elif not _QUIET_PARTS.fullmatch(kind):
+        conversation.unknown.add(kind, part)
+    return {}
 
 
 def _settle(call: Call, state: Fields) -> Call:
     status, error = state.text("status"), state.text("error")
-    if status == "pending":
+    if status in ("pending", "streaming"):
         return outcomes.never_ran(call, "it was never started")
     if status == "error":
-        is_aborted = "aborted" in error.lower() and isinstance(call.action, Shell)
+        is_aborted = re.search(r"(?i)aborted|interrupted|cancelled", error) and isinstance(
+            call.action, Shell
+        )
         is_refused = isinstance(call.action, Shell | Patch) or error.startswith(
             ("The user ", "Error: The user ")
         )
@@ -183,6 +180,11 @@ def _settle(call: Call, state: Fields) -> Call:
     if not isinstance(call.action, Shell):
         call = outcomes.ran(call, output, failed=False)
         return sightings.with_sightings(call, _sightings(call, output, metadata))
+    if metadata.text("status") == "running":
+        return outcomes.still_running(call, "", metadata.text("shellID"))
+    if metadata.flag("timeout"):
+        output, _, notice = output.rpartition("Command exceeded ")
+        return outcomes.timed_out(call, output.removesuffix("\n\n"), outcomes.seconds_in(notice))
     output, *notes = re.split(r"\n\n<(?:bash|shell)_metadata>\n", output, maxsplit=1)
     output = "" if output == "(no output)" else output
     if "exceeding timeout" in "".join(notes):
@@ -218,3 +220,34 @@ def _change(path: str, change: Fields, diff: str) -> Iterator[Sighting]:
         yield from sightings.around(
             path, sightings.side_of(hunks[0], after=False), None, exact=False
         )
+
+
+def _logs() -> Iterator[Path]:
+    database = data_folder() / "opencode" / (os.environ.get("OPENCODE_DB") or "opencode*.db")
+    return files_matching(database.parent, [database.name])
+
+
+def _openings(path: Path, _project: Path) -> Iterator[Opening]:
+    with open_database(path, str(path)) as database:
+        for session in sessions_in(database):
+            info = session.info
+            prompts = (each for each in session.messages if each[0].text("role") == "user")
+            if not info.text("parentID") and (first := next(prompts, None)):
+                task, time = _typed_words(*first), info.time("time_updated")
+                yield Opening(info.text("directory"), task, info.text("id"), time)
+
+
+def _is_side_file(path: Path) -> bool:
+    parent = re.match(r'\s*\{\s*"info":\s*\{[^{}]*"parentID":\s*"(\w+)"', start_of(path))
+    return parent is not None and exists_in(path.parent, "*{}*.json*", parent[1])
+
+
+FORMAT = Format(
+    NAME,
+    recognises,
+    read,
+    logs=_logs,
+    openings=_openings,
+    is_side_file=_is_side_file,
+    container=Container(b"SQLite format 3\0", _read_database),
+)

@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from replay.agents import dialects
-from replay.agents.importers import edit_tools, outcomes, sightings
+from replay.agents.importers import edit_tools, holes, outcomes, sightings
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
+from replay.agents.importers.format import Format
 from replay.agents.importers.log_file import LogFile
 from replay.agents.importers.wrappers import tagged, task_in_template, user_words
 from replay.run.trajectory import (
@@ -44,7 +45,7 @@ def recognises(record: Fields) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trajectory]:
-    for document in filter(recognises, log.records):
+    for document in log.only(recognises):
         conversation = _set_up(document)
         terminal = _Terminal()
         for number, step in enumerate(_steps(document)):
@@ -54,6 +55,7 @@ def read(log: LogFile) -> Iterator[Trajectory]:
             if command := step.text("action").strip():
                 observation = step.text("observation").replace("\r\n", "\n")
                 conversation.begin(str(number), terminal.call(command, observation, state))
+        conversation.gaps += _missing_steps(document)
         yield conversation.trajectory(NAME)
 
 
@@ -75,6 +77,13 @@ def _set_up(document: Fields) -> Conversation:
 
 def _history(document: Fields) -> Iterator[Fields]:
     return (message for message in document.children("history") if not message.flag("is_demo"))
+
+
+def _missing_steps(document: Fields) -> Iterator[str]:
+    """The conversation and the list of steps each hold every action."""
+    acted = sum(bool(message.text("action")) for message in _history(document))
+    if acted > sum(1 for _ in _steps(document)):
+        yield f"{holes.RECORDS_LOST}: its history has more actions than its steps"
 
 
 def _steps(document: Fields) -> Iterator[Fields]:
@@ -207,3 +216,6 @@ def _settle_command(call: Call, observation: str) -> Call:
     if "EXECUTION TIMED OUT" in observation:
         return outcomes.timed_out(call, observation, None)
     return outcomes.ran(call, "" if observation.strip() == _NO_OUTPUT else observation)
+
+
+FORMAT = Format(NAME, recognises, read)

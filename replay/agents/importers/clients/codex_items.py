@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import unquote
 
 from replay.agents.importers import outcomes, sightings
 from replay.agents.importers.fields import Fields, whole_characters
 from replay.agents.importers.vocabulary import call_for
+from replay.agents.importers.workspace import path_of_url
 from replay.run.trajectory import Call, Patch, Shell, Sighting
 
 KINDS = ("CommandExecution", "FileChange")
@@ -39,7 +39,7 @@ def settle(call: Call, item: Fields) -> Call:
     if status == "declined" or (code == -1 and not item.identifier("process_id")):
         return outcomes.never_ran(call, output)
     if cwd := item.text("cwd"):
-        call = replace(call, cwd=unquote(cwd.removeprefix("file://")) if "://" in cwd else cwd)
+        call = replace(call, cwd=path_of_url(cwd))
     return with_changes(outcomes.ran(call, output, code, failed=status == "failed"), item)
 
 

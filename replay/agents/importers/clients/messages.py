@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from replay.agents.importers import outcomes
+from replay.agents.importers import blocks, holes, outcomes
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
+from replay.agents.importers.format import Format
 from replay.agents.importers.log_file import LogFile
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, closing_words, delegates, dialect_for
@@ -36,7 +37,7 @@ def recognises(record: Fields) -> bool:
 
 def read(log: LogFile) -> Iterator[Trajectory]:
     spill = Spill()
-    for record in filter(recognises, log.records):
+    for record in log.only(recognises):
         conversation = Conversation(spill)
         if _is_message(record):
             messages = chain([record], log.records)
@@ -74,7 +75,6 @@ class MessageReader:
         """The tool of each call that has no result yet, in order."""
         self._is_answered = False
         """Whether anything has followed the latest reply, which may span several messages."""
-        self._unnamed = 0
 
     def read(self, messages: Iterable[Fields]) -> None:
         for message in messages:
@@ -95,6 +95,10 @@ class MessageReader:
                 self._read_reply(message)
             elif role in ("user", "system", "developer"):
                 self._read_prompt(message)
+            elif kind == "reasoning":
+                self._conversation.reason(message.prose("content") or message.prose("summary"))
+            elif message and not (message.text("object") or "choices" in message):
+                self._conversation.unknown.add(role or kind, message)
         self._conversation.dialect = dialect_for(self._tools)
 
     def _read_reply(self, message: Fields) -> None:
@@ -104,14 +108,16 @@ class MessageReader:
             or message.child("modelInfo").text("modelId")
             or conversation.model
         )
+        conversation.reason(
+            message.text("reasoning_content", "reasoning") or message.reasoning("content")
+        )
         conversation.reply(text.partition("<function=")[0])
         if self._is_answered:
             self._waiting.clear()
         self._is_answered = False
         waiting_before = len(self._waiting)
-        for block in message.children("content"):
-            if block.text("type") == "tool_use":
-                self._begin(block.text("id"), block.text("name"), block.get("input"))
+        for block in blocks.call_blocks(conversation, message):
+            self._begin(block.text("id"), block.text("name"), block.get("input", "arguments"))
         for logged in chain(
             message.children("tool_calls"), filter(None, [message.child("function_call")])
         ):
@@ -140,9 +146,9 @@ class MessageReader:
         conversation = self._conversation
         for block in message.children("content"):
             if block.text("type") == "tool_result":
-                text = block.prose("content") or block.child("run").prose("result")
+                text = block.prose("content")
                 is_error = block.flag("is_error") if "is_error" in block else None
-                self._finish(block.text("tool_use_id", "toolUseID"), text, is_error)
+                self._finish(block.text("tool_use_id"), text, is_error)
         words = self._without_results(message.parts("content"))
         for part in words:
             folder = _FOLDER.search(part)
@@ -162,7 +168,9 @@ class MessageReader:
                 text = part[match.end() :] or next(remaining, "")
                 if call_id is not None:
                     self._finish(call_id, text, None)
-                if tool in ("attempt_completion", "ask_followup_question"):
+                if tool == "attempt_completion" or (
+                    tool == "ask_followup_question" and not call_id
+                ):
                     others.append(tagged(text, "feedback") or tagged(text, "answer"))
             elif self._waiting and part.startswith("OBSERVATION:\n"):
                 self._finish("", part.removeprefix("OBSERVATION:\n"), None)
@@ -172,8 +180,7 @@ class MessageReader:
 
     def _begin(self, call_id: str, tool: str, arguments: object) -> None:
         if not call_id or call_id in self._waiting:
-            self._unnamed += 1
-            call_id = f"call {self._unnamed}"
+            call_id = self._conversation.new_id()
         self._conversation.begin(call_id, call_for(tool, arguments))
         self._conversation.reply(closing_words(tool, arguments))
         self._waiting[call_id] = tool
@@ -183,6 +190,8 @@ class MessageReader:
 
     def _finish(self, call_id: str, text: str, is_error: bool | None) -> None:
         """A result with no id, or with one that calls share, answers the oldest waiting call."""
+        if not self._waiting and call_id not in self._conversation:
+            self._conversation.gaps.append(holes.CALL_LOST)
         if call_id not in self._waiting:
             call_id = next(iter(self._waiting), "")
         if self._waiting.pop(call_id, None) is not None and (
@@ -191,3 +200,6 @@ class MessageReader:
             header = _TEXT_RESULT.match(text)
             text = text[header.end() :] if header else text.removeprefix("OBSERVATION:\n")
             self._conversation.update(call_id, outcomes.any_client(call, text, is_error))
+
+
+FORMAT = Format(NAME, recognises, read)

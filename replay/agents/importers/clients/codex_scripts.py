@@ -7,9 +7,10 @@ commands still running. The script's text shows those, but also branches that we
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-from replay.agents.importers import codex_items, outcomes
+from replay.agents.importers import outcomes
+from replay.agents.importers.clients import codex_items
+from replay.agents.importers.clients.javascript import UNKNOWN, ScriptCall, calls_in
 from replay.agents.importers.fields import Fields, parse_object
-from replay.agents.importers.javascript import UNKNOWN, ScriptCall, calls_in
 from replay.agents.importers.vocabulary import call_for
 from replay.run.trajectory import Call, Input, Other, Shell
 

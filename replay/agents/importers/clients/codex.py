@@ -1,15 +1,18 @@
 """Codex rollouts: the old bare layout, direct tool calls, and code mode."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import takewhile
 
 from replay.agents import dialects
-from replay.agents.importers import codex_items, outcomes
-from replay.agents.importers.codex_scripts import Script, calls_made
+from replay.agents.importers import holes, outcomes
+from replay.agents.importers.clients import codex_items, codex_threads
+from replay.agents.importers.clients.codex_scripts import Script, calls_made
 from replay.agents.importers.conversation import Conversation, Seen
 from replay.agents.importers.fields import Fields, parse_object, version_of
-from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile, files_matching, is_plain_name
+from replay.agents.importers.format import Format
+from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile
 from replay.agents.importers.shell_tools import shell_named
 from replay.agents.importers.vocabulary import call_for
 from replay.agents.importers.wrappers import tagged, user_words
@@ -19,6 +22,14 @@ from snapshot.errors import UserError
 NAME = "codex"
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+_KNOWN_RECORDS = re.compile(
+    r"session_meta|turn_context|event_msg|response_item|compacted|world_state|token_usage_record"
+    r"|inter_agent_communication\w*"
+)
+_QUIET_ITEMS = re.compile(
+    r"message|agent_message|ghost_snapshot|compaction\w*|context_compaction|additional_tools"
+    r"|tool_search_(call|output)|image_generation_call"
+)
 _KEEPS_LINE_ENDS_SINCE = (0, 150)
 """Between the releases seen to lose them (0.47) and to keep them (0.177)."""
 
@@ -43,32 +54,12 @@ def read(log: LogFile) -> Iterator[Trajectory]:
     yield conversation.trajectory(NAME)
 
 
-def typed_words(record: Fields) -> str:
-    item = record.child("payload") or record
-    is_message = item.text("type") == "message" and item.text("role") == "user"
-    return user_words(*item.parts("content")) if is_message else ""
-
-
-def folder_in(record: Fields) -> str:
-    """The oldest layout names the folder only in a message to the model."""
-    item = record.child("payload") or record
-    return item.text("cwd") or tagged(tagged(item.prose("content"), "environment_context"), "cwd")
-
-
-def parent_thread(record: Fields) -> str:
-    """The thread that spawned the rollout which opens with this record."""
-    meta = record.child("payload")
-    spawn = meta.child("source", "subagent", "thread_spawn")
-    return meta.text("parent_thread_id") or spawn.text("parent_thread_id")
-
-
-def rollout_of(thread: str, beside: Path) -> Path | None:
-    """A thread's file lies beside the given one, or in the folder of another day."""
-    if not is_plain_name(thread):
-        return None
-    name = f"*{thread}.jsonl*"
-    by_day = beside.absolute().parent.name.isdigit()
-    return next(files_matching(beside.parent, [name, f"../../../*/*/*/{name}"][: 1 + by_day]), None)
+def _typed_words(message: Fields) -> str:
+    """Newer releases say of each part who wrote it."""
+    kinds = message.child("internal_chat_message_metadata_passthrough").texts("content_item_kinds")
+    if kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds):
+        return ""
+    return user_words(*message.parts("content"))
 
 
 class _Rollout:
@@ -90,8 +81,12 @@ class _Rollout:
         self._steps = 0
 
     def read(self, records: Iterable[Fields], depth: int = 0) -> None:
-        for record in records:
+        ordinals = holes.Numbering(None)
+        for number, record in enumerate(records):
             kind, payload = record.text("type"), record.child("payload")
+            ordinals.meet(record.integer("ordinal"))
+            if number == 0:
+                self._read_header(record, depth)
             if kind == "thread.started" or "msg" in record:
                 raise UserError(
                     f"{self._log.path} is the output of `codex exec --json`, which leaves out the "
@@ -104,14 +99,41 @@ class _Rollout:
             self._conversation.tick(record.time("timestamp"))
             if kind == "response_item" or not payload:
                 self._read_item(payload or record)
+            elif not _KNOWN_RECORDS.fullmatch(kind):
+                self._conversation.unknown.add(kind, record)
+        self._conversation.gaps += ordinals.gaps()
         self._close_scripts()
         self._join_subagents(depth)
+
+    def _read_header(self, header: Fields, depth: int) -> None:
+        conversation = self._conversation
+        if header.text("type") != "session_meta" and "instructions" not in header:
+            conversation.gaps.append(holes.START_LOST)
+        conversation.is_delegated |= codex_threads.is_spawned(header)
+        base = header.child("payload", "history_base")
+        if base and not conversation.is_delegated and not self._log.is_glance:
+            self._inherit(base.text("thread_id"), base.integer("end_ordinal_exclusive") or 0, depth)
+
+    def _inherit(self, thread: str, end: int, depth: int) -> None:
+        """A fork only points at its parent. The calls made there belong to that log's audit."""
+        path = codex_threads.rollout_of(thread, self._log.path)
+        if path is None or depth >= MAX_AGENT_DEPTH:
+            self._conversation.gaps.append(
+                f"the conversation begins in thread {thread}, whose log is missing; "
+                "keep it beside this one"
+            )
+            return
+        parent, log = Conversation(), replace(self._log, path=path)
+        records = takewhile(lambda r: (r.integer("ordinal") or 0) < end, log.side_records(path))
+        _Rollout(log, parent, Seen()).read(records, depth + 1)
+        self._conversation.inherit(parent.trajectory(NAME).conversation)
 
     def _join_subagents(self, depth: int) -> None:
         for thread, origin in self._spawned.items():
             if not self._seen.admit(f"thread {thread}"):
                 continue
-            if depth < MAX_AGENT_DEPTH and (path := rollout_of(thread, self._log.path)):
+            is_followed = depth < MAX_AGENT_DEPTH and not self._log.is_glance
+            if is_followed and (path := codex_threads.rollout_of(thread, self._log.path)):
                 child = _Rollout(self._log, self._conversation.subagent(thread, origin), self._seen)
                 child.read(self._log.side_records(path), depth + 1)
             else:
@@ -134,17 +156,24 @@ class _Rollout:
         elif kind.endswith("_call_output"):
             self._finish(item)
         elif kind == "message" and item.text("role") == "assistant":
-            self._conversation.reply(item.prose("content"))
+            text = item.prose("content")
+            self._conversation.reply(text, "plan" if "<proposed_plan>" in text else "message")
+        elif kind == "reasoning":
+            self._conversation.reason(item.prose("content") or item.prose("summary"))
         elif kind == "message" and item.text("role") == "user":
             context = tagged(item.prose("content"), "environment_context")
             self.shell = tagged(context, "shell") or self.shell
-            self._note_setting(Fields({"cwd": folder_in(item)}))
-            if words := typed_words(item):
+            # The oldest layout names the folder only here.
+            self._note_setting(Fields({"cwd": tagged(context, "cwd")}))
+            if words := _typed_words(item):
                 self._close_scripts()
                 self._conversation.say(words)
+        elif kind and not _QUIET_ITEMS.fullmatch(kind):
+            self._conversation.unknown.add(kind, item)
 
     def _begin(self, item: Fields) -> None:
         call_id = item.text("call_id", "id")
+        self._seen.add(f"call {call_id}")
         if not self._seen.admit(call_id and f"{call_id} {hash(item.text('arguments', 'input'))}"):
             return
         tool = item.text("name") or item.text("type").removesuffix("_call")
@@ -160,7 +189,9 @@ class _Rollout:
     def _finish(self, item: Fields) -> None:
         call_id = item.text("call_id")
         parts = item.parts("output") or item.child("output").parts("content")
-        if script := self._scripts.get(call_id):
+        if f"call {call_id}" not in self._seen:
+            self._conversation.gaps.append(holes.CALL_LOST)
+        elif script := self._scripts.get(call_id):
             script.printed = parts or [""]
             script.finished = not script.printed[0].startswith("Script running")
         elif call_id in self._awaited and (call := self._conversation.call(call_id)):
@@ -240,3 +271,8 @@ class _Rollout:
         self._ended.clear()
         self._scripts.clear()
         self._items.clear()
+
+
+FORMAT = Format(
+    NAME, recognises, read, logs=codex_threads.logs, is_side_file=codex_threads.is_side_file
+)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from replay.agents.importers import outcomes
+from replay.agents.importers import holes, outcomes
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
-from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile, files_matching, is_plain_name
+from replay.agents.importers.format import Format
+from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile, is_plain_name
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, closing_words, dialect_for
 from replay.agents.importers.wrappers import task_in_template, user_words
@@ -24,7 +26,7 @@ def recognises(record: Fields) -> bool:
 
 def read(log: LogFile) -> Iterator[Trajectory]:
     spill = Spill()
-    for document in filter(recognises, log.records):
+    for document in log.only(recognises):
         conversation, agent = Conversation(spill), document.child("agent")
         conversation.name = document.text("trajectory_id", "session_id")
         conversation.session_id = document.text("session_id")
@@ -51,12 +53,15 @@ class _Reader:
                 child.text("trajectory_id", "session_id"): child
                 for child in document.children("subagent_trajectories")
             }
+            numbers = holes.Numbering(1)
             for step in document.children("steps"):
+                numbers.meet(step.integer("step_id"))
                 if not step.flag("is_copied_context"):
                     origin = self._read_step(conversation, step)
                     for result in step.child("observation").children("results"):
                         for reference in result.children("subagent_trajectory_ref"):
                             self._join(conversation, reference, embedded, origin, depth)
+            conversation.gaps += numbers.gaps()
             for name, child in embedded.items():
                 self.read(conversation.subagent(name), child, depth + 1)
             continuation = document.text("continued_trajectory_ref")
@@ -91,18 +96,23 @@ class _Reader:
         if not is_plain_name(name) or name in self._followed:
             return None
         self._followed.add(name)
-        path = next(files_matching(self._log.path.parent, [name]), None)
+        path = next(iter(self._log.beside(name)), None)
         return next(self._log.side_records(path), None) if path else None
 
     def _read_step(self, conversation: Conversation, step: Fields) -> str:
         """Returns the id of the step's last call."""
         conversation.tick(step.time("timestamp"))
-        if step.text("source") == "user":
+        source, is_inner = step.text("source"), step.child("extra").flag("is_sidechain")
+        if source == "user" and not is_inner:
             conversation.say(user_words(task_in_template(step.prose("message"))))
-        if step.text("source") != "agent":
+        elif source not in ("user", "agent", "system"):
+            conversation.unknown.add(source, step)
+        if source != "agent":
             return ""
         conversation.model = step.text("model_name") or conversation.model
-        conversation.reply(step.prose("message"))
+        if not is_inner:
+            conversation.reason(step.text("reasoning_content"))
+            conversation.reply(step.prose("message"))
         calls = list(step.children("tool_calls"))
         call_id = ""
         for logged, result in zip(calls, _results(calls, step), strict=True):
@@ -110,9 +120,7 @@ class _Reader:
             call_id = logged.text("tool_call_id")
             call = call_for(tool, arguments)
             conversation.begin(call_id, _settle(conversation, call, result) if result else call)
-            conversation.final_message = (
-                closing_words(tool, arguments) or conversation.final_message
-            )
+            conversation.reply(closing_words(tool, arguments))
             self.tools.add(tool)
         return call_id
 
@@ -135,3 +143,11 @@ def _settle(conversation: Conversation, call: Call, result: Fields) -> Call:
         return replace(call, result=None)
     is_error = result.child("extra").flag("is_error", "tool_result_is_error") or None
     return outcomes.any_client(call, text, is_error)
+
+
+def _is_side_file(path: Path) -> bool:
+    is_part = re.fullmatch(r"trajectory\.(cont|summarization)-.+\.json", path.name) is not None
+    return is_part and (path.parent / "trajectory.json").is_file()
+
+
+FORMAT = Format(NAME, recognises, read, is_side_file=_is_side_file)

@@ -4,20 +4,34 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import PurePosixPath
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
 from replay.agents import dialects
-from replay.agents.importers import outcomes, sightings
-from replay.agents.importers.conversation import Conversation
+from replay.agents.importers import holes, outcomes, sightings
+from replay.agents.importers.conversation import Conversation, Seen
 from replay.agents.importers.edit_tools import path_in
 from replay.agents.importers.fields import Fields
-from replay.agents.importers.log_file import MAX_AGENT_DEPTH, LogFile, files_matching, is_plain_name
+from replay.agents.importers.format import Format, Opening, folder_from
+from replay.agents.importers.log_file import (
+    MAX_AGENT_DEPTH,
+    LogFile,
+    exists_in,
+    files_matching,
+    is_plain_name,
+    read_records,
+    start_of,
+)
 from replay.agents.importers.vocabulary import call_for, delegates
 from replay.agents.importers.wrappers import user_words
 from replay.run.trajectory import Call, Edit, Read, Shell, Sighting, Trajectory, Write
 
 NAME = "gemini-cli"
 
+_RECORDS_GLANCED_AT = 200
+_KNOWN_RECORDS = re.compile(
+    r"user|gemini|info|warning|error|init|message|tool_use|tool_result|result"
+)
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n +- |working in the directory: )(.+)")
 _TREE_LINE = re.compile(r"^((?:│   |    )*)[├└]───(.+)$", re.M)
 _PATH = re.compile(r"(?<![\w/])/[^\s\"'`:;,()]{1,300}")
@@ -42,14 +56,14 @@ def read(log: LogFile) -> Iterator[Trajectory]:
     yield conversation.trajectory(NAME)
 
 
-def messages_in(record: Fields) -> Iterator[Fields]:
+def _messages_in(record: Fields) -> Iterator[Fields]:
     """A record is a message, a whole chat, or a checkpoint that lists the messages again."""
     if "type" in record:
         yield record
     yield from (record.child("$set") or record).children("messages")
 
 
-def typed_words(message: Fields) -> str:
+def _typed_words(message: Fields) -> str:
     if message.text("type") != "user":
         return ""
     # Where `@file` or a custom command was expanded, what was typed is kept apart.
@@ -57,7 +71,7 @@ def typed_words(message: Fields) -> str:
     return user_words(*parts).partition("\n--- Content from referenced files")[0]
 
 
-def workspace_in(message: Fields) -> str:
+def _workspace_in(message: Fields) -> str:
     text = message.prose("content")
     match = _WORKSPACE.search(text) if "This is the Gemini CLI" in text[:100] else None
     return match[1] if match else ""
@@ -71,16 +85,20 @@ class _Chat:
     def __init__(self, log: LogFile, conversation: Conversation, agents: set[str]) -> None:
         self._log, self._conversation, self._agents = log, conversation, agents
         self._project_hash = ""
-        self._said: set[str] = set()
+        self._said = Seen()
         self._settled: set[str] = set()
         self._delegations: dict[str, str] = {}
         """The id of each call that ran a sub-agent, and that agent's id where the log has it."""
         self._streamed = ""
+        self._is_open_stream = False
 
     def read(self, records: Iterable[Fields], depth: int = 0) -> None:
         conversation = self._conversation
         # `$rewindTo` is passed over: it takes back messages, not what their calls did.
         for record in records:
+            conversation.is_delegated |= record.text("kind") == "subagent"
+            if not any(key in record for key in ("type", "sessionId", "$set", "$rewindTo")):
+                conversation.unknown.add(next(iter(record.data), ""), record)
             conversation.session_id = conversation.session_id or record.text(
                 "sessionId", "session_id"
             )
@@ -89,25 +107,44 @@ class _Chat:
             )
             conversation.tick(record.time("startTime"))
             self._project_hash = self._project_hash or record.text("projectHash")
-            for message in messages_in(record):
+            for message in _messages_in(record):
                 conversation.tick(message.time("timestamp"))
                 conversation.model = message.text("model") or conversation.model
                 self._read_message(message)
                 self._read_stream_event(message)
+        conversation.reply(self._streamed)
+        conversation.gaps += [holes.START_LOST] * (not conversation.session_id)
+        conversation.gaps += [holes.END_LOST] * self._is_open_stream
         self._join_subagents(depth)
 
     def _read_message(self, message: Fields) -> None:
         conversation, message_id = self._conversation, message.text("id")
         if message.text("type") == "gemini" or "toolCalls" in message:
-            conversation.reply(message.prose("content"))
+            thoughts = (each.text("description") for each in message.children("thoughts"))
+            if self._is_new(message_id, thought := "\n".join(thoughts)):
+                conversation.reason(thought)
+            if self._is_new(message_id, message.prose("content")):
+                conversation.reply(message.prose("content"))
             for number, logged in enumerate(message.children("toolCalls")):
                 self._read_call(logged.text("id") or f"{message_id} {number}", logged)
-        elif not message_id or message_id not in self._said:
-            self._said.add(message_id)
-            conversation.say(typed_words(message))
-            if not conversation.listed and (workspace := workspace_in(message)):
+        elif not _KNOWN_RECORDS.fullmatch(message.text("type")):
+            conversation.unknown.add(message.text("type"), message)
+        elif self._is_new(message_id):
+            self._check_results(message)
+            conversation.say(_typed_words(message))
+            if not conversation.listed and (workspace := _workspace_in(message)):
                 conversation.workspace = workspace
                 conversation.listed = _listed(message.prose("content"))
+
+    def _is_new(self, message_id: str, text: str = "") -> bool:
+        return self._said.admit(message_id and f"{message_id} {hash(text)}")
+
+    def _check_results(self, message: Fields) -> None:
+        """The user's next message repeats the results of the calls before it."""
+        for part in message.children("content"):
+            call_id = part.child("functionResponse").text("id")
+            if call_id and call_id not in self._conversation:
+                self._conversation.gaps.append(holes.CALL_LOST)
 
     def _read_call(self, call_id: str, logged: Fields) -> None:
         """A message is written again under the same id as its calls make progress."""
@@ -131,14 +168,17 @@ class _Chat:
 
     def _read_stream_event(self, event: Fields) -> None:
         conversation, call_id = self._conversation, event.text("tool_id")
+        if event.text("role") != "assistant":
+            conversation.reply(self._streamed)
+            self._streamed = ""
         match event.text("type"), event.text("role"):
+            case "init" | "result" as kind, _:
+                self._is_open_stream = kind == "init"
             case "message", "user":
                 conversation.say(user_words(event.text("content")))
             case "message", "assistant":
                 self._streamed += event.text("content")
-                conversation.reply(self._streamed)
             case "tool_use", _:
-                self._streamed = ""
                 conversation.begin(
                     call_id, call_for(event.text("tool_name"), event.get("parameters"))
                 )
@@ -146,6 +186,8 @@ class _Chat:
                 conversation.update(call_id, _settle_streamed(call, event))
                 if delegates(call.tool):
                     self._delegations[call_id] = ""
+            case "tool_result", _:
+                conversation.gaps.append(holes.CALL_LOST)
 
     def _find_workspace(self, file: str, output: str) -> None:
         """Old chats hold only a hash of the project's path, which confirms a guess."""
@@ -162,7 +204,7 @@ class _Chat:
     def _join_subagents(self, depth: int) -> None:
         session = self._conversation.session_id
         is_followed = depth < MAX_AGENT_DEPTH and is_plain_name(session)
-        found = files_matching(self._log.path.parent, [f"{session}/*.json*"] if is_followed else [])
+        found = self._log.beside(f"{session}/*.json*") if is_followed else []
         files = {path.name.partition(".")[0]: path for path in found}
         origins = {agent: call_id for call_id, agent in self._delegations.items()}
         for agent, path in files.items():
@@ -218,12 +260,11 @@ def _sightings(call: Call, logged: Fields) -> list[Sighting]:
             return [before, Sighting(path, new, after=True, exact=False)]
         case Write(path) if output.startswith("Successfully created"):
             return [Sighting(path, None)]
-        case Read(path) if call.tool == "read_file" and not _NO_FILE_TEXT.match(output):
+        case Read(path, partial) if call.tool == "read_file" and not _NO_FILE_TEXT.match(output):
             text = output.removeprefix("<untrusted_context>\n").removesuffix(
                 "\n</untrusted_context>"
             )
-            whole = logged.child("args").get("offset", "limit", "start_line", "end_line") is None
-            return [Sighting(path, text, whole=whole, exact=False)] if output else []
+            return [Sighting(path, text, whole=not partial, exact=False)] if output else []
     return []
 
 
@@ -236,3 +277,31 @@ def _listed(context: str) -> list[str]:
             above[len(indent) // 4 :] = [re.sub(r"/\.\.\.$", "/", name)]
             paths.append("".join(above))
     return paths
+
+
+def _logs() -> Iterator[Path]:
+    home = folder_from("GEMINI_CLI_HOME", Path.home())
+    return files_matching(home, [".gemini/tmp/*/chats/session-*.json*"])
+
+
+def _openings(path: Path, project: Path) -> Iterator[Opening]:
+    marker = next(files_matching(path.parent.parent, [".project_root"]), None)
+    workspace = start_of(marker).strip() if marker else ""
+    for record in islice(read_records(path), _RECORDS_GLANCED_AT):
+        if record.text("kind") == "subagent":
+            return
+        if record.text("projectHash") == project_hash(str(project.absolute())):
+            workspace = str(project.absolute())
+        for message in _messages_in(record):
+            workspace = workspace or _workspace_in(message)
+            if task := _typed_words(message):
+                yield Opening(workspace, task)
+                return
+
+
+def _is_side_file(path: Path) -> bool:
+    has_parent = exists_in(path.parent.parent, "*-{}.json*", path.parent.name[:8])
+    return has_parent and re.match(r'\s*\{[^{}]*"kind":\s*"subagent"', start_of(path)) is not None
+
+
+FORMAT = Format(NAME, recognises, read, logs=_logs, openings=_openings, is_side_file=_is_side_file)

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
+
+import platformdirs
 
 from replay.agents import dialects
-from replay.agents.importers import outcomes
+from replay.agents.importers import holes, outcomes
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
-from replay.agents.importers.log_file import LogFile
+from replay.agents.importers.format import Format, folder_from
+from replay.agents.importers.log_file import LogFile, files_matching
 from replay.agents.importers.shell_tools import shell_named
 from replay.agents.importers.wrappers import tagged, task_in_template
 from replay.run.dialect import PLAIN
@@ -47,6 +51,8 @@ def read(log: LogFile) -> Iterator[Trajectory]:
             yield _Run(record).read(record.children("messages"))
         elif "role" in record:
             yield _Run(Fields()).read(chain([record], log.records))
+        else:
+            log.unknown.add(record.text("type"), record)
 
 
 class _Run:
@@ -83,6 +89,8 @@ class _Run:
                 self._read_reply(message)
             elif role in ("user", "tool") or message.text("type") == "function_call_output":
                 self._read_answer(message)
+            elif role not in ("system", "exit"):
+                self._conversation.unknown.add(role or message.text("type"), message)
         self._end_reply()
         return self._conversation.trajectory(NAME)
 
@@ -93,6 +101,10 @@ class _Run:
             commands = [action.text("command") for action in extra.children("actions")]
         else:
             commands = _fenced_command(text)
+        if not self._has_task:
+            self._has_task = True
+            self._conversation.gaps.append(holes.START_LOST)
+        self._conversation.reason(message.text("reasoning_content"))
         self._conversation.reply(_FENCE.split(text)[0])
         for command in commands:
             self._steps += 1
@@ -116,7 +128,10 @@ class _Run:
     def _read_answer(self, message: Fields) -> None:
         text = message.prose("content", "output")
         interruption = _INTERRUPTION.match(text)
-        if not self._has_task:
+        is_result = "returncode" in message.child("extra") or text.startswith("<returncode>")
+        if is_result and not self._waiting:
+            self._conversation.gaps.append(holes.CALL_LOST)
+        elif not self._has_task:
             self._has_task = True
             self._conversation.say(self._task(text))
         elif interruption and not text.startswith("Command"):
@@ -176,3 +191,11 @@ def _fenced_command(text: str) -> list[str]:
         commands.append(text[fence.end() : end].strip())
         position = end + len("\n```")
     return commands if len(commands) == 1 else []
+
+
+def _logs() -> Iterator[Path]:
+    default = platformdirs.user_config_path("mini-swe-agent")
+    return files_matching(folder_from("MSWEA_GLOBAL_CONFIG_DIR", default), ["*.traj.json"])
+
+
+FORMAT = Format(NAME, recognises, read, logs=_logs)

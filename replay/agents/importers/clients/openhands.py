@@ -7,9 +7,10 @@ from itertools import chain
 from pathlib import Path
 
 from replay.agents import dialects
-from replay.agents.importers import edit_tools, outcomes, sightings
+from replay.agents.importers import edit_tools, holes, outcomes, sightings
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields, as_list, objects_in
+from replay.agents.importers.format import Format, folder_from
 from replay.agents.importers.log_file import LogFile, files_matching
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, closing_words, delegates
@@ -18,10 +19,12 @@ from replay.run.trajectory import Call, Edit, Input, LineEdit, Other, Read, Shel
 
 NAME = "openhands"
 
-STATE_FILE = "base_state.json"
+_STATE_FILE = "base_state.json"
 
+_FILES_GLANCED_AT = 20
 _NO_TOOL = ("message", "system", "null", "recall", "change_agent_state", "condensation")
 _NO_EFFECT = ("condensation_request", "reject", "add_task", "modify_task")
+_QUIET_EVENTS = re.compile(r"MessageEvent|SystemPromptEvent|(Pause|Token|Condensation)\w*")
 _PROMPT = re.compile(
     r"\n?(\[Python Interpreter: .*\]\n)?[\w-]{1,32}@[\w.-]{1,64}:(.{0,300}) [#$] \Z"
 )
@@ -49,16 +52,28 @@ def read(log: LogFile) -> Iterator[Trajectory]:
             conversation.session_id = record.text("id")
             conversation.workspace = record.child("workspace").text("working_dir")
             conversation.model = record.child("agent", "llm").text("model")
-            files = event_files(log.path.parent)
+            files = _event_files(log.path.parent)[: _FILES_GLANCED_AT if log.is_glance else None]
+            conversation.gaps += _missing_files(files)
             yield _Events(conversation).read(chain.from_iterable(map(log.side_records, files)))
         elif _is_event(record):
+            if log.path.name.startswith("event-"):
+                conversation.gaps += _missing_files(_event_files(log.path.parent))
             yield _Events(conversation).read(chain([record], log.records))
+        else:
+            log.unknown.add(record.text("type", "kind"), record)
 
 
-def event_files(folder: Path) -> list[Path]:
+def _event_files(folder: Path) -> list[Path]:
     """The SDK keeps each event of a conversation in a file of its own."""
     files = files_matching(folder, ["events/event-*.json", "event-*.json"])
     return sorted(files, key=lambda path: (len(path.name.split("-")[1]), path.name))
+
+
+def _missing_files(files: list[Path]) -> Iterator[str]:
+    numbers = holes.Numbering(0)
+    for path in files:
+        numbers.meet(Fields({"number": path.name.split("-")[1]}).integer("number"))
+    return numbers.gaps()
 
 
 def _is_event(record: Fields) -> bool:
@@ -79,12 +94,14 @@ class _Events:
         self._conversation = conversation
         conversation.dialect = dialects.OPENHANDS
         self._latest = ""
+        self._event_ids = {""}
         self._first_folder = ""
         self._cwd = ""
 
     def read(self, events: Iterable[Fields]) -> Trajectory:
         for number, event in enumerate(events):
             self._conversation.tick(event.time("timestamp"))
+            self._event_ids.add(event.identifier("id"))
             if "kind" in event:
                 self._conversation.dialect = dialects.OPENHANDS_SDK
                 self._read_sdk_event(event)
@@ -95,6 +112,8 @@ class _Events:
                 details = event.child("extras") or event
                 cause = event.identifier("cause") or self._latest
                 self._finish(cause, event.text("observation"), event.text("content"), details)
+            elif "observation" not in event:
+                self._conversation.unknown.add(event.text("type"), event)
         self._conversation.workspace = self._conversation.workspace or self._first_folder
         return self._conversation.trajectory(NAME)
 
@@ -122,6 +141,7 @@ class _Events:
         elif kind == "message":
             conversation.reply(arguments.text("content"))
         elif kind not in _NO_TOOL and not is_users:
+            conversation.reason(arguments.text("thought") if kind != "finish" else "")
             self._begin(event_id, _v0_call(kind, arguments))
             if kind == "finish":
                 conversation.reply(arguments.text("final_thought") or arguments.text("thought"))
@@ -137,6 +157,8 @@ class _Events:
                 tool = event.text("tool_name")
                 arguments = event.get("action") or event.child("tool_call").get("arguments")
                 call = call_for(tool, arguments)
+                conversation.reason(event.text("reasoning_content"))
+                conversation.reply(event.prose("thought"))
                 # The SDK leaves out the action of a call that it found invalid.
                 self._begin(call_id, call if event.get("action") else outcomes.never_ran(call, ""))
                 conversation.reply(closing_words(tool, arguments))
@@ -152,6 +174,8 @@ class _Events:
             case "ConversationStateUpdateEvent":
                 metrics = event.child("value", "usage_to_metrics", "default")
                 conversation.model = metrics.text("model_name") or conversation.model
+            case kind if not _QUIET_EVENTS.fullmatch(kind):
+                conversation.unknown.add(kind, event)
 
     def _with_folder(self, call: Call, output: str, details: Fields) -> Call:
         """The log has the folder after a command, which is the one before unless it moved."""
@@ -166,6 +190,8 @@ class _Events:
 
     def _finish(self, call_id: str, kind: str, text: str, details: Fields) -> None:
         call = self._conversation.call(call_id)
+        if call is None and call_id not in self._event_ids:
+            self._conversation.gaps.append(holes.CALL_LOST)
         if call is None or call.result is not None:
             return
         if kind == "user_rejected":
@@ -237,3 +263,21 @@ def _with_contents(call: Call, details: Fields) -> Call:
     if _repeats_input(call, old, new):
         return call
     return sightings.with_sightings(call, sightings.around(path, old, new, exact=False))
+
+
+def _logs() -> Iterator[Path]:
+    default = folder_from("OPENHANDS_PERSISTENCE_DIR", Path.home() / ".openhands") / "conversations"
+    return files_matching(folder_from("OPENHANDS_CONVERSATIONS_DIR", default), [f"*/{_STATE_FILE}"])
+
+
+def _files_in(folder: Path) -> list[Path]:
+    state = folder / _STATE_FILE
+    return [state] if state.is_file() else _event_files(folder)
+
+
+def _is_side_file(path: Path) -> bool:
+    is_event = path.name.startswith("event-")
+    return is_event and any((folder / _STATE_FILE).is_file() for folder in path.parents[:2])
+
+
+FORMAT = Format(NAME, recognises, read, logs=_logs, is_side_file=_is_side_file, files_in=_files_in)

@@ -4,9 +4,10 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from replay.agents.importers import outcomes
+from replay.agents.importers import holes, outcomes
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
+from replay.agents.importers.format import Format
 from replay.agents.importers.log_file import LogFile
 from replay.agents.importers.vocabulary import call_for, delegates, dialect_for
 from replay.run.trajectory import Call, Trajectory
@@ -21,7 +22,7 @@ def recognises(record: Fields) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trajectory]:
-    return map(_trajectory, filter(recognises, log.records))
+    return map(_trajectory, log.only(recognises))
 
 
 def _trajectory(document: Fields) -> Trajectory:
@@ -36,9 +37,14 @@ def _trajectory(document: Fields) -> Trajectory:
         if role == "user":
             conversation.say(text)
         elif role == "tool":
-            if waiting and (answered := conversation.call(call_id := waiting.popleft())):
+            if not waiting:
+                conversation.gaps.append(holes.CALL_LOST)
+            elif answered := conversation.call(call_id := waiting.popleft()):
                 conversation.update(call_id, outcomes.any_client(answered, text))
-        elif role != "assistant" or (call := _call_in(text)) is None:
+        elif role not in ("assistant", "exit"):
+            if role != "system":
+                conversation.unknown.add(role, message)
+        elif (call := _call_in(text)) is None:
             conversation.reply(text)
         elif call == unrepeated and not has_outputs:
             # The Codex adapter, which keeps no outputs, lists a command at its start and its end.
@@ -62,3 +68,6 @@ def _call_in(text: str) -> Call | None:
         return call_for("shell", {"command": text.removeprefix("$ ")})
     match = _TOOL_CALL.match(text)
     return call_for(match[1], match[2]) if match else None
+
+
+FORMAT = Format(NAME, recognises, read, companions=("verdict.json",))

@@ -1,31 +1,27 @@
 """Inspect logs, as `.eval` archives or as JSON. Each sample and epoch is one trajectory."""
 
 import shlex
-import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from classifiers.facts import Turn, user_turns
 from replay.agents.importers import outcomes
+from replay.agents.importers.clients.inspect_archive import open_archive
+from replay.agents.importers.clients.messages import MessageReader
 from replay.agents.importers.conversation import Conversation
-from replay.agents.importers.fields import Fields
+from replay.agents.importers.fields import Fields, as_list
+from replay.agents.importers.format import Container, Format
 from replay.agents.importers.log_file import LogFile
-from replay.agents.importers.messages import MessageReader
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, closing_words, dialect_for
 from replay.agents.importers.workspace import infer_workspace
 from replay.agents.importers.wrappers import user_words
-from replay.agents.importers.zip_members import read_member
 from replay.run.trajectory import Call, Shell, Trajectory
-from snapshot.errors import UserError
 
 NAME = "inspect"
 
-_HEADERS = ("header.json", "_journal/start.json")
-"""A run that was cut off has only the second."""
 _REFERENCE = "attachment://"
 
 
@@ -34,30 +30,15 @@ def recognises(record: Fields) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trajectory]:
-    for record in filter(recognises, log.records):
+    for record in log.only(recognises):
         yield from _trajectories(
             record, record.children("samples") if "eval" in record else [record]
         )
 
 
-def read_archive(file: Path, name: str) -> Iterator[Trajectory]:
+def _read_archive(file: Path, name: str) -> Iterator[Trajectory]:
     with open_archive(file, name) as (header, samples):
         yield from _trajectories(header, samples)
-
-
-@contextmanager
-def open_archive(file: Path, name: str) -> Iterator[tuple[Fields, Iterator[Fields]]]:
-    """The header and the samples."""
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = dict.fromkeys(archive.namelist())
-            if not (header := next((member for member in _HEADERS if member in members), None)):
-                raise UserError(f"{name} is a zip file, but not an Inspect log")
-            samples = (m for m in members if m.startswith("samples/") and m.endswith(".json"))
-            read = partial(read_member, archive, archive_name=name)
-            yield read(header), map(read, samples)
-    except (zipfile.BadZipFile, OSError, RuntimeError, UnicodeDecodeError) as error:
-        raise UserError(f"cannot read the archive {name}: {error}") from error
 
 
 def _trajectories(header: Fields, samples: Iterable[Fields]) -> Iterator[Trajectory]:
@@ -74,9 +55,12 @@ def _trajectories(header: Fields, samples: Iterable[Fields]) -> Iterator[Traject
             _Sample(conversation, sample, header).read()
         else:
             # A bridged agent runs its own tools, so only the messages show them.
-            MessageReader(conversation).read(sample.children("messages"))
+            MessageReader(conversation).read(_messages(sample))
         conversation.model = header.child("eval").text("model") or conversation.model
-        conversation.reply(sample.child("output").text("completion"))
+        ending = {"completion": sample.child("output").text("completion")}
+        completion = Fields(_resolved(ending, sample.child("attachments"))).text("completion")
+        if completion.strip() != conversation.final_message:
+            conversation.reply(completion)
         conversation.tick(sample.time("completed_at"))
         yield conversation.trajectory(NAME)
 
@@ -98,33 +82,42 @@ class _Sample:
         for event in _flattened(self._sample):
             self._conversation.tick(event.time("timestamp"))
             if event.text("event") == "tool":
-                for words in turns.pop("", []) + turns.pop(event.text("id"), []):
-                    self._conversation.say(words)
+                self._hear(turns.pop("", []) + turns.pop(event.text("id"), []))
                 self._read_tool(event)
                 tools.add(event.text("function"))
             elif event.text("event") == "sandbox" and event.text("action") == "exec":
                 self._read_execution(event)
             elif event.text("event") == "model":
                 self._without_status.clear()
-        for words in chain.from_iterable(turns.values()):
-            self._conversation.say(words)
+        self._hear(chain.from_iterable(turns.values()))
         self._check_for_bridged_calls()
         self._conversation.dialect = dialect_for(tools)
 
-    def _turns_by_next_call(self) -> dict[str | None, list[str]]:
-        """The task is under the empty id, and what no call follows under None."""
-        turns: dict[str | None, list[str]] = {"": []}
+    def _hear(self, turns: Iterable[Turn]) -> None:
+        for turn in turns:
+            if turn.role == "user":
+                self._conversation.say(turn.text)
+            else:
+                self._conversation.reply(turn.text, turn.kind)
+
+    def _turns_by_next_call(self) -> dict[str | None, list[Turn]]:
+        """What precedes the first call is under the empty id, and what none follows under None."""
+        turns: dict[str | None, list[Turn]] = {"": []}
         said = turns[""]
-        for message in self._sample.children("messages"):
+        for message in _messages(self._sample):
             if message.text("role") == "user":
-                said += filter(None, [user_words(self._resolved(message.prose("content")))])
-            elif call_id := message.first("tool_calls").text("id"):
+                said.append(Turn(user_words(*message.parts("content"))))
+            elif message.text("role") == "assistant":
+                said.append(Turn(message.reasoning("content"), role="agent", kind="reasoning"))
+                said.append(Turn(message.prose("content"), role="agent"))
+            if call_id := message.first("tool_calls").text("id"):
                 if said is not turns[""]:
                     turns.setdefault(call_id, []).extend(said)
                 said = []
         if said is not turns[""]:
             turns[None] = said
-        turns[""] = turns[""] or [self._sample.prose("input")]
+        if not user_turns(turns[""]):
+            turns[""].insert(0, Turn(self._resolved(self._sample.prose("input"))))
         return turns
 
     def _scratch_folder(self) -> str | None:
@@ -190,6 +183,23 @@ class _Sample:
         return text if found is None else found
 
 
+def _messages(sample: Fields) -> Iterator[Fields]:
+    """Without the summaries and the tools' images that Inspect sends in the user's role."""
+    for message in sample.children("messages"):
+        is_injected = message.get("tool_call_id") or message.child("metadata").flag("summary")
+        if not (message.text("role") == "user" and is_injected):
+            yield Fields(_resolved(message.data, sample.child("attachments")))
+
+
+def _resolved(value: object, attachments: Fields) -> object:
+    """With each reference replaced by its text."""
+    if isinstance(value, dict):
+        return {key: _resolved(each, attachments) for key, each in value.items()}
+    if isinstance(value, str) and value.startswith(_REFERENCE):
+        return attachments.text(value.removeprefix(_REFERENCE)) or value
+    return [_resolved(each, attachments) for each in as_list(value)] or value
+
+
 def _flattened(holder: Fields) -> Iterator[Fields]:
     """Older logs nest the events of a tool or subtask inside its own."""
     for event in holder.children("events"):
@@ -201,3 +211,6 @@ def _configured_timeout(header: Fields) -> float | None:
     steps = header.child("plan").children("steps")
     tools = (tool for step in steps for tool in step.child("params").children("tools"))
     return next(filter(None, (tool.child("params").number("timeout") for tool in tools)), None)
+
+
+FORMAT = Format(NAME, recognises, read, container=Container(b"PK\x03\x04", _read_archive))

@@ -1,18 +1,21 @@
 """Claude Code: session files, their sub-agents' files, and `--output-format stream-json`."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from replay.agents import dialects
-from replay.agents.importers import outcomes, sightings
+from replay.agents.importers import blocks, holes
+from replay.agents.importers.clients import claude_results
+from replay.agents.importers.clients.claude_prompts import Prompts
 from replay.agents.importers.conversation import Conversation, Seen
 from replay.agents.importers.fields import Fields, version_of, whole_characters
+from replay.agents.importers.format import Format, folder_from
 from replay.agents.importers.log_file import (
     MAX_AGENT_DEPTH,
     LogFile,
+    exists_in,
     files_matching,
     first_record,
     is_plain_name,
@@ -20,12 +23,17 @@ from replay.agents.importers.log_file import (
 from replay.agents.importers.shell_tools import shell_named
 from replay.agents.importers.spill import Spill, SpilledList
 from replay.agents.importers.vocabulary import call_for, delegates
-from replay.agents.importers.wrappers import tagged, user_words
-from replay.run.trajectory import Backup, Call, Edit, Read, Shell, Sighting, Trajectory, Write
+from replay.agents.importers.wrappers import tagged
+from replay.run.trajectory import Backup, Call, Shell, Trajectory
 
 NAME = "claude-code"
 
-_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSynthetic")
+_KNOWN_RECORDS = re.compile(
+    r"user|assistant|system|attachment|progress|summary|result|stream_event|queue-operation|tag"
+    r"|file-history-\w+|api-request[\w-]*|call-started|tools-used|last-prompt|(permission-)?mode"
+    r"|(ai|custom)-title|agent-(name|color|setting)|pr-link|atis-latch|cost-state|worktree-state"
+    r"|rate_limit_event|tool_progress|tool_use_summary|content-replacement|attribution-snapshot"
+)
 
 
 def recognises(record: Fields) -> bool:
@@ -34,9 +42,11 @@ def recognises(record: Fields) -> bool:
 
 def read(log: LogFile) -> Iterator[Trajectory]:
     conversation = Conversation()
-    session = _Session(log, conversation, Seen())
+    chain = holes.Chain()
+    session = _Session(log, conversation, Seen(), chain)
     session.read(log.records)
     session.join_subagents()
+    conversation.gaps += [*chain.gaps(), *[holes.END_LOST] * session.is_open_stream]
     if version_of(conversation.client_version)[:2] == (2, 0):
         conversation.dialect = dialects.CLAUDE_CODE_2_0
     else:
@@ -49,34 +59,26 @@ def read(log: LogFile) -> Iterator[Trajectory]:
     yield conversation.trajectory(NAME)
 
 
-def home_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+def _home_folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
 
 
 def _locate_backups(conversation: Conversation, log: Path) -> list[Backup]:
     if not is_plain_name(conversation.session_id):
         return []
     projects = log.absolute().parent.parent
-    home = projects.parent if projects.name == "projects" else home_folder()
+    home = projects.parent if projects.name == "projects" else _home_folder()
     folder = home / "file-history" / conversation.session_id
     return [replace(b, copy=b.copy and folder / b.copy) for b in conversation.backups]
 
 
-def typed_words(record: Fields) -> str:
-    """What the user typed, if this record holds any."""
-    if record.flag("isSidechain", *_NOT_TYPED) or record.text("parent_tool_use_id"):
-        return ""
-    attachment = record.child("attachment")
-    if attachment.text("type") == "queued_command" and not attachment.flag("isMeta"):
-        return user_words(*attachment.parts("prompt"))
-    if record.text("type") == "user":
-        return user_words(*record.child("message").parts("content"))
-    return ""
-
-
 class _Session:
-    def __init__(self, log: LogFile, conversation: Conversation, seen: Seen) -> None:
+    def __init__(
+        self, log: LogFile, conversation: Conversation, seen: Seen, chain: holes.Chain
+    ) -> None:
         self.shell = ""
+        self.is_open_stream = False
+        self._chain, self._prompts = chain, Prompts()
         self._log, self._conversation = log, conversation
         self._seen = seen
         """Ids of records, calls and files, which resuming and forking write again."""
@@ -89,9 +91,10 @@ class _Session:
         """Sub-agents' records, which some releases repeat in the parent's file as progress."""
         self._calls_counted: dict[str, int | None] = {}
         """How many calls each delegation's result says were made; None if the agent went on."""
+        self._early_results: dict[str, Fields] = {}
+        """By call. A quick tool's result may be written before the call itself."""
         self._calls_read = 0
         self._reset_cwd = ""
-        self._after_command = False
 
     def read(self, records: Iterable[Fields]) -> None:
         for record in records:
@@ -100,7 +103,8 @@ class _Session:
             self._conversation.tick(record.time("timestamp"))
             self._inline_agents.add(_agent_of(record))
             self._note_setting(record)
-            self._read_words(record)
+            self._note_place(record)
+            self._conversation.say(self._prompts.words_in(record))
             if record.text("type") == "assistant":
                 self._read_reply(record)
             elif record.text("type") == "user":
@@ -110,10 +114,12 @@ class _Session:
             notice = record.child("attachment").prose("prompt") or record.child("message").prose(
                 "content"
             )
-            if notice.startswith("<task-notification>"):
+            # A monitor also notifies of each line of output.
+            if notice.startswith("<task-notification>") and "<event>" not in notice:
                 self._conversation.session_ended(tagged(notice, "task-id"))
 
     def join_subagents(self, depth: int = 0) -> None:
+        self._conversation.gaps += [holes.CALL_LOST] * bool(self._early_results)
         joined = set()
         files = self._subagent_files(own=depth == 0) if depth < MAX_AGENT_DEPTH else ()
         for path in files:
@@ -124,7 +130,9 @@ class _Session:
             )
             joined.add(origin)
             if self._seen.admit(f"agent {name}"):
-                child = _Session(self._log, self._conversation.subagent(name, origin), self._seen)
+                child = _Session(
+                    self._log, self._conversation.subagent(name, origin), self._seen, self._chain
+                )
                 child._conversation.session_id = self._conversation.session_id
                 child.read(self._log.side_records(path))
                 child.join_subagents(depth + 1)
@@ -144,7 +152,7 @@ class _Session:
                 continue
             if origin not in children:
                 agent = self._conversation.subagent(record.text("agentId"), origin)
-                children[origin] = _Session(self._log, agent, self._seen)
+                children[origin] = _Session(self._log, agent, self._seen, self._chain)
             children[origin].read([record])
         for child in children.values():
             child.join_subagents(depth + 1)
@@ -167,18 +175,20 @@ class _Session:
         ]
         if own:
             patterns += [f"{folder}/**/agent-*.jsonl*" for folder in folders]
-        paths = dict.fromkeys(files_matching(log.parent, patterns))
+        paths = dict.fromkeys(self._log.beside(*patterns))
         return [path for path in paths if path != log and is_plain_name(path.name)]
 
-    def _read_words(self, record: Fields) -> None:
-        text = record.child("message").prose("content") if record.text("type") == "user" else ""
-        if self._after_command and record.flag("isMeta") and not record.flag("isSidechain"):
-            # The text that a slash command stands for is what the user asked with it.
-            self._conversation.say(user_words(text))
-        else:
-            self._conversation.say(typed_words(record))
-        if record.text("type") in ("user", "assistant"):
-            self._after_command = text.startswith("<command-")
+    def _note_place(self, record: Fields) -> None:
+        kind = record.text("type")
+        # Progress records may follow ones that the client never writes out.
+        parent = "" if kind == "progress" else record.text("parentUuid")
+        self._chain.link(record.text("uuid"), parent)
+        if kind == "result" or (kind, record.text("subtype")) == ("system", "init"):
+            self.is_open_stream = kind != "result"
+        elif not _KNOWN_RECORDS.fullmatch(kind):
+            self._conversation.unknown.add(kind, record)
+        elif kind in ("user", "assistant") and not recognises(record):
+            self._conversation.gaps.append("some messages are in a layout that is not known")
 
     def _note_setting(self, record: Fields) -> None:
         conversation, attachment = self._conversation, record.child("attachment")
@@ -207,13 +217,14 @@ class _Session:
     def _read_reply(self, record: Fields) -> None:
         message, agent = record.child("message"), _agent_of(record)
         if not agent and message.text("model") != "<synthetic>":
+            self._conversation.reason(message.reasoning("content"))
             self._conversation.reply(message.prose("content"))
         if message.text("model") != "<synthetic>" and not (agent and self._conversation.model):
             self._conversation.model = message.text("model") or self._conversation.model
-        for block in message.children("content"):
-            call_id = block.text("id")
-            if block.text("type") != "tool_use" or not self._seen.admit(call_id):
+        for block in blocks.call_blocks(self._conversation, message):
+            if not self._seen.admit(call_id := block.text("id")):
                 continue
+            self._prompts.note_call(block)
             call = call_for(
                 block.text("name"), block.get("input"), record.text("cwd") or self._reset_cwd
             )
@@ -223,18 +234,22 @@ class _Session:
             self._calls_read += 1
             if delegates(call.tool):
                 self._delegations[call_id] = block.child("input").text("description")
+            if result := self._early_results.pop(call_id, None):
+                self._read_results(result)
 
     def _read_results(self, record: Fields) -> None:
         details = Fields(record.get("toolUseResult", "tool_use_result"))
         for block in record.child("message").children("content"):
             call_id = block.text("tool_use_id")
             call = self._conversation.call(call_id) if call_id in self._running else None
+            if block.text("type") == "tool_result" and call_id not in self._seen:
+                self._early_results[call_id] = record
             if block.text("type") != "tool_result" or call is None:
                 continue
             agent = self._running.pop(call_id)
             text = block.prose("content")
-            call = _settle(call, text, block.flag("is_error"), record, details)
-            self._conversation.update(call_id, call)
+            call = claude_results.settle(call, text, block.flag("is_error"), record, details)
+            self._conversation.update(call_id, call, details.child("answers"))
             if call.denied:
                 self._delegations.pop(call_id, None)
             elif call_id in self._delegations:
@@ -268,56 +283,26 @@ def _echoed(progress: Fields) -> Fields:
     return Fields({**setting, **data.child("message").data, "agentId": data.get("agentId")})
 
 
-def _settle(call: Call, text: str, is_error: bool, record: Fields, details: Fields) -> Call:
-    if record.child("permissionDecision").text("decision") == "reject" or (
-        is_error and record.text("toolDenialKind")
-    ):
-        return outcomes.never_ran(call, text)
-    if details.text("backgroundTaskId"):
-        return outcomes.still_running(call, "", details.text("backgroundTaskId"))
-    call = outcomes.claude_code(call, text, is_error)
-    if details.flag("interrupted") and call.result and not call.result.timed_out:
-        call = outcomes.ran(call, call.result.output, failed=True)
-    return call if is_error else sightings.with_sightings(call, _sightings(call, text, details))
+def _logs() -> Iterator[Path]:
+    config = folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "claude"
+    for home in (_home_folder(), config):
+        paths = files_matching(home, ["projects/*/*.jsonl"])
+        yield from (path for path in paths if not path.name.startswith("agent-"))
 
 
-def _sightings(call: Call, text: str, details: Fields) -> Iterator[Sighting]:
-    """The client turns CRLF into LF in everything that it shows, so nothing here is exact."""
-    original = details.optional_text("originalFile", "originalFileContents")
-    match call.action:
-        case Read(path) if (content := details.child("file").optional_text("content")) is not None:
-            file = details.child("file")
-            whole = file.integer("startLine") == 1 and file.get("numLines") == file.get(
-                "totalLines"
-            )
-            yield Sighting(path, content, whole=whole, exact=False)
-        case Read(path) if call.tool == "Read":
-            yield from sightings.in_listing(path, text, to_the_end=False)
-        case Write(path) if details.text("type") == "create" or text.startswith("File created"):
-            yield Sighting(path, None)
-        case Edit(path, (first, *_)) if not first.old and not original:
-            yield Sighting(path, None)
-        case Write(path) | Edit(path) if original is not None:
-            yield Sighting(path, original, exact=False)
-        case Write(path) | Edit(path):
-            for hunk in details.children("structuredPatch"):
-                yield from sightings.in_hunk(path, hunk.texts("lines"))
-        case Shell():
-            for file in details.child("bashEditDiff").children("files"):
-                yield from _shell_edit(file)
+def _is_side_file(path: Path) -> bool:
+    for folder in path.parents[:3]:
+        if folder.name in ("subagents", "tool-results"):
+            return exists_in(folder.parent.parent, "{}.jsonl*", folder.parent.name)
+    is_beside = path.name.startswith("agent-")
+    return is_beside and exists_in(path.parent, "{}.jsonl*", first_record(path).text("sessionId"))
 
 
-def _shell_edit(file: Fields) -> Iterator[Sighting]:
-    path = file.text("filePath")
-    hunks = [hunk.texts("lines") for hunk in file.children("hunks")]
-    created = file.flag("created")
-    if created or file.flag("deleted"):
-        yield Sighting(path, None, after=not created)
-        # A large or binary file has no hunks, or fewer lines than their header counts.
-        if len(hunks) == 1:
-            content = sightings.side_of(hunks[0], after=created)
-            counted = file.first("hunks").integer("newLines" if created else "oldLines") or 0
-            yield Sighting(path, content, created, whole=len(hunks[0]) >= counted, exact=False)
-    else:
-        for hunk in hunks:
-            yield from sightings.in_hunk(path, hunk)
+FORMAT = Format(
+    NAME,
+    recognises,
+    read,
+    logs=_logs,
+    is_side_file=_is_side_file,
+    companions=("sessions-index.json", "*.meta.json"),
+)
