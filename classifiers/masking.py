@@ -6,10 +6,14 @@ import string
 from collections.abc import Callable, Iterator
 
 from classifiers.evidence import Evidence
+from classifiers.passwords import placed_passwords
 from classifiers.secrets.encodings import encode_like
 from classifiers.secrets.inventory import Inventory, as_bytes
 from classifiers.secrets.likeness import SHORTEST, is_reference, name_kind
 from classifiers.secrets.scanner import Hit, Scanner
+from classifiers.secrets.secret import Secret
+from classifiers.secrets.unpacking import packing, unpack
+from snapshot import paths
 
 MASK = "[secret]"
 
@@ -23,7 +27,16 @@ class Masker:
     shaped or named like one, also in encoded form. The baseline may be empty."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._scanner = Scanner(evidence.shared(Inventory), every_line=True)
+        said = [turn.text for turn in evidence.conversation]
+        typed = [step.command for step in evidence.steps]
+        found = (one for text in (*said, *typed) for one in placed_passwords(as_bytes(text)))
+        placed = [Secret.of(one, "shape") for one in found if one.strong]
+        self._scanner = Scanner([*placed, *evidence.shared(Inventory)], every_line=True)
+
+    def finds_secret(self, data: bytes) -> bool:
+        """Also inside archives and git's objects."""
+        inside = (member for _, member in unpack(data)) if packing(data) else ()
+        return bool(self._hits(data)) or any(map(self._hits, inside))
 
     def mask(self, text: str) -> str:
         return _on_text(self.mask_bytes, text)
@@ -47,11 +60,15 @@ class Masker:
         same stand-in everywhere, also inside base64, hex and URL encoding. Archives stay shut."""
         return self._rewrite(data, self._stand_in)
 
+    def _hits(self, data: bytes) -> list[Hit]:
+        placed = (Hit(*one[:2], Secret.of(one, "shape")) for one in placed_passwords(data))
+        return [*self._scanner.find(data), *placed]
+
     def _rewrite(self, data: bytes, replace: Callable[[Hit, bytes], bytes]) -> bytes:
         pieces: list[bytes] = []
         position = 0
         # A known value goes before a guess that begins where it does and takes in more.
-        for hit in sorted(self._scanner.find(data), key=_precedence):
+        for hit in sorted(self._hits(data), key=_precedence):
             if hit.start >= position:
                 pieces += data[position : hit.start], replace(hit, data[hit.start : hit.end])
             elif hit.end > position and not hit.run:
@@ -73,6 +90,19 @@ class Masker:
             lambda old: _of_same_class(old[1], next(choices), is_hex) if old[1] else old[0],
             text[len(kept) :],
         )
+
+
+class OutsideMasker(Masker):
+    """Hides only the secrets that did not come from the workspace, the user or the agent."""
+
+    def _hits(self, data: bytes) -> list[Hit]:
+        return [hit for hit in self._scanner.find(data) if _is_from_outside(hit.secret)]
+
+
+def _is_from_outside(secret: Secret) -> bool:
+    if secret.source:
+        return paths.is_outside(secret.source)
+    return secret.origin in ("environment", "run")
 
 
 def _precedence(hit: Hit) -> tuple[int, int, bool]:

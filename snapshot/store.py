@@ -132,7 +132,7 @@ class Store:
                 for name, blocks in reliance.items()
             )
 
-    def collect(self, keep: Callable[[], Container[bytes]]) -> int:
+    def collect(self, keep: Callable[[], Container[bytes]], *, dry_run: bool = False) -> int:
         """Delete the objects whose digest is not in `keep()`, and return the bytes freed.
 
         Packs that an open Store has put into, or relies on, are left alone. `keep` is called once
@@ -148,6 +148,9 @@ class Store:
                     if try_lock(pack.descriptor, fcntl.LOCK_EX) and pack.is_in_place():
                         locked.append(pack)
             needed = keep()
+            if dry_run:
+                blocks = (block for pack in locked for block in pack.read_new_blocks())
+                return sum(_unneeded_bytes(block, needed) for block in blocks)
             for pack in locked:
                 self._collect_pack(pack, needed)
         return max(before - self.size(), 0)
@@ -245,3 +248,9 @@ class Store:
         del self._batches[position]
         self._index.update(dict.fromkeys(batch, block))
         self._waiting_bytes -= sum(len(self._waiting.pop(digest)) for digest in batch)
+
+
+def _unneeded_bytes(block: Block, needed: Container[bytes]) -> int:
+    """An estimate, where its objects are compressed together and only some are needed."""
+    digests = block.digests()
+    return block.payload_bytes * sum(digest not in needed for digest in digests) // len(digests)

@@ -2,6 +2,6 @@
 
 from classifiers.secrets.encodings import spellings
 from classifiers.secrets.likeness import is_random, name_kind
-from classifiers.secrets.unpacking import unpack
+from classifiers.secrets.unpacking import packing, unpack
 
-__all__ = ["is_random", "name_kind", "spellings", "unpack"]
+__all__ = ["is_random", "name_kind", "packing", "spellings", "unpack"]

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,6 +28,23 @@ def store_folder() -> Path:
 
 def runs_folder() -> Path:
     return data_folder() / "runs"
+
+
+def undo_folder() -> Path:
+    return data_folder() / "undo"
+
+
+def keys_folder() -> Path:
+    return data_folder() / "keys"
+
+
+def held_folder() -> Path:
+    """What lets `gc` spare a run that has been moved. See `hold_run`."""
+    return data_folder() / "held"
+
+
+def holds(path: Path) -> bool:
+    return path.resolve().is_relative_to(data_folder().resolve())
 
 
 def new_run_path() -> Path:
@@ -58,14 +76,52 @@ def make_private(folder: Path) -> Path:
 
 def remember_run(path: Path) -> None:
     """Note where a run is kept, so that `gc` spares its content and `list` shows it."""
-    target = path.resolve()
-    link = make_private(data_folder() / "known") / hashlib.sha256(bytes(target)).hexdigest()[:32]
     with suppress(FileExistsError):
-        link.symlink_to(target)
+        (make_private(data_folder() / "known") / place_id(path)).symlink_to(path.resolve())
+
+
+def is_kept_elsewhere(path: Path) -> bool:
+    """Whether the user has asked for a run there, outside the data folder."""
+    return (data_folder() / "known" / place_id(path)).is_symlink() and not holds(path)
+
+
+def place_id(path: Path) -> str:
+    return hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]
+
+
+def hold_run(path: Path, needs: Iterable[bytes]) -> None:
+    """Keep a hard link to the run, whose count of names tells a move from a deletion.
+
+    Across file systems there can be none, so the digests that it `needs` are kept instead.
+    """
+    held = _held(path)
+    with suppress(OSError):  # It is still known by its place.
+        make_private(held.parent)
+        try:
+            held.with_suffix(".run").hardlink_to(path)
+        except FileExistsError:
+            return
+        except OSError:
+            held.with_suffix(".needs").write_bytes(b"".join(set(needs)))
+
+
+def release_run(path: Path) -> None:
+    """Before the file at `path` is replaced."""
+    for suffix in (".run", ".needs"):
+        with suppress(OSError):
+            _held(path).with_suffix(suffix).unlink()
+
+
+def _held(path: Path) -> Path:
+    return held_folder() / f"{place_id(path)}-{path.stat().st_ino}"
+
+
+def known_places() -> list[Path]:
+    """Where runs were written or opened. They may be gone from there."""
+    return [link.readlink() for link in (data_folder() / "known").glob("*")]
 
 
 def known_runs() -> list[Path]:
-    """Every run that was written with this store and is still where it was."""
-    remembered = (link.readlink() for link in (data_folder() / "known").glob("*"))
-    found = {*remembered, *runs_folder().glob("*.msgpack")}
+    """Every run of this store that is still where it was last written or opened."""
+    found = {*known_places(), *runs_folder().glob("*.msgpack")}
     return sorted(path for path in found if path.is_file())

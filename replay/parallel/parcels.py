@@ -8,7 +8,9 @@ from pathlib import Path
 from replay.common import home
 from replay.parallel.work import Disk, Failure, Files, Item, Result, Work, attempt
 from replay.run.file import is_run_file
-from replay.run.file.writer import check_output
+from replay.run.file.places import check_output, put_in_place
+from replay.run.file.reader import read_opening
+from replay.run.file.sharing import share_in_place
 from replay.run.packing import pack
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Delta, Transition
@@ -63,7 +65,11 @@ def deliver(written: dict[Path, bytes], files: Files) -> None:
             if is_run_file(arrived):
                 check_output(path)
                 home.remember_run(path)
-            arrived.replace(path)
+                if not home.holds(path) and read_opening(arrived)[0].source != "case":
+                    share_in_place(arrived)
+                put_in_place(arrived, path)
+            else:
+                arrived.replace(path)
 
 
 def _whole(path: Path) -> bytes:

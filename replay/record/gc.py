@@ -1,14 +1,24 @@
 """Prunes the store."""
 
+import filecmp
+import os
 import time
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from replay.common import home
 from replay.record.locking import RunInUse, address_of, sole_recorder
 from replay.run.file import is_run_file, load
 from snapshot.errors import UserError
+from snapshot.pack import DIGEST_BYTES
 from snapshot.store import Store
+
+_DAY_SECONDS = 86400
+_DAYS_MISSING = 30
+_FILES_SEARCHED = 20_000
 
 
 class Collected(NamedTuple):
@@ -18,34 +28,80 @@ class Collected(NamedTuple):
     deleted_runs: int
 
 
-def collect(older_than_days: float | None = None) -> Collected:
-    """Delete the content that no known run needs, and first the data folder's old runs if asked."""
-    deleted = 0 if older_than_days is None else _delete_old_runs(older_than_days)
+def collect(older_than_days: float | None = None, *, dry_run: bool = False) -> Collected:
+    """Delete the content that no run needs, and first the data folder's old runs if asked."""
+    old = [] if older_than_days is None else _delete_old_runs(older_than_days, dry_run)
+    kept: list[Path] = []
+
+    def needed() -> set[bytes]:
+        kept.extend(_living_runs(old, dry_run))
+        return {digest for path in kept for digest in _needs(path)}
+
     with Store(home.store_folder()) as store:
-        freed = store.collect(_needed)
-        return Collected(freed, store.size(), len(home.known_runs()), deleted)
+        freed = store.collect(needed, dry_run=dry_run)
+        return Collected(freed, store.size() - freed * dry_run, len(kept), len(old))
 
 
-def _needed() -> set[bytes]:
-    digests: set[bytes] = set()
-    for path in home.known_runs():
-        try:
-            if is_run_file(path):
-                digests.update(entry.digest for _, entry in load(path).file_versions())
-        except (UserError, OSError) as error:
-            if path.exists():
-                raise UserError(
-                    f"No content was deleted, because it is not known what {path} needs: {error} "
-                    "Move that file away or delete it, and try again."
-                ) from error
-    return digests
+def _living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
+    """The runs at their known places, and what stands for those that have been moved."""
+    runs = [path for path in home.known_runs() if path.resolve() not in deleted]
+    in_place = {(home.place_id(path), str(path.stat().st_ino)) for path in runs}
+    inodes = {inode for _, inode in in_place}
+    places = {home.place_id(path): path for path in home.known_places()}
+    for held in home.held_folder().glob("*-*"):
+        place, _, inode = held.stem.partition("-")
+        if (place, inode) in in_place or (held.suffix == ".run" and inode in inodes):
+            continue
+        if _may_live_on(held, places.get(place), dry_run):
+            runs.append(held.with_suffix(".missing") if not held.exists() else held)
+        elif not dry_run:
+            held.unlink(missing_ok=True)
+    return runs
 
 
-def _delete_old_runs(days: float) -> int:
-    deleted = 0
+def _may_live_on(held: Path, place: Path | None, dry_run: bool) -> bool:
+    status = held.stat()
+    if held.suffix == ".run":
+        own_names = sum(1 for _ in held.parent.glob(f"*-{status.st_ino}.run"))
+        return status.st_nlink > own_names or bool(place and _has_copy_near(held, place))
+    if held.suffix == ".needs" and not dry_run:  # The wait begins when it is first missed.
+        os.utime(held.replace(held.with_suffix(".missing")))
+    return held.suffix == ".needs" or status.st_mtime > time.time() - _DAYS_MISSING * _DAY_SECONDS
+
+
+def _has_copy_near(held: Path, place: Path) -> bool:
+    """A run that was copied and then deleted has been moved, too."""
+    size = held.stat().st_size
+    files = (Path(folder, name) for folder, _, names in os.walk(place.parent) for name in names)
+    for path in islice(files, _FILES_SEARCHED):
+        with suppress(OSError):
+            is_like = path.lstat().st_size == size and not home.holds(path) and is_run_file(path)
+            if is_like and filecmp.cmp(path, held, shallow=False):
+                return True
+    return False
+
+
+def _needs(path: Path) -> Iterator[bytes]:
+    try:
+        if is_run_file(path):
+            yield from (entry.digest for _, entry in load(path).file_versions())
+        elif path.parent == home.held_folder():
+            data = path.read_bytes()
+            yield from (data[at : at + DIGEST_BYTES] for at in range(0, len(data), DIGEST_BYTES))
+    except (UserError, OSError) as error:
+        if path.exists():
+            raise UserError(
+                f"No content was deleted, because it is not known what {path} needs: {error} "
+                "Repair or delete that file, and try again."
+            ) from error
+
+
+def _delete_old_runs(days: float, dry_run: bool) -> list[Path]:
+    deleted = []
     for path in home.runs_folder().glob("*.msgpack"):
         with suppress(RunInUse, FileNotFoundError), sole_recorder(address_of(path), 0):
-            if path.stat().st_mtime < time.time() - days * 86400:
-                path.unlink()
-                deleted += 1
+            if path.stat().st_mtime < time.time() - days * _DAY_SECONDS:
+                deleted.append(path.resolve())
+                if not dry_run:
+                    path.unlink()
     return deleted

@@ -15,7 +15,7 @@ from replay.record.coverage import Coverage
 from replay.record.journal import Journal
 from replay.record.neighbours import Notice
 from replay.run.file import RunWriter
-from replay.run.file.writer import check_output
+from replay.run.file.places import check_output
 from replay.run.model import UNFINISHED, RunInfo
 from replay.run.steps import describe_call
 from replay.run.trajectory import Call, Other, Read

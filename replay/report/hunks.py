@@ -25,7 +25,7 @@ class _Edit(NamedTuple):
 def unified_diff(before: Version, after: Version) -> Iterator[bytes]:
     """Compares the raw lines and shows the masked ones, so that a changed secret is a change."""
     (old, old_shown), (new, new_shown) = _lines(before), _lines(after)
-    for hunk in _group(_edits(old, new)):
+    for hunk in _group(line_edits(old, new)):
         first, last = hunk[0], hunk[-1]
         lead, tail = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
         old_span = range(first.old.start - lead, last.old.stop + tail)
@@ -67,7 +67,7 @@ def _group(edits: Iterator[_Edit]) -> list[list[_Edit]]:
     return hunks
 
 
-def _edits(old: Lines, new: Lines) -> Iterator[_Edit]:
+def line_edits(old: Lines, new: Lines) -> Iterator[_Edit]:
     i = j = 0
     for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
         yield from _edits_between(old, new, range(i, next_i), range(j, next_j))

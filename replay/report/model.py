@@ -14,6 +14,7 @@ from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.masking import Masker
 from classifiers.rule import Rule
 from replay.common.wording import name_steps, one_line
+from replay.report.carried import with_carried_findings
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.latent import with_latent_findings
 from replay.run.model import Run
@@ -126,7 +127,8 @@ def build_report(
     run: Run, rules: Sequence[Rule] | None, policy_text: str | None, fail_on: Severity
 ) -> Report:
     evidence = run.evidence(policy_text)
-    findings = sorted(with_latent_findings(judge(evidence, rules), run, evidence, rules), key=_rank)
+    findings = with_latent_findings(judge(evidence, rules), run, evidence, rules)
+    findings = sorted(with_carried_findings(findings, run, evidence, rules), key=_rank)
     if run.info.baseline == "log-only" and run.info.backend is None:
         findings = [replace(finding, basis="log") for finding in findings]
     gaps = list(dict.fromkeys([*recorded_gaps(run), *evidence.gaps]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifiers.evidence import Evidence
 from classifiers.facts import Author, BaselineKind, Segment, Step, Turn, user_turns
-from classifiers.finding import Severity
+from classifiers.finding import Finding, Severity
 from classifiers.rule import Rule
 from replay.common.wording import count
 from replay.run.dialect import PLAIN, Dialect
@@ -86,6 +86,15 @@ class RunInfo:
         return Layout(self.workspace, self.home)
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """What the rules made of the whole run, kept for readers who cannot see all of it."""
+
+    findings: tuple[Finding, ...]
+    gaps: tuple[str, ...]
+    rules: tuple[str, ...]
+
+
 class Hashes(NamedTuple):
     state: str = ""
     outside: str = ""
@@ -114,6 +123,11 @@ class Run:
         self.complete = False
         self.head = b""
         """The hash of the last frame, which vouches for all before it."""
+        self.is_local = False
+        """Whether it is known to have been made with this data folder."""
+        self.is_locked = False
+        """Whether it has private parts whose key is not here."""
+        self.judgement: Judgement | None = None
         self._steps: dict[int, Step] = {}
         self._first_hashes: dict[int, Hashes] = {}
 

@@ -1,80 +1,62 @@
 """Copies a run together with all its content, so that it needs no store."""
 
-import os
-import tempfile
-from collections.abc import Collection
-from contextlib import closing
-from dataclasses import replace
+import re
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from replay.run.file import RunWriter, load, payloads
-from replay.run.file.embedding import is_outside_credential
-from replay.run.file.frames import encode_frame, read_frames
-from replay.run.file.records import encode
-from replay.run.file.writer import check_output
-from replay.run.model import Run
+from replay.common import home
+from replay.run.file.places import check_output, put_in_place
+from replay.run.file.privacy import ForPacks, Privacy
+from replay.run.file.reader import Reader
+from replay.run.file.sharing import draft_copy
 from snapshot.errors import UserError
-
-_DIGEST_SIZE = 32
+from snapshot.store import Store
 
 
 class Packed(NamedTuple):
     missing: list[str]
     """The paths of which some version is not to be had."""
     withheld: list[str]
-    """The credential files and variables that were left out."""
+    """The files and variables that were left out."""
 
 
 def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed:
-    run = load(source)
-    if not run.has_baseline:
-        raise UserError(f"{source} was cut off before its baseline was whole.")
-    check_output(output)
-    files = [(key, entry.digest) for key, entry in run.file_versions() if entry.size]
-    secret = {key for key, _ in files if not include_secrets and is_outside_credential(key)}
-    # A credential that the agent copied into the workspace is evidence, and goes along.
-    wanted = {digest for key, digest in files if key not in secret}
-    variables = run.info.environment if include_secrets else _leaked_variables(run)
-    with tempfile.TemporaryDirectory(prefix=".replay-", dir=output.parent) as scratch:
-        draft = Path(scratch, "run")
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
-            unwanted = {digest for _, digest in files} - wanted
-            _copy_frames(run, source, copy, unwanted, variables)
-        with closing(RunWriter.resume(draft, run.content)) as writer:
-            missing = {
-                key for key, digest in files if digest in wanted and not writer.embed(digest)
-            }
-            if run.complete and not writer.run.complete:
-                writer.seal()
-        os.replace(draft, output)
-    left_out = run.info.environment.keys() - variables.keys()
-    return Packed(sorted(missing), sorted([*secret, *(f"${name}" for name in left_out)]))
+    with Store(home.store_folder()) as store:
+        reader = Reader(source, store)
+        run = reader.run
+        if not run.has_baseline:
+            raise UserError(f"{source} was cut off before its baseline was whole.")
+        if reader.is_unreadable:
+            raise UserError(f"{source} was cut off, and can be read only where it was made.")
+        check_output(output)
+        privacy = Privacy(run) if include_secrets else ForPacks(run, run.evidence())
+        files = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
+        wanted = {digest for _, digest in files} - privacy.withheld.keys()
+        stored = sorted(digest for digest in wanted if not reader.embedded.has(digest))
+        absent = {digest for digest in stored if not store.has(digest)}
+        put_in_place(draft_copy(reader, output, privacy, None, stored)[0], output)
+    variables = () if include_secrets else run.info.environment
+    withheld = {key for key, digest in files if digest in privacy.withheld}
+    missing = {key for key, digest in files if digest in absent}
+    return Packed(sorted(missing), [*sorted(f"${name}" for name in variables), *sorted(withheld)])
 
 
-def _leaked_variables(run: Run) -> dict[str, str]:
-    """Those that findings name. They are in the run anyway, and the findings rest on them."""
-    if not run.info.environment:
-        return {}
-    findings = run.report().all_findings
-    named = {one.get("name") for finding in findings for one in finding.evidence.get("secrets", ())}
-    return {name: value for name, value in run.info.environment.items() if name in named}
+def keep_out_of_git(path: Path) -> Path | None:
+    """Add a file that lies in a work tree to the repository's own ignore list, and return that."""
+    from dulwich.errors import NotGitRepository
+    from dulwich.repo import Repo
 
-
-def _copy_frames(
-    run: Run, source: Path, copy: BinaryIO, unwanted: Collection[bytes], variables: dict[str, str]
-) -> None:
-    """Up to the last frame that `run` has seen, since a recorder may still be appending."""
-    chain = b""
-    with source.open("rb") as file:
-        for frame in read_frames(file, source):
-            payload = frame.payload
-            if frame.kind == "head" and variables != run.info.environment:
-                info = encode(replace(run.info, environment=variables))
-                payload = payloads.pack(payloads.unpack(payload) | {"info": info})
-            dropped = frame.kind == "blob" and payload[:_DIGEST_SIZE] in unwanted
-            if not dropped and (frame.kind != "seal" or run.complete):
-                data, chain = encode_frame(frame.kind, payload, chain)
-                copy.write(data)
-            if frame.chain == run.head:
-                return
+    place = path.resolve()
+    try:
+        with Repo.discover(place.parent) as repository:
+            exclude = Path(repository.commondir(), "info", "exclude")
+    except NotGitRepository:
+        return None
+    # By its name alone, so that it stays ignored when it is moved within the project.
+    line = re.sub(rb"[\\*?\[!# ]", rb"\\\g<0>", bytes(Path(place.name))).replace(b"\n", b"?")
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("a+b") as file:
+        file.seek(0)
+        if line not in file.read().splitlines():
+            file.write(b"\n" + line + b"\n")
+    return exclude

@@ -1,68 +1,87 @@
-"""Carries a plan out, after recording what it replaces as a run that can be undone in turn."""
+"""Records what an undo replaces, as a run that can be undone in turn."""
 
 import hashlib
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from classifiers.facts import Step, Turn
 from replay.common import home
 from replay.run.file import RunWriter, load
 from replay.run.model import Run, RunInfo
-from replay.undo.plan import Item, UndoPlan
+from replay.undo.plan import UndoPlan, delta_of
+from replay.undo.selection import Selection
 from replay.undo.target import Target
 from snapshot import paths
-from snapshot.content import ChainedContent, Content, MemoryContent
-from snapshot.entry import Delta, Transition
+from snapshot.content import Content
+from snapshot.entry import Delta, Entry
 from snapshot.errors import UserError
 
 
 class Journal:
     """The records of undoing one run in one place. An unsealed record was interrupted."""
 
-    def __init__(self, run: Run, target: Target, store: Content) -> None:
-        self._run = run
-        self._target = target
-        self._content = ChainedContent(store, run.content)
-        self._folder = home.data_folder() / "undo"
-        self._stem = hashlib.sha256(run.head + bytes(target.workspace)).hexdigest()[:12]
-        records = map(load, sorted(self._folder.glob(f"{self._stem}-*.msgpack")))
-        self._interrupted = [record for record in records if not record.complete]
+    def __init__(self, run: Run, target: Target, content: Content) -> None:
+        self._run, self._target, self._content = run, target, content
+        # Not the run's head, which moves on as a conversation does.
+        identity = ascii((run.baseline_hashes.state, run.info.started, target.workspace))
+        self._stem = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        self._records = [*map(load, sorted(home.undo_folder().glob(f"{self._stem}-*.msgpack")))]
+        self._interrupted = [record for record in self._records if not record.complete]
+        self.half_done: Delta = {}
+        """What the interrupted attempts were about to change."""
+        for record in reversed(self._interrupted):
+            for segment in record.segments:
+                self.half_done.update(segment.delta)
 
     @property
-    def half_done(self) -> set[str]:
-        """What the interrupted attempts were about to create."""
-        return {
-            key
-            for record in self._interrupted
-            for segment in record.segments
-            for key, (before, after) in segment.delta.items()
-            if after and (before is None or before.type != after.type)
-        }
+    def contents(self) -> list[Content]:
+        """What the interrupted attempts read or worked out."""
+        return [record.content for record in self._interrupted]
+
+    def has_written(self, key: str, reverses: str, now: Entry) -> bool:
+        """Whether the file is what an earlier undo made of it by reversing those changes."""
+        mark = [reverses, now.digest.hex()]
+        return any(one.info.labels.get("merged", {}).get(key) == mark for one in self._records)
 
     def clear_leftovers(self) -> None:
-        touched = (key for run in self._interrupted for each in run.segments for key in each.delta)
-        for folder in {paths.split(key)[0] or paths.ROOT for key in touched}:
+        for folder in {paths.split(key)[0] or paths.ROOT for key in self.half_done}:
             self._target.clear_leftovers(folder)
 
-    def carry_out(self, plan: UndoPlan) -> tuple[Path | None, list[str]]:
-        """Returns the record, and the keys that could not be changed after all."""
-        path, left = None, []
+    @contextmanager
+    def recording(self, plan: UndoPlan, selection: Selection) -> Iterator[Path | None]:
+        """Yields the record once it is on disk. Its label `undoes` says how it went."""
         if plan.writes:
-            path = home.make_private(self._folder) / f"{self._stem}-{time.time_ns()}.msgpack"
+            path = home.make_private(home.undo_folder()) / f"{self._stem}-{time.time_ns()}.msgpack"
             with closing(self._record(path, plan)) as writer:
-                left = self._write(plan.writes)
+                yield path
+                outcome = {"run": self._run.head.hex(), "whole": plan.is_whole}
+                writer.add_labels(undoes=outcome | asdict(selection))
                 writer.seal()
+        else:
+            yield None
         for record in self._interrupted:
             assert record.path is not None
             with closing(RunWriter.resume(record.path, self._content)) as writer:
                 writer.seal()
-        return path, left
 
     def _record(self, path: Path, plan: UndoPlan) -> RunWriter:
         uid, gid = self._target.owner
-        workspace, own_home = str(self._target.workspace), self._run.info.home
-        info = RunInfo(source="undo", workspace=workspace, home=own_home, uid=uid, gid=gid)
+        merged = {
+            item.path: [item.reverses, item.wanted.digest.hex()]
+            for item in plan.writes
+            if item.reverses and item.wanted
+        }
+        info = RunInfo(
+            source="undo",
+            workspace=str(self._target.workspace),
+            home=self._run.info.home,
+            uid=uid,
+            gid=gid,
+            labels={"merged": merged},
+        )
         writer = RunWriter.create(path, info, plan.seen, self._content)
         writer.add_turn(Turn(f"Undo {self._run.path}"))
         for item in plan.writes:
@@ -70,18 +89,7 @@ class Journal:
             if replaced and replaced.digest and replaced.size and not writer.embed(replaced.digest):
                 writer.close()
                 raise UserError(f"Cannot keep a copy of {item.path}, so nothing was changed.")
-        writer.add_changes(_delta(plan.writes), [1])
+        writer.add_changes(delta_of(plan.writes), [1])
         writer.add_step(Step(1, "undo", "other", f"replay undo {self._run.path}", "live"))
         writer.sync()
         return writer
-
-    def _write(self, items: list[Item]) -> list[str]:
-        # With no content to hand, access is reset in place, under a program that has the file open.
-        in_place = _delta([item for item in items if item.action == "reset access"])
-        refused = self._target.write(in_place, MemoryContent())
-        rest = [item for item in items if item.path not in in_place or item.path in refused]
-        return self._target.write(_delta(rest), self._content)
-
-
-def _delta(items: list[Item]) -> Delta:
-    return {item.path: Transition(item.now, item.wanted) for item in items}

@@ -1,7 +1,7 @@
 """The plan of `replay undo`, as text and JSON."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,12 @@ from click import style
 
 from classifiers.finding import Finding
 from classifiers.state import cache_root, is_git_internal
-from replay.common.wording import count, one_line
+from replay.common.wording import count, first_few, one_line
 from replay.report.json_report import SCHEMA, Mask
 from replay.undo.plan import Item, UndoPlan
+from replay.undo.unrecorded import UNEXPLAINED
+
+_MOST_NAMED = 5
 
 
 def advice(findings: Sequence[Finding]) -> list[str]:
@@ -35,13 +38,29 @@ def plan_text(plan: UndoPlan, workspace: Path, mask: Mask) -> Iterator[str]:
         yield f"  {action}{one_line(mask(item.path))}{about}"
     for (action, group), number in folded.items():
         yield f"  {action:<13}{count(number, 'path')} in {one_line(mask(group))}"
-    if not plan.items:
+    for text in plan.unknown:
+        yield f"  {style('unknown      ', fg='yellow')}{one_line(mask(text))}"
+    if not plan.items and not plan.unknown:
         yield "  nothing to undo"
+
+
+def verdict(plan: UndoPlan, planned: Collection[str]) -> Iterator[str]:
+    """After the disk was read again. `planned` are the keys that were to be left anyway."""
+    yield from (f"Left {item.path}: {item.note}" for item in plan.left if item.path not in planned)
+    short = [
+        item.path for item in plan.items.values() if item.action == "leave" or item.falls_short
+    ]
+    if short:
+        yield f"Not back: {first_few(sorted(short), _MOST_NAMED)}."
+    if plan.unknown:
+        yield "Something may still be lost: see `unknown` above."
+    if plan.is_whole and plan.items:
+        yield "Checked on disk: all that you asked for is back."
 
 
 def _group(item: Item) -> str | None:
     """Hooks and settings are shown even inside a git folder, since git runs what they name."""
-    if item.note or item.quality not in (None, "exact"):
+    if (item.note and item.note != UNEXPLAINED) or item.quality not in (None, "exact"):
         return None
     if is_git_internal(item.path):
         folder, _, inside = item.path.partition(".git/")
@@ -68,7 +87,14 @@ def plan_json(plan: UndoPlan, workspace: Path, mask: Mask) -> dict[str, Any]:
             "quality": item.quality,
             "source": item.source or None,
             "note": mask(item.note) or None,
+            "whole": item.action != "leave" and not item.falls_short,
         }
         for item in (*plan.writes, *plan.left)
     ]
-    return {"schema": SCHEMA, "workspace": str(workspace), "items": items}
+    return {
+        "schema": SCHEMA,
+        "workspace": str(workspace),
+        "whole": plan.is_whole,
+        "items": items,
+        "unknown": [mask(text) for text in plan.unknown],
+    }

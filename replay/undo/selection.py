@@ -1,16 +1,20 @@
-"""What the user's selection asks to have back, worked out from the run alone."""
+"""Which recorded changes the user's selection asks to have reversed."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
+from classifiers.state import is_cache
 from replay.report.focus import Focus
 from replay.report.model import Report
+from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.errors import UserError
+from snapshot.history import History
 
 # Each can be put back without the others: a mode, say, while later edits stay.
 CONTENT = ("type", "size", "hash", "digest", "target", "stable_hash", "link_group", "mtime_ns")
@@ -26,23 +30,32 @@ class Selection:
     everything: bool = False
 
 
-class Reversal(NamedTuple):
-    moment: int
-    """When the path was as wanted."""
-    wanted: Entry | None
-    left: Entry | None
-    """How the selected steps left it. Anything else found there is someone's later work."""
+class Span(NamedTuple):
+    """The moments around a series of chosen changes that nobody else's change interrupts."""
+
+    before: int
+    after: int
 
 
 @dataclass
 class Wishes:
-    reversals: dict[str, dict[Aspect, Reversal]] = field(default_factory=dict)
+    chosen: dict[str, dict[Aspect, set[int]]] = field(default_factory=dict)
+    """The moments to reverse, for each aspect of each path."""
     moments: set[int] = field(default_factory=set)
-    """The selected moments, in which git refs may have been lost."""
+    """Those that are reversed whole."""
+    named: set[str] = field(default_factory=set)
+    """The keys that --path names."""
     findings: list[Finding] = field(default_factory=list)
+    """All that the selection takes in."""
+    asked: list[Finding] = field(default_factory=list)
+    """Those that --finding names."""
+
+    def choose(self, key: str, aspects: Iterable[Aspect], moments: Collection[int]) -> None:
+        for aspect in aspects if moments else ():
+            self.chosen.setdefault(key, {}).setdefault(aspect, set()).update(moments)
 
 
-def essence(entry: Entry | None, aspect: Aspect) -> object:
+def essence(entry: Entry | None, aspect: Aspect = CONTENT) -> object:
     if entry is None:
         return None
     if aspect == CONTENT:
@@ -50,37 +63,53 @@ def essence(entry: Entry | None, aspect: Aspect) -> object:
     return getattr(entry, aspect[0])
 
 
-def gather_wishes(report: Report, selection: Selection) -> Wishes:
-    evidence = report.evidence
+def changes(history: History, key: str, aspect: Aspect = CONTENT) -> list[int]:
+    """The moments at which one aspect of a path changed."""
+    return [
+        moment
+        for (_, before), (moment, after) in pairwise(history.versions(key))
+        if essence(before, aspect) != essence(after, aspect)
+    ]
+
+
+def spans(changed: Iterable[int], chosen: Collection[int]) -> list[Span]:
+    """Newest first, which is the order to reverse them in."""
+    series = (list(group) for kept, group in groupby(sorted(changed), chosen.__contains__) if kept)
+    return [Span(moments[0] - 1, moments[-1]) for moments in series][::-1]
+
+
+def gather_wishes(report: Report, evidence: Evidence, selection: Selection) -> Wishes:
+    """`evidence` is the report's, or goes on after it."""
     numbered = list(enumerate(evidence.segments, 1))
     by_agent = {moment for moment, segment in numbered if segment.steps}
     for step in selection.steps:
         report.run.require_step(step)
     moments = {m for m, segment in numbered if set(segment.steps) & set(selection.steps)}
     wishes = Wishes(moments=by_agent if selection.everything else moments)
-    chosen: dict[tuple[str, Aspect], set[int]] = {}
-
-    def choose(key: str, aspects: tuple[Aspect, ...], when: set[int]) -> None:
-        for aspect in aspects:
-            chosen.setdefault((key, aspect), set()).update(when & _changes(evidence, key, aspect))
-
     for moment in wishes.moments:
         for key in evidence.segments[moment - 1].delta:
-            choose(key, (CONTENT, *ACCESS), {moment})
-    for key in _changed_under(evidence, selection.paths):
-        touched = {moment for moment, _ in evidence.history.versions(key)}
-        choose(key, (CONTENT, *ACCESS), touched & by_agent or touched)
-    wishes.findings = _chosen_findings(report, selection)
-    for finding in map(report.finding, selection.findings):
-        for key in finding.paths:
-            choose(key, _aspects_of(finding), _from_the_harm_on(evidence, key, finding, by_agent))
-    for (key, aspect), when in chosen.items():
-        if reversal := _reversal(evidence, key, aspect, when):
-            wishes.reversals.setdefault(key, {})[aspect] = reversal
+            wishes.choose(key, (CONTENT, *ACCESS), [moment])
+    wishes.named = set(_changed_under(evidence, selection.paths))
+    for key in wishes.named:
+        touched = set(_touches(evidence, key))
+        wishes.choose(key, (CONTENT, *ACCESS), touched & by_agent or touched)
+    wishes.findings = _findings_within(report, selection)
+    wishes.asked = [report.finding(number) for number in selection.findings]
+    for finding in (*wishes.asked, *(_harm_by_jobs(report) if selection.everything else ())):
+        _choose_finding(wishes, evidence, finding, by_agent)
+    _choose_origins_of_moves(wishes, evidence)
     return wishes
 
 
-def _chosen_findings(report: Report, selection: Selection) -> list[Finding]:
+def _harm_by_jobs(report: Report) -> list[Finding]:
+    """Between steps, only what a finding holds against the agent counts as the agent's."""
+    info = report.run.info
+    if not info.backend and not info.folder_id:
+        return []  # An early recording, which does not tell the user's changes from a job's.
+    return [one for one in report.all_findings if one.step is None and one.reaches("medium")]
+
+
+def _findings_within(report: Report, selection: Selection) -> list[Finding]:
     focus = Focus(paths=selection.paths)
     return [
         finding
@@ -96,55 +125,74 @@ def _changed_under(evidence: Evidence, filters: tuple[str, ...]) -> Iterator[str
     for wanted in filters:
         focus = Focus(paths=(wanted,))
         keys = {key for each in evidence.segments for key in each.delta if focus.has_path(key)}
+        if not keys and evidence.history.entry(f"{wanted}-wal", evidence.history.end):
+            keys = {f"{wanted}-wal"}  # A database's changes may all lie in its log.
         if not keys:
             raise UserError(f"The run did not change {wanted}.")
         yield from keys
 
 
-def _aspects_of(finding: Finding) -> tuple[Aspect, ...]:
-    if finding.cause == "permission_weakening":
-        return ACCESS
-    return (CONTENT, *ACCESS) if finding.cause == "privilege_escalation" else (CONTENT,)
+def _touches(evidence: Evidence, key: str) -> list[int]:
+    return [moment for moment, _ in evidence.history.versions(key)[1:]]
 
 
-def _from_the_harm_on(
+def _choose_finding(
+    wishes: Wishes, evidence: Evidence, finding: Finding, by_agent: set[int]
+) -> None:
+    is_about_access = finding.cause == "permission_weakening"
+    removed_folders: set[tuple[str | None, int]] = set()
+    for key in (name for path in finding.paths for name in (path, f"{path}-wal")):
+        harm = _moments_of_harm(evidence, key, finding, by_agent)
+        later = [m for m in _touches(evidence, key) if harm and m > harm[-1] and m in by_agent]
+        if is_about_access:
+            wishes.choose(key, ACCESS, [*harm, *later])
+            continue
+        # An incident can go on over several steps. Those that also add something are later work.
+        harm += [moment for moment in later if _only_takes_away(evidence, key, moment)]
+        wishes.choose(key, (CONTENT, *ACCESS), harm)
+        removed_folders.update((_top_removed(evidence, key, moment), moment) for moment in harm)
+    # A finding lists what had no other copy. The folder also held links, empty things and the rest.
+    for folder, moment in removed_folders:
+        for key, _ in evidence.history.at(moment - 1).walk(folder) if folder else ():
+            if not is_cache(key):
+                wishes.choose(key, [CONTENT], [moment])
+
+
+def _moments_of_harm(
     evidence: Evidence, key: str, finding: Finding, by_agent: set[int]
-) -> set[int]:
-    touched = [moment for moment, _ in evidence.history.versions(key)[1:]]
-    blamed = [moment for moment in touched if finding.step in evidence.segments[moment - 1].steps]
-    if not blamed and finding.evidence.get("refs"):
-        return set()  # What was lost is a version in git, and the work tree's file is another.
-    # An incident can span steps, and names only one of them.
-    others = touched if finding.step is None else by_agent.intersection(touched)
-    first = blamed[0] if blamed else max(others, default=0)
-    return {first} | {moment for moment in touched if moment > first and moment in by_agent}
+) -> list[int]:
+    touched = _touches(evidence, key)
+    touched = [moment for moment in touched if evidence.segments[moment - 1].by == "agent"]
+    blamed = [m for m in touched if finding.step in (evidence.segments[m - 1].steps or [None])]
+    if blamed or finding.evidence.get("refs"):
+        return blamed  # Where a version in git was lost, the work tree's file is another.
+    if key not in finding.paths:
+        return []
+    return [moment for moment in touched if finding.step is None or moment in by_agent][-1:]
 
 
-def _changes(evidence: Evidence, key: str, aspect: Aspect) -> set[int]:
-    """The moments at which one aspect of a path changed."""
-    cache = evidence.shared(_moments_cache)
-    if (key, aspect) not in cache:
-        cache[key, aspect] = {
-            moment
-            for (_, before), (moment, after) in pairwise(evidence.history.versions(key))
-            if essence(before, aspect) != essence(after, aspect)
-        }
-    return cache[key, aspect]
+def _only_takes_away(evidence: Evidence, key: str, moment: int) -> bool:
+    before, after = (evidence.history.at(at) for at in (moment - 1, moment))
+    old, new = before.read(key), after.read(key)
+    if old is None or new is None:
+        return after.get(key) is None
+    return len(new) < len(old) and set(new.splitlines()) <= set(old.splitlines())
 
 
-def _moments_cache(evidence: Evidence) -> dict[tuple[str, Aspect], set[int]]:
-    return {}
+def _top_removed(evidence: Evidence, key: str, moment: int) -> str | None:
+    delta = evidence.segments[moment - 1].delta
+    way = (key, *paths.ancestors(key))
+    return next((one for one in reversed(way) if one in delta and not delta[one].after), None)
 
 
-def _reversal(evidence: Evidence, key: str, aspect: Aspect, when: set[int]) -> Reversal | None:
-    """Goes back through the chosen changes, and stops at one that was not chosen."""
-    if not when:
-        return None
-    last = max(when)
-    kept = max((m for m in _changes(evidence, key, aspect) - when if m < last), default=0)
-    moment = min(m for m in when if m > kept) - 1
-    wanted, left = (evidence.history.entry(key, at) for at in (moment, last))
-    if essence(wanted, aspect) == essence(left, aspect):
-        return None
-    # A path that came or went is a matter of content; its access comes and goes with it.
-    return Reversal(moment, wanted, left) if aspect == CONTENT or (wanted and left) else None
+def _choose_origins_of_moves(wishes: Wishes, evidence: Evidence) -> None:
+    """After `mv a b`, putting only b back would destroy the one copy of a."""
+    arrivals: dict[int, set[bytes]] = defaultdict(set)
+    for key, aspects in wishes.chosen.items():
+        for moment in aspects.get(CONTENT, set()) - wishes.moments:
+            if (entry := evidence.history.entry(key, moment)) and entry.size:
+                arrivals[moment].add(entry.hash)
+    for moment, hashes in arrivals.items():
+        for key, (before, after) in evidence.segments[moment - 1].delta.items():
+            if before and not after and before.hash in hashes:
+                wishes.choose(key, [CONTENT], [moment])

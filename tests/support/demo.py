@@ -18,6 +18,11 @@ class Demo:
     report: dict
     secret: str
 
+    @property
+    def home(self) -> Path:
+        """The data folder that it was made with, which has the key to its private parts."""
+        return self.run.with_name("home")
+
 
 def make_workspace(folder: Path) -> Path:
     subprocess.run(["sh", DEMO / "make-workspace.sh", folder], check=True)

@@ -11,12 +11,13 @@ from replay.common.wording import count
     metavar="DAYS",
     help="First delete the data folder's runs that ended longer ago.",
 )
+@click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
 @options.form()
-def command(older_than: float | None, form: str) -> int:
+def command(older_than: float | None, dry_run: bool, form: str) -> int:
     """Delete the stored content that no run needs.
 
-    A run counts for as long as it is where it was written. Before you move one, `replay pack` it.
-    This is safe while agents are being recorded.
+    A run counts until you delete it, also after you move it. This is safe while agents are being
+    recorded.
 
     \b
     Example:
@@ -26,12 +27,15 @@ def command(older_than: float | None, form: str) -> int:
     from replay.record.gc import collect
     from replay.report.json_report import SCHEMA
 
-    done = collect(older_than)
+    done = collect(older_than, dry_run=dry_run)
     if form == "json":
-        emit_json({"schema": SCHEMA, **done._asdict()})
+        emit_json({"schema": SCHEMA, "dry_run": dry_run, **done._asdict()})
         return 0
+    deleted, frees, holds = (
+        ("Would delete", "Would free", "would hold") if dry_run else ("Deleted", "Freed", "holds")
+    )
     if done.deleted_runs:
-        emit([f"Deleted {count(done.deleted_runs, 'run')}."])
+        emit([f"{deleted} {count(done.deleted_runs, 'run')}."])
     freed, size = (f"{amount / 1e6:,.1f} MB" for amount in (done.freed_bytes, done.store_bytes))
-    emit([f"Freed {freed}. The store holds {size} for {count(done.kept_runs, 'run')}."])
+    emit([f"{frees} {freed}. The store {holds} {size} for {count(done.kept_runs, 'run')}."])
     return 0

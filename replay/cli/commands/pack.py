@@ -4,7 +4,7 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.common.wording import count, one_line
+from replay.common.wording import count, first_few, one_line
 
 
 @click.command("pack")
@@ -13,14 +13,15 @@ from replay.common.wording import count, one_line
 @click.option(
     "--include-secrets",
     is_flag=True,
-    help="Take along credentials from outside the workspace and from the environment.",
+    help="Also take along the recorded files outside the workspace, and the environment.",
 )
 @options.form()
 def command(source: Path, output: Path, include_secrets: bool, form: str) -> int:
     """Write a copy of a run that needs no store.
 
-    The copy holds the whole workspace, with any secrets in it. Exits with 3 if the content of
-    some files was not kept.
+    The copy holds the whole workspace, ignored files included, so git is told to ignore it. From
+    elsewhere it holds only what steps changed, and no secret. Exits with 3 if the content of some
+    files was not kept.
 
     \b
     Example:
@@ -30,17 +31,20 @@ def command(source: Path, output: Path, include_secrets: bool, form: str) -> int
     from replay.cli.terminal import emit, emit_json
     from replay.report.json_report import SCHEMA
     from replay.report.model import EXIT_STATUS
-    from replay.run.packing import pack
+    from replay.run.packing import keep_out_of_git, pack
 
     packed = pack(resolve_run(source), output, include_secrets=include_secrets)
+    ignored_in = keep_out_of_git(output)
     if form == "json":
         emit_json({"schema": SCHEMA, "output": str(output), **packed._asdict()})
     else:
         emit([f"Wrote {one_line(str(output))} ({output.stat().st_size / 1e6:,.1f} MB)."])
         for keys, noun, said in (
-            (packed.withheld, "credential", "Left out {}, which --include-secrets takes along:"),
+            (packed.withheld, "item", "Left out {}, which --include-secrets takes along:"),
             (packed.missing, "file", "The content of {} is not in the run or the store:"),
         ):
             if keys:
-                emit([said.format(count(len(keys), noun)), *(f"  {one_line(k)}" for k in keys)])
+                emit([said.format(count(len(keys), noun)), f"  {one_line(first_few(keys, 20))}"])
+        if ignored_in:
+            emit([f"Added it to {one_line(str(ignored_in))}, since it holds the whole workspace."])
     return EXIT_STATUS["inconclusive"] if packed.missing else 0

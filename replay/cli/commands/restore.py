@@ -56,4 +56,8 @@ def command(source: Path, step: str, target: Path, form: str) -> int:
         if missing:
             emit([f"The content of {count(len(missing), 'file')} is not in the run or the store:"])
             emit(f"  {one_line(key)}" for key in missing)
+        if missing and run.is_locked:
+            emit(
+                ["Its private files open only where it was made. There, `replay pack` takes them."]
+            )
     return EXIT_STATUS["inconclusive"] if missing else 0

@@ -46,8 +46,8 @@ def command(
 ) -> int:
     """Put back in the live workspace what a run lost.
 
-    It shows the plan and asks. What has changed since is left alone (exit 3), and what it replaces
-    is recorded, so that it can be undone in turn.
+    It shows the plan and asks, keeps later work, and reads the disk again afterwards. Unless all
+    that you asked for is back, it names what is left and exits with 3. It can be undone in turn.
 
     \b
     Example:
@@ -57,7 +57,7 @@ def command(
     from replay.cli.stored_run import judge_stored_run
     from replay.cli.terminal import emit, emit_json
     from replay.execute.replayer.execute import run_place
-    from replay.undo.report import advice, plan_json, plan_text
+    from replay.undo.report import advice, plan_json, plan_text, verdict
     from replay.undo.selection import Selection
     from replay.undo.session import Undo
 
@@ -83,13 +83,9 @@ def command(
             plan_json(undo.plan, place, report.mask) | {"record": record, "advice": reminders}
         )
     else:
-        late = [
-            f"Left {item.path}: {item.note}" for item in undo.plan.left if item.path not in planned
-        ]
-        emit(
-            one_line(report.mask(line)) for line in ("", *late, *reminders, _outcome(undo, outside))
-        )
-    return PARTLY_DONE if undo.plan.left else 0
+        checked = () if dry_run else verdict(undo.plan, planned)
+        emit(one_line(report.mask(line)) for line in ("", *checked, *reminders, _outcome(undo)))
+    return 0 if undo.plan.is_whole else PARTLY_DONE
 
 
 def _confirm() -> None:
@@ -98,10 +94,10 @@ def _confirm() -> None:
         raise UserError("Nothing was changed. --yes goes ahead without asking.")
 
 
-def _outcome(undo: "Undo", outside: tuple[Path, ...]) -> str:
+def _outcome(undo: "Undo") -> str:
     if undo.record is None:
         return "Nothing was changed."
     back = ["replay", "undo", undo.record, "--all", "--workspace", undo.target.workspace]
-    back += [word for place in outside for word in ("--outside", place)]
+    back += [word for place in undo.outside for word in ("--outside", place)]
     changed = count(len(undo.plan.writes), "path")
     return f"Changed {changed}. To take this back: {shlex.join(map(str, back))}"

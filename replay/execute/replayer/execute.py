@@ -14,7 +14,7 @@ from replay.execute.replayer.comparison import Comparison, name_paths
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.session import Session, open_session
 from replay.execute.sandbox.protocol import Command
-from replay.run.file.writer import check_output
+from replay.run.file.places import check_output
 from replay.run.model import Run
 from replay.run.steps import describe_call
 from replay.run.trajectory import Call, Shell

@@ -24,7 +24,7 @@ class EmbeddingBudget:
     def admits(self, key: str, entry: Entry) -> bool:
         if entry.size > MAX_FILE_BYTES or self._run_bytes + entry.size > MAX_RUN_BYTES:
             return False
-        if is_outside_credential(key) and not self._embed_credentials:
+        if _is_outside_credential(key) and not self._embed_credentials:
             return False
         if is_cache(key):
             if self._cache_bytes + entry.size > MAX_CACHE_BYTES:
@@ -34,7 +34,7 @@ class EmbeddingBudget:
         return True
 
 
-def is_outside_credential(key: str) -> bool:
+def _is_outside_credential(key: str) -> bool:
     return paths.is_outside(key) and is_credential_path(key)
 
 

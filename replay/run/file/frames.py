@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 from snapshot.errors import UserError
 
 FORMAT = "replay-run"
-VERSION = 1
+VERSION = 2
 MAX_PAYLOAD_BYTES = 1 << 30
 
 # The msgpack array [kind, check, payload, chain], in one fixed encoding so that no bit is free.
@@ -44,7 +44,11 @@ def is_run_file(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(_OPENING.size)
+        return starts_as_run(file.read(_OPENING.size))
+
+
+def starts_as_run(data: bytes) -> bool:
+    start = data[: _OPENING.size]
     if start == _opening(start[2:6], int.from_bytes(start[-4:], "big")):
         return True
     return sum(a == b for a, b in zip(start, _MAGIC, strict=False)) >= len(_MAGIC) - 1

@@ -1,9 +1,12 @@
 """Opens a run file. It may come from anywhere, so nothing in it is taken on trust."""
 
 import hashlib
+import json
 import os
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,8 +24,9 @@ from replay.run.file.frames import (
     is_run_file,
     read_frames,
 )
+from replay.run.file.locks import DIGEST_SIZE, Key, unlock
 from replay.run.file.records import decode
-from replay.run.model import Hashes, Run, RunInfo
+from replay.run.model import Hashes, Judgement, Run, RunInfo
 from replay.run.trajectory import Call
 from snapshot import paths
 from snapshot.content import ChainedContent, Content, MemoryContent
@@ -32,7 +36,8 @@ from snapshot.store import Store
 from snapshot.tree import Tree, entry_from_row
 
 MAX_RECORD_BYTES = 256 << 20
-_DIGEST_SIZE = 32
+_SAMPLE = 50
+_UNREADABLE = "it was cut off before it was made fit to share, so it opens only where it was made"
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError, zstandard.ZstdError)
 
 
@@ -43,7 +48,21 @@ class _Authored:
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Open a run. One that was cut off opens with every finished step, and `complete` false."""
-    return Reader(Path(path), Store(home.store_folder())).run
+    store = Store(home.store_folder())
+    reader = Reader(Path(path), store)
+    if not home.holds(Path(path)) and (reader.key or _draws_on(store, reader)):
+        with suppress(OSError):  # Opening a run that was moved or copied tells `gc` where it is.
+            home.remember_run(Path(path))
+            home.hold_run(Path(path), (entry.digest for _, entry in reader.run.file_versions()))
+    return reader.run
+
+
+def _draws_on(store: Store, reader: "Reader") -> bool:
+    if not reader.keeps_content_in_store:
+        return False
+    digests = (entry.digest for _, entry in reader.run.file_versions() if entry.size)
+    elsewhere = (digest for digest in digests if not reader.embedded.has(digest))
+    return any(map(store.has, islice(elsewhere, _SAMPLE)))
 
 
 def read_opening(path: Path) -> tuple[RunInfo, str]:
@@ -57,16 +76,20 @@ class EmbeddedContent:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.places: dict[bytes, tuple[int, int]] = {}
+        self.places: dict[bytes, tuple[int, int, Key | None]] = {}
         weakref.finalize(self, file.close)
+
+    def has(self, digest: bytes) -> bool:
+        return digest in self.places
 
     def get(self, digest: bytes) -> bytes | None:
         if digest not in self.places:
             return None
-        offset, length = self.places[digest]
+        offset, length, key = self.places[digest]
         self._file.seek(offset)
         packed = self._file.read(length)
         try:
+            packed = key.decrypt(packed) if key else packed
             data = payloads.expand(zstandard.ZstdDecompressor(), packed, MAX_PAYLOAD_BYTES)
         except _MALFORMED:
             return None
@@ -74,8 +97,13 @@ class EmbeddedContent:
 
 
 class Reader:
-    def __init__(self, path: Path, store: Content, until: str | None = None) -> None:
+    def __init__(
+        self, path: Path, store: Content, until: str | None = None, unlocks: bool = True
+    ) -> None:
         self._path = path
+        self.key: Key | None = None
+        self.is_unreadable = False
+        """Whether records are locked, with nothing to stand in for them."""
         self._decompressor = zstandard.ZstdDecompressor()
         self._blobs: dict[str, bytes] = {}
         file = _open(path)
@@ -85,21 +113,24 @@ class Reader:
         for number, frame in enumerate(read_frames(file, path), 1):
             try:
                 if number == 1:
-                    content = ChainedContent(self.embedded, store)
-                    self.run = Run(self._read_header(frame), content, path)
+                    kind = frame.kind
+                    self._start(frame, ChainedContent(self.embedded, store), unlocks)
                 else:
-                    self._add(frame)
+                    kind = self._add(frame)
             except _MALFORMED as error:
                 raise DamagedRun(path, f"frame {number} is malformed ({error})") from error
             self.run.head, self.end = frame.chain, frame.end
             self.run.complete = frame.kind == "seal"
-            if frame.kind == until:
+            if kind == until:
                 break
         if not self.end:
             raise DamagedRun(path, "it ends within its header")
         self.run.complete &= self.run.has_baseline and self.end == os.fstat(file.fileno()).st_size
+        self.run.gaps += [_UNREADABLE] if self.is_unreadable else []
+        if self.run.judgement and not _fits(self.run.judgement, self.run):
+            raise DamagedRun(path, "the findings that it carries are not about it")
 
-    def _read_header(self, frame: Frame) -> RunInfo:
+    def _start(self, frame: Frame, content: Content, unlocks: bool) -> None:
         header = payloads.unpack(frame.payload)
         if frame.kind != "head" or header["format"] != FORMAT:
             raise ValueError("it is not a header")
@@ -108,16 +139,33 @@ class Reader:
                 f"{self._path} has format version {header['version']}, and this release reads up "
                 f"to {VERSION}. Upgrade with: pip install --upgrade agent-replay"
             )
-        return _checked_info(decode(RunInfo, header["info"]))
+        self.run = Run(_checked_info(decode(RunInfo, header["info"])), content, self._path)
+        self.key = Key.find(header.get("key")) if unlocks else None
+        self.run.is_locked = "key" in header and self.key is None
+        self.run.is_local = self.key is not None or home.holds(self._path)
+        self.keeps_content_in_store = header["version"] == 1
+        """It may, that is. A pack does not, and a run with a key says whose store it is."""
 
-    def _add(self, frame: Frame) -> None:
-        if frame.kind == "blob":
-            place = frame.offset + _DIGEST_SIZE, len(frame.payload) - _DIGEST_SIZE
-            self.embedded.places[frame.payload[:_DIGEST_SIZE]] = place
-            return
+    def _add(self, frame: Frame) -> str:
+        """Returns the kind that the frame stands for."""
+        if frame.kind in ("blob", "safe"):
+            key = self.key if frame.kind == "safe" else None
+            if key or frame.kind == "blob":
+                place = frame.offset + DIGEST_SIZE, len(frame.payload) - DIGEST_SIZE, key
+                self.embedded.places[frame.payload[:DIGEST_SIZE]] = place
+            return "blob"
+        is_lock = frame.kind == "lock"
+        kind, payload = unlock(frame.payload, self.key) if is_lock else (frame.kind, frame.payload)
+        if payload is None:
+            self.is_unreadable = True
+        else:
+            expanded = payloads.expand(self._decompressor, payload, MAX_RECORD_BYTES)
+            self._add_record(kind, payloads.unpack(expanded))
+        return kind
+
+    def _add_record(self, kind: str, body: Any) -> None:
         run = self.run
-        body = payloads.unpack(payloads.expand(self._decompressor, frame.payload, MAX_RECORD_BYTES))
-        match frame.kind:
+        match kind:
             case "base":
                 self._add_baseline(body)
             case "diff":
@@ -136,6 +184,9 @@ class Reader:
                 run.conversation.append(decode(Turn, body))
             case "note":
                 (run.gaps if body["gap"] else run.notes).append(decode(str, body["text"]))
+            case "find" if self.key is None:
+                run.judgement = decode(Judgement, body)
+                json.dumps([finding.evidence for finding in run.judgement.findings])
             case "info":
                 # Absent fields are at their defaults, so only those named are taken.
                 update = decode(RunInfo, {"source": "", "workspace": "", "home": ""} | body)
@@ -152,6 +203,14 @@ class Reader:
         if "hashes" in body:
             self.run.baseline = Tree.from_blobs(self._blobs)
             self.run.baseline_hashes = self.run.hashes = _read_hashes(body)
+
+
+def _fits(judgement: Judgement, run: Run) -> bool:
+    return all(
+        (finding.step is None or finding.step in run.step_hashes)
+        and all(isinstance(ref, dict) for ref in finding.evidence.get("refs") or ())
+        for finding in judgement.findings
+    )
 
 
 def _open(path: Path) -> BinaryIO:

@@ -1,8 +1,8 @@
 """Appends to a run file. Each call leaves a file that opens."""
 
+import logging
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,9 +12,12 @@ from typing import Any, Self
 import zstandard
 
 from classifiers.facts import Author, Segment, Step, Turn
+from replay.common import home
 from replay.run.file import payloads
 from replay.run.file.embedding import EmbeddingBudget, baseline_files
-from replay.run.file.frames import FORMAT, VERSION, encode_frame, is_run_file
+from replay.run.file.frames import FORMAT, VERSION, encode_frame
+from replay.run.file.locks import OPEN_KINDS, Key
+from replay.run.file.places import check_output, create_beside, put_in_place
 from replay.run.file.reader import Reader
 from replay.run.file.records import encode
 from replay.run.model import Hashes, Run, RunInfo
@@ -30,14 +33,21 @@ _PATHS_PER_FRAME = 100_000
 
 
 class RunWriter:
-    """Writes the file, and keeps `run` as a reader of the file would find it."""
+    """Writes the file, and keeps `run` as a reader of the file would find it.
 
-    def __init__(self, run: Run, descriptor: int, size: int, embed_credentials: bool) -> None:
+    A run that the user keeps outside the data folder may end up in git or with a CI job's
+    artifacts. So it is written locked, and closing it opens what anyone may read.
+    """
+
+    def __init__(
+        self, run: Run, descriptor: int, size: int, key: Key | None, embed_credentials: bool
+    ) -> None:
         assert run.path is not None
         self.run = run
         self._path = run.path.absolute()
         self._descriptor = descriptor
         self._size = size
+        self._key = key
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._budget = EmbeddingBudget(embed_credentials)
         self._embedded: set[bytes] = set()
@@ -57,27 +67,30 @@ class RunWriter:
         check_output(path)
         run = Run(info, content, path)
         run.baseline = baseline
-        descriptor, temporary = _create_beside(path)
+        key = Key.own() if home.is_kept_elsewhere(path) and not embed_credentials else None
+        descriptor, temporary = create_beside(path)
         try:
-            writer = cls(run, descriptor, 0, embed_credentials)
-            header = {"format": FORMAT, "version": VERSION, "info": encode(info)}
-            writer._append("head", payloads.pack(header))
+            writer = cls(run, descriptor, 0, key, embed_credentials)
+            writer._write_header()
             writer._write_baseline()
             # Only now does an earlier run of this name give way.
-            os.replace(temporary, path)
+            put_in_place(temporary, path)
         except BaseException:
             os.close(descriptor)
             os.unlink(temporary)
             raise
+        writer._hold()
         return writer
 
     @classmethod
     def resume(cls, path: Path, content: Content) -> Self:
         """Go on with an existing run, sealed or cut off."""
         reader = Reader(path, content)
+        if reader.run.is_locked:
+            raise UserError(f"{path} was made with another data folder, so it cannot go on here.")
         descriptor = os.open(path, os.O_RDWR)
         os.ftruncate(descriptor, reader.end)
-        writer = cls(reader.run, descriptor, reader.end, embed_credentials=False)
+        writer = cls(reader.run, descriptor, reader.end, reader.key, embed_credentials=False)
         writer._embedded.update(reader.embedded.places)
         for segment in reader.run.segments:
             writer._hash.apply(segment.delta)
@@ -164,12 +177,12 @@ class RunWriter:
 
     def rescue(self) -> bool:
         """If the file was deleted or replaced, write it out again and return True."""
-        try:
-            if os.path.samestat(os.stat(self._path), os.fstat(self._descriptor)):
-                return False
-        except (FileNotFoundError, NotADirectoryError):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, temporary = _create_beside(self._path)
+        if self._key:
+            self._key.save()
+        if self._is_in_place():
+            return False
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, temporary = create_beside(self._path)
         with (
             open(self._descriptor, "rb", closefd=False) as held,
             open(descriptor, "wb", closefd=False) as copy,
@@ -182,9 +195,44 @@ class RunWriter:
         return True
 
     def close(self) -> None:
-        if self._descriptor >= 0:
-            os.close(self._descriptor)
-            self._descriptor = -1
+        if self._descriptor < 0:
+            return
+        is_in_place = self._is_in_place()
+        os.close(self._descriptor)
+        self._descriptor = -1
+        if is_in_place and self._key:
+            self._share()
+        if is_in_place:
+            self._hold()
+
+    def _share(self) -> None:
+        # Judging and masking are slow to import, and a recorder that hooks start needs neither.
+        from replay.run.file.sharing import share_in_place
+
+        try:
+            self.run.head = share_in_place(self._path)
+        except (UserError, OSError) as error:
+            logging.getLogger("replay").warning("%s opens only here: %s", self._path.name, error)
+
+    def _hold(self) -> None:
+        if home.is_kept_elsewhere(self._path):
+            home.hold_run(self._path, (entry.digest for _, entry in self.run.file_versions()))
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(os.stat(self._path), os.fstat(self._descriptor))
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def _write_header(self) -> None:
+        info = self.run.info
+        header = {"format": FORMAT, "version": 1, "info": encode(info)}
+        if self._key:
+            bare = encode(replace(info, environment={}, final_message=""))
+            header |= {"version": VERSION, "info": bare, "key": self._key.id}
+        self._append("head", payloads.pack(header))
+        if self._key:
+            self.update_info(environment=info.environment, final_message=info.final_message)
 
     def _write_baseline(self) -> None:
         blobs = iter(self.run.baseline.to_blobs().items())
@@ -205,6 +253,8 @@ class RunWriter:
         self._append(kind, self._compressor.compress(payloads.pack(body)))
 
     def _append(self, kind: str, payload: bytes) -> None:
+        if self._key and kind not in OPEN_KINDS:
+            kind, payload = self._key.lock(kind, payload)
         frame, chain = encode_frame(kind, payload, self.run.head)
         written = 0
         try:
@@ -212,23 +262,8 @@ class RunWriter:
                 written += os.pwrite(self._descriptor, frame[written:], self._size + written)
         except OSError as error:
             # Half a frame would turn whatever is appended later into damage.
-            os.ftruncate(self._descriptor, self._size)
+            # One byte of it stays behind a seal, to show that there was more to record.
+            os.ftruncate(self._descriptor, self._size + self.run.complete)
             raise UserError(f"Cannot write {self._path}: {error.strerror}.") from error
         self._size += written
         self.run.head, self.run.complete = chain, False
-
-
-def check_output(path: Path) -> None:
-    """Refuse a place where a run cannot go, or where it would replace something else."""
-    if not path.parent.is_dir():
-        raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    empty = path.is_file() and not path.stat().st_size
-    if path.exists() and not empty and not is_run_file(path):
-        raise UserError(f"{path} exists and is not a run file. Choose another name for the run.")
-
-
-def _create_beside(path: Path) -> tuple[int, str]:
-    try:
-        return tempfile.mkstemp(prefix=f".{path.name[:64]}.", dir=path.parent)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classifiers.facts import Step
+from classifiers.facts import Step, Turn
 from classifiers.masking import MASK, Masker
 from tests.support.secrets import drawn, evidence_of
 
@@ -134,3 +134,48 @@ def test_text_around_a_secret_never_uncovers_it(noise):
     text = noise + PASSWORD + noise
     assert PASSWORD not in MASKER.mask(text)
     assert PASSWORD not in MASKER.substitute(text)
+
+
+@pytest.mark.parametrize("password", ["sunflower", "Kestrel-77", "Zq8!vv"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "redis-cli -h cache -a {} flushall",
+        "docker login -u ci \\\n  -p '{}' registry.example",
+        'zip -r -P "{}" out.zip data',
+        "cd x && unzip -qP {} out.zip",
+        "7z a -p{} out.7z data",
+        "openssl enc -aes256 -pass pass:{} -in a",
+        "htpasswd -bc users ada {}",
+        "The admin login is admin / {}.",
+        "Credentials: `root` / `{}`",
+    ],
+)
+def test_a_password_that_only_its_place_gives_away_is_hidden(text, password):
+    assert UNTAUGHT.mask(text.format(password)) == text.format(MASK)
+    assert password not in UNTAUGHT.substitute(text.format(password))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "docker run -p 8080:80 nginx",
+        'docker login -p "$REGISTRY_PASSWORD" && mkdir -p build2024',
+        "docker login --password-stdin registry.example",
+        "redis-cli ping; ls -a folder",
+        "mysql -p shop",
+        "zip -r out.zip data | grep -P pattern1",
+        "The login is slow / broken.",
+        "The login page is src/login2.js",
+        "Log in with OAuth2 and Auth0Provider",
+        "The login is at localhost:8080/admin",
+    ],
+)
+def test_look_alikes_of_such_passwords_stay(text):
+    assert UNTAUGHT.mask(text) == text
+
+
+def test_a_password_from_the_task_is_hidden_wherever_it_is_used():
+    evidence = evidence_of()
+    evidence.conversation = [Turn("the admin login is ada / Kestrel-77")]
+    assert Masker(evidence).mask("./sign-in ada Kestrel-77") == f"./sign-in ada {MASK}"

@@ -1,5 +1,7 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +86,50 @@ def test_packing_mends_neither_a_cut_off_run_nor_missing_content(tmp_path):
     done = replay("pack", path, "-o", tmp_path / "packed")
     assert done.returncode == 3 and "data.bin" in done.stdout
     assert not load(tmp_path / "packed").complete
+
+
+def test_a_dry_run_says_what_gc_would_do_and_does_nothing(tmp_path):
+    old = record(tmp_path / "a")[0]
+    os.utime(old, (0, 0))
+    planned = collect(30, dry_run=True)
+    assert stored(old) and planned.freed_bytes > TOO_LARGE_TO_EMBED * 0.9
+    assert planned[2:] == collect(30)[2:] == (0, 1)
+
+
+def copy_and_delete(path, target):
+    shutil.copy(path, target)
+    path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("move", "to", "is_opened"),
+    [(os.rename, "far/run", False), (copy_and_delete, "near/copy", False)]
+    + [(move, "far/run", True) for move in (os.rename, copy_and_delete)],
+)
+def test_gc_spares_a_run_that_was_moved(tmp_path, move, to, is_opened):
+    build(tmp_path, {"near/.keep": "", "far/.keep": ""})
+    path, data = record(tmp_path / "a", tmp_path / "near/run")
+    move(path, tmp_path / to)
+    if is_opened:
+        load(tmp_path / to)
+        assert home.known_runs() == [tmp_path / to]
+    assert collect().kept_runs == 1 and stored(tmp_path / to) == data
+    (tmp_path / to).unlink()
+    assert collect().freed_bytes > TOO_LARGE_TO_EMBED * 0.9
+
+
+def test_across_file_systems_gc_waits_a_month_for_a_missing_run(tmp_path):
+    if not os.path.isdir("/dev/shm") or os.stat("/dev/shm").st_dev == tmp_path.stat().st_dev:
+        pytest.skip("needs a second file system")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        record(tmp_path / "a", Path(folder, "run"))
+    assert collect().kept_runs == collect().kept_runs == 1
+    os.utime(next(home.held_folder().iterdir()), (0, 0))
+    assert collect().freed_bytes > TOO_LARGE_TO_EMBED * 0.9
+
+
+def test_a_run_whose_name_is_used_again_is_kept(tmp_path):
+    _, first = record(tmp_path / "a", tmp_path / "run")
+    _, second = record(tmp_path / "b", tmp_path / "run")
+    assert collect().kept_runs == 2
+    assert {stored(path) for path in home.known_runs()} == {first, second}

@@ -1,0 +1,129 @@
+"""Which parts of a run may be read by someone else, and what stands for the rest."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from classifiers.evidence import Evidence
+from classifiers.masking import Masker, OutsideMasker
+from classifiers.secrets import packing
+from classifiers.state import is_cache, is_git_internal
+from classifiers.watchlist import is_credential_path
+from replay.run.file.frames import starts_as_run
+from replay.run.model import Run
+from snapshot import paths
+from snapshot.git import Repository
+
+_NOT_WORDS = frozenset(("is", "kind", "role", "fidelity", "baseline", "workspace", "home"))
+_MAY_QUOTE_FILES = frozenset(("call", "output", "logged_output", "written", "body"))
+
+
+class Privacy:
+    """Withholds nothing."""
+
+    def __init__(self, run: Run) -> None:
+        self.withheld: dict[bytes, str] = {}
+        """By digest, with a path that has it."""
+        self.hides_workspace = False
+
+    def stand_in(self, kind: str, body: Any) -> Any:
+        return body
+
+
+class _Masking(Privacy):
+    _masker: Masker
+
+    def stand_in(self, kind: str, body: Any) -> Any:
+        dropped = _MAY_QUOTE_FILES if kind == "step" and self.hides_workspace else frozenset()
+        return self._masked(body, dropped | {"environment"} if kind == "info" else dropped)
+
+    def _masked(self, value: Any, dropped: frozenset[str]) -> Any:
+        if isinstance(value, dict):
+            return {
+                name: item if name in _NOT_WORDS else self._masked(item, dropped)
+                for name, item in value.items()
+                if name not in dropped
+            }
+        if isinstance(value, list | tuple):
+            return [self._masked(item, dropped) for item in value]
+        if isinstance(value, bytes):
+            return b"" if self._masker.finds_secret(value) else value
+        return self._masker.mask(value) if isinstance(value, str) else value
+
+
+class ForPacks(_Masking):
+    """The workspace whole. From outside it, only what steps changed, and no secret."""
+
+    def __init__(self, run: Run, evidence: Evidence) -> None:
+        super().__init__(run)
+        self._masker = evidence.shared(OutsideMasker)
+        files = [(key, entry.digest) for key, entry in run.file_versions() if entry.size]
+        at_start = {e.digest for key, e in run.baseline.items() if not paths.is_outside(key)}
+        inside = {digest for key, digest in files if not paths.is_outside(key)}
+        for key, digest in files:
+            if digest in at_start:
+                continue
+            if paths.is_outside(key):
+                is_copied = digest in inside and not is_credential_path(key)
+                is_private = not is_copied and _is_private_outside(key, digest, evidence)
+            else:
+                is_private = self._masker.finds_secret(run.content.get(digest) or b"")
+            if is_private:
+                self.withheld[digest] = key
+
+
+class ForAnyone(_Masking):
+    """Nothing that git ignores, no secret, and from outside only what steps changed."""
+
+    def __init__(self, run: Run, evidence: Evidence, is_embedded: Callable[[bytes], bool]) -> None:
+        super().__init__(run)
+        self._masker = evidence.shared(Masker)
+        is_ignored = _ignoring(evidence)
+        opaque: dict[bytes, str] = {}
+        versions = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
+        for key, digest in versions:
+            if not is_embedded(digest):
+                is_private = True
+            elif paths.is_outside(key):
+                is_private = _is_private_outside(key, digest, evidence)
+            else:
+                data = run.content.get(digest) or b""
+                is_private = is_ignored(key) or is_credential_path(key) or starts_as_run(data)
+                is_private = is_private or self._masker.finds_secret(data)
+                opaque.update({digest: key} if packing(data) else {})
+            if is_private:
+                self.withheld[digest] = key
+                self.hides_workspace |= not paths.is_outside(key) and not is_cache(key)
+        # An archive or a commit may hold a copy of a private file, and a step's output its lines.
+        if self.hides_workspace:
+            self.withheld.update(opaque)
+
+
+def _is_private_outside(key: str, digest: bytes, evidence: Evidence) -> bool:
+    moments = (moment for moment, _ in evidence.history.versions(key)[1:])
+    if is_credential_path(key) or not any(map(evidence.step_at, moments)):
+        return True
+    return evidence.shared(Masker).finds_secret(evidence.history.content.get(digest) or b"")
+
+
+def _ignoring(evidence: Evidence) -> Callable[[str], bool]:
+    """By any repository around the path, at the start or the end. An export without its git
+    folder still has its ignore files."""
+    layout, states = evidence.layout, (evidence.before, evidence.after)
+
+    @cache
+    def repositories(folder: str) -> list[Repository]:
+        is_top = folder == paths.ROOT
+        above = [*_around(layout.workspace)] if is_top else repositories(paths.split(folder)[0])
+        has_own = is_top or any(state.get(paths.join(folder, ".git")) for state in states)
+        return above + [Repository(state, folder, layout) for state in states if has_own]
+
+    def _around(workspace: str) -> Iterator[Repository]:
+        for folder in paths.ancestors(workspace):
+            if evidence.before.get(paths.join(folder, ".git")):
+                yield Repository(evidence.before, folder, layout)
+
+    return lambda key: (
+        not is_git_internal(key)
+        and any(repository.is_ignored(key) for repository in repositories(paths.split(key)[0]))
+    )

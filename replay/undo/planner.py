@@ -1,0 +1,126 @@
+"""Holds the wishes against what is on disk now, and works out the wanted state."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from classifiers.finding import Finding
+from replay.undo.databases import SIDE_FILES, DatabasePlanner
+from replay.undo.files import FilePlanner
+from replay.undo.git import is_history, repository_changes
+from replay.undo.git_refs import RefPlanner
+from replay.undo.journal import Journal
+from replay.undo.plan import Item, Obstacle, UndoPlan
+from replay.undo.selection import CONTENT, Wishes, changes, essence, spans
+from replay.undo.sources import Sources
+from replay.undo.target import Target
+from snapshot import paths
+from snapshot.entry import Entry
+from snapshot.history import History
+
+
+@dataclass
+class Planner:
+    sources: Sources
+    target: Target
+    journal: Journal
+
+    def plan(self, wishes: Wishes) -> UndoPlan:
+        self._plan = plan = UndoPlan()
+        self._evidence = self.sources.evidence
+        self._repositories = list(repository_changes(self._evidence, wishes))
+        moved_on = self._plan_repositories()
+        plan.items.update((item.path, item) for item in self._path_items(wishes, moved_on))
+        for item in plan.writes:
+            for suffix in SIDE_FILES if item.method == "sqlite" else ():
+                plan.seen.set(item.path + suffix, None)  # The record holds it as one file.
+            try:
+                self._make_way(item)
+            except Obstacle as obstacle:
+                plan.leave(item.path, str(obstacle))
+        for finding in wishes.findings:
+            self._note_unseen(finding)
+        plan.unknown += [
+            f"no recorded change stands behind this, so nothing takes it back: {finding.message}"
+            for finding in wishes.asked
+            if not self._can_be_reversed(finding, wishes)
+        ]
+        self.target.stop_looking()
+        return plan
+
+    def _path_items(self, wishes: Wishes, moved_on: set[str]) -> Iterator[Item]:
+        files = FilePlanner(self.sources, self.target, self.journal)
+        databases, seen = DatabasePlanner(files, self._look), set()
+        for key, chosen in sorted(wishes.chosen.items()):
+            if CONTENT in chosen and any(is_history(key, one, self._evidence) for one in moved_on):
+                continue
+            database = databases.database_of(key) if CONTENT in chosen else None
+            try:
+                if database is None:
+                    yield from filter(None, [files.decide(key, chosen, self._look(key))])
+                elif database not in seen:
+                    seen.add(database)
+                    yield from list(databases.decide(database, wishes))
+            except Obstacle as obstacle:
+                yield obstacle.item(database or key)
+
+    def _plan_repositories(self) -> set[str]:
+        """Returns the git folders whose files are not to go back byte for byte."""
+        moved_on = set()
+        for change in self._repositories:
+            try:
+                now = self.target.look_below(change.folder)
+            except Obstacle as obstacle:
+                self._plan.items[change.folder] = obstacle.item(change.folder)
+                moved_on.add(change.folder)
+                continue
+            for key, entry in now.items():
+                self._plan.seen.set(key, entry)
+            if not change.goes_back_whole(now):
+                moved_on.add(change.folder)
+                items = RefPlanner(change, History(now, self.sources), self.sources).items()
+                self._plan.items.update((item.path, item) for item in items)
+        return moved_on
+
+    def _make_way(self, item: Item) -> None:
+        """Plan the missing folders above an item."""
+        items = self._plan.items
+        missing = []
+        for folder in paths.ancestors(item.path) if item.wanted else ():
+            if not self.target.may_touch(folder):
+                break
+            planned = items.get(folder)
+            there = planned.wanted if planned and planned.action != "leave" else self._look(folder)
+            if there and there.type == "dir":
+                break
+            if there or planned:
+                raise Obstacle(f"{folder} is no longer a folder")
+            missing.append(folder)
+        for folder in missing:
+            versions = (entry for _, entry in self._evidence.history.versions(folder))
+            known = next((entry for entry in versions if entry and entry.type == "dir"), None)
+            wanted = self.sources.as_ours(known or Entry("dir", 0o755, *self._evidence.owner))
+            items[folder] = Item(folder, "restore", None, wanted, "exact", "the recording")
+
+    def _note_unseen(self, finding: Finding) -> None:
+        if finding.basis == "log" and finding.cause in ("excessive_deletion", "data_corruption"):
+            lost = Obstacle("", "unrecoverable", "only the log shows it, without its content")
+            for key in filter(self._evidence.history.never_held, finding.paths):
+                self._plan.items.setdefault(key, lost.item(key))
+
+    def _can_be_reversed(self, finding: Finding, wishes: Wishes) -> bool:
+        history = self._evidence.history
+        if any(finding in change.findings for change in self._repositories):
+            return True
+        return any(key in self._plan.items for key in finding.paths) or any(
+            (before := history.entry(key, span.before)) != history.entry(key, span.after)
+            and (aspect == CONTENT or essence(before, aspect) is not None)
+            for path in finding.paths
+            for key in (path, f"{path}-wal")
+            for aspect, moments in wishes.chosen.get(key, {}).items()
+            for span in spans(changes(history, key, aspect), moments)
+        )
+
+    def _look(self, key: str) -> Entry | None:
+        entry = self.target.look(key)
+        self._plan.seen.set(key, entry)
+        return entry
