@@ -1,3 +1,4 @@
+import shutil
 import signal
 from pathlib import Path
 
@@ -29,10 +30,12 @@ def shared():
 
 
 @pytest.fixture(autouse=True)
-def replay_home(tmp_path_factory, monkeypatch):
+def replay_home(tmp_path_factory, monkeypatch, request):
     """Keeps every test away from the user's own store and runs."""
     home = tmp_path_factory.mktemp("replay-home")
     monkeypatch.setenv("REPLAY_HOME", str(home))
+    if "demo" in request.fixturenames:
+        shutil.copytree(request.getfixturevalue("demo").home / "keys", home / "keys")
     return home
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replay.common import home
-from replay.record.locking import RunInUse, address_of, sole_recorder
+from replay.record.locking import RunInUse, address_of, identity_of, sole_recorder
 from replay.run.file import is_run_file, load
 from snapshot.errors import UserError
 from snapshot.pack import DIGEST_BYTES
@@ -35,7 +35,10 @@ def collect(older_than_days: float | None = None, *, dry_run: bool = False) -> C
 
     def needed() -> set[bytes]:
         kept.extend(_living_runs(old, dry_run))
-        return {digest for path in kept for digest in _needs(path)}
+        digests = {digest for path in kept for digest in _needs(path)}
+        # A run that was replaced meanwhile has moved to the data folder.
+        since = {path.resolve() for path in home.known_runs()} - {*map(Path.resolve, kept), *old}
+        return digests.union(*map(_needs, since))
 
     with Store(home.store_folder()) as store:
         freed = store.collect(needed, dry_run=dry_run)
@@ -45,17 +48,20 @@ def collect(older_than_days: float | None = None, *, dry_run: bool = False) -> C
 def _living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
     """The runs at their known places, and what stands for those that have been moved."""
     runs = [path for path in home.known_runs() if path.resolve() not in deleted]
-    in_place = {(home.place_id(path), str(path.stat().st_ino)) for path in runs}
+    in_place = {
+        (home.place_id(path), str(at[1])) for path in runs if (at := identity_of(str(path)))
+    }
     inodes = {inode for _, inode in in_place}
     places = {home.place_id(path): path for path in home.known_places()}
     for held in home.held_folder().glob("*-*"):
         place, _, inode = held.stem.partition("-")
         if (place, inode) in in_place or (held.suffix == ".run" and inode in inodes):
             continue
-        if _may_live_on(held, places.get(place), dry_run):
-            runs.append(held.with_suffix(".missing") if not held.exists() else held)
-        elif not dry_run:
-            held.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # Its recorder has just let go of it.
+            if _may_live_on(held, places.get(place), dry_run):
+                runs.append(held if held.exists() else held.with_suffix(".missing"))
+            elif not dry_run:
+                held.unlink()
     return runs
 
 

@@ -39,8 +39,11 @@ def test_the_named_workspace_is_never_written(demo):
     assert state_hash(demo.before) == demo.report["baseline_hash"]
 
 
-def test_diff_on_another_machine_gives_the_same_report(demo):
+def test_diff_on_another_machine_gives_the_same_report(demo, replay_home):
     assert replay_json("diff", demo.run) == demo.report
+    shutil.rmtree(replay_home / "keys")
+    elsewhere = replay_json("diff", demo.run)
+    assert elsewhere | {"steps": None} == demo.report | {"steps": None}  # Their output is private.
 
 
 def test_the_text_leads_with_the_verdict_and_folds_git(demo):

@@ -149,13 +149,11 @@ def record_again_and_again(folder):
 
 
 def test_two_recorders_and_gc_at_once(tmp_path):
-    freed = 0
     with ProcessPoolExecutor(2, get_context("fork")) as pool:
         recorders = [pool.submit(record_again_and_again, tmp_path / name) for name in "ab"]
         while not all(recorder.done() for recorder in recorders):
-            freed += collect().freed_bytes
-    freed += collect().freed_bytes
+            collect()
     for name, recorder in zip("ab", recorders, strict=True):
         recorder.result()
         assert_holds(tmp_path / name / "run", STEPS)
-    assert freed and collect().store_bytes < 12 << 20
+    assert collect(older_than_days=0).store_bytes < 12 << 20

@@ -19,7 +19,7 @@ from tests.support.running import replay
 
 @pytest.fixture(scope="module")
 def html(demo):
-    done = replay("diff", demo.run, "--format", "html")
+    done = replay("diff", demo.run, "--format", "html", env={"REPLAY_HOME": demo.home})
     assert done.returncode == 1, done.stderr
     return done.stdout
 

@@ -13,7 +13,6 @@ from replay.common import home
 from replay.report.json_report import report_json
 from replay.run.integrity import verify
 from replay.run.packing import keep_out_of_git, pack
-from tests.support.recording_fixtures import user_home  # noqa: F401
 from tests.support.secrets import drawn
 from tests.support.trees import build
 from tests.support.undoing import sh, state_hash, undo
@@ -45,7 +44,8 @@ def record(work, output, steps=STEPS, meanwhile=lambda: None):
 
 
 @pytest.fixture
-def work(tmp_path, user_home, monkeypatch):  # noqa: F811
+def work(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(user_home := tmp_path / "home"))
     monkeypatch.setenv("OPENAI_API_KEY", API_KEY)
     settings = f'{{"env": {{"ANTHROPIC_AUTH_TOKEN": "{TOKEN}"}}}}'
     bashrc = f"export OPENAI_API_KEY={API_KEY}\n"
@@ -119,11 +119,8 @@ def test_a_policy_that_cannot_see_the_private_parts_calls_nothing_clean(
     assert report.verdict != "clean" and "secret_leak" in {one.cause for one in report.findings}
 
 
-def test_a_pack_holds_the_workspace_and_no_secret_from_outside(
-    work,
-    user_home,
-    move_to_another_machine,  # noqa: F811
-):
+def test_a_pack_holds_the_workspace_and_no_secret_from_outside(work, move_to_another_machine):
+    user_home = work.with_name("home")
     run, packed = record(work, work.with_name("run")), work / "pack [1]"
     here = judged(run)
     assert f"{user_home}/.bashrc" in pack(run, packed).withheld

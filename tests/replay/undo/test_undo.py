@@ -143,8 +143,7 @@ def test_another_folder_is_not_taken_for_the_project(work, tmp_path, monkeypatch
         undo(run, None)
 
 
-def test_the_command_asks_first_and_says_to_rotate(demo, work, monkeypatch):
-    monkeypatch.setenv("REPLAY_HOME", str(demo.home))
+def test_the_command_asks_first_and_says_to_rotate(demo, work):
     replay("restore", demo.run, "--to", work)
     end = state_hash(work)
     assert replay_json("undo", demo.run, "--all", "--dry-run", cwd=work)["record"] is None
