@@ -64,6 +64,13 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
+def test_no_advice_installs_this_project_by_name():
+    """It is on no index, so whatever an index has under its name is a stranger's."""
+    sources = [path for name in ("replay", "snapshot") for path in (ROOT / name).rglob("*.py")]
+    advice = re.compile(r"(?i)(install|upgrade|uvx|pipx)\b.{0,30}agent.replay|agent.replay\[")
+    assert [path for path in (*PAGES, *sources) if advice.search(path.read_text())] == []
+
+
 def test_the_rule_reference_is_current():
     written = (ROOT / "docs/rule-reference.md").read_text()
     assert written == replay("rules", "--format", "markdown").stdout, "run `make docs`"

@@ -137,7 +137,7 @@ class Reader:
         if header["version"] > VERSION:
             raise UserError(
                 f"{self._path} has format version {header['version']}, and this release reads up "
-                f"to {VERSION}. Upgrade with: pip install --upgrade agent-replay"
+                f"to {VERSION}. Upgrade replay from where you got it."
             )
         self.run = Run(_checked_info(decode(RunInfo, header["info"])), content, self._path)
         self.key = Key.find(header.get("key")) if unlocks else None
