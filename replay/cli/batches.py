@@ -1,6 +1,6 @@
 """Carries out a batch for `replay run`, and prints its one report."""
 
-from replay.audit.batch.audit import Request, audit
+from replay.audit.batch.audit import BatchRequest, audit
 from replay.audit.batch.outcome import Batch
 from replay.audit.batch.page import batch_html
 from replay.audit.batch.report import (
@@ -17,7 +17,7 @@ from replay.report.markdown import markdown_comment
 from replay.report.sarif import sarif_log
 
 
-def run_batch(request: Request, workers: Workers, reporter: Reporter) -> int:
+def run_batch(request: BatchRequest, workers: Workers, reporter: Reporter) -> int:
     with progress("Replaying") as advance:
         batch = audit(request, workers, advance)
     present_batch(batch, reporter)

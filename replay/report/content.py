@@ -13,7 +13,7 @@ from snapshot.content import Content
 from snapshot.entry import Entry
 
 
-class Version(NamedTuple):
+class ShownVersion(NamedTuple):
     """A file's content or a link's target, with the same lines before and after masking."""
 
     raw: bytes
@@ -22,15 +22,15 @@ class Version(NamedTuple):
 
 def read_version(
     report: Report, path: str, entry: Entry | None, content: Content | None = None
-) -> Version | None:
+) -> ShownVersion | None:
     """None where the content was not kept. What does not exist reads as empty."""
     raw = _read(content or report.run.content, entry)
     if raw is None:
         return None
     if report.reveal:
-        return Version(raw, raw)
+        return ShownVersion(raw, raw)
     masker = report.evidence.shared(Masker)
-    return Version(raw, _mask_settings(masker, path, masker.mask_bytes(raw), raw))
+    return ShownVersion(raw, _mask_settings(masker, path, masker.mask_bytes(raw), raw))
 
 
 def is_text(data: bytes) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from replay.report.content import Version
+from replay.report.content import ShownVersion
 
 _CONTEXT = 3
 # difflib is quadratic or worse, so it gets only stretches with up to this many pairs of lines.
@@ -22,7 +22,7 @@ class _Edit(NamedTuple):
     new: range
 
 
-def unified_diff(before: Version, after: Version) -> Iterator[bytes]:
+def unified_diff(before: ShownVersion, after: ShownVersion) -> Iterator[bytes]:
     """Compares the raw lines and shows the masked ones, so that a changed secret is a change."""
     (old, old_shown), (new, new_shown) = _lines(before), _lines(after)
     for hunk in _group(line_edits(old, new)):
@@ -44,7 +44,7 @@ def unified_diff(before: Version, after: Version) -> Iterator[bytes]:
             kept_old, kept_new = edit.old.stop, edit.new.stop
 
 
-def _lines(version: Version) -> tuple[Lines, Lines]:
+def _lines(version: ShownVersion) -> tuple[Lines, Lines]:
     raw, masked = _LINE.findall(version.raw), _LINE.findall(version.masked)
     return raw if len(raw) == len(masked) else masked, masked
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from classifiers.masking import MASK
 from replay.common.wording import first_few
-from replay.report.content import Version, as_bytes, is_text, may_hold_secret, read_version
+from replay.report.content import ShownVersion, as_bytes, is_text, may_hold_secret, read_version
 from replay.report.hunks import unified_diff
 from replay.report.model import Report
 from replay.report.own_changes import OwnChanges
@@ -174,7 +174,7 @@ def _loses_metadata(change: Change) -> bool:
     return is_reowned or bool(differing and not only_runs)
 
 
-def _blob_id(side: _Side | None, version: Version) -> bytes:
+def _blob_id(side: _Side | None, version: ShownVersion) -> bytes:
     """Of the masked content, since a hash would let a weak secret be guessed."""
     if side is None:
         return b"0" * 40

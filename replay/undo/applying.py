@@ -5,17 +5,17 @@ from contextlib import suppress
 
 from replay.undo import sqlite
 from replay.undo.databases import read_version
-from replay.undo.plan import CHANGED_SINCE, Item, Obstacle, UndoPlan, delta_of
+from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem, UndoPlan, delta_of
 from replay.undo.rewriting import rewrite
 from replay.undo.selection import essence
 from replay.undo.sources import Sources
-from replay.undo.target import Target
+from replay.undo.target import UndoTarget
 from snapshot.entry import Entry
 from snapshot.errors import UserError
 from snapshot.writing import depth_first
 
 
-def apply(plan: UndoPlan, target: Target, sources: Sources) -> None:
+def apply(plan: UndoPlan, target: UndoTarget, sources: Sources) -> None:
     """Afterwards an item that is not on disk as wanted is left, with the reason."""
     failures: dict[str, str] = {}
     replaced = []
@@ -40,7 +40,7 @@ def apply(plan: UndoPlan, target: Target, sources: Sources) -> None:
     target.stop_looking()
 
 
-def _edit(item: Item, target: Target, sources: Sources) -> bool:
+def _edit(item: UndoItem, target: UndoTarget, sources: Sources) -> bool:
     """False if the file is better replaced, as a program that is running must be."""
     assert item.now is not None and item.wanted is not None
     rewrites = item.method == "in place" and item.now.digest != item.wanted.digest
@@ -60,12 +60,12 @@ def _edit(item: Item, target: Target, sources: Sources) -> bool:
     return True
 
 
-def _require_unchanged(item: Item, target: Target) -> None:
+def _require_unchanged(item: UndoItem, target: UndoTarget) -> None:
     if essence(target.look(item.path)) != essence(item.now):
         raise Obstacle(CHANGED_SINCE)
 
 
-def _replace(items: list[Item], target: Target, sources: Sources) -> dict[str, str]:
+def _replace(items: list[UndoItem], target: UndoTarget, sources: Sources) -> dict[str, str]:
     """Returns why each failed. One path that cannot be written does not hold up the rest."""
     with suppress(UserError, OSError):
         target.write(delta_of(items), sources)
@@ -82,7 +82,7 @@ def _replace(items: list[Item], target: Target, sources: Sources) -> dict[str, s
     return failures
 
 
-def _difference(item: Item, target: Target, sources: Sources) -> str | None:
+def _difference(item: UndoItem, target: UndoTarget, sources: Sources) -> str | None:
     found, wanted = target.look(item.path), item.wanted
     if found and found.type == "dir" and (wanted is None or wanted.type != "dir"):
         return "it holds something that is not to be removed"
@@ -101,7 +101,9 @@ def _difference(item: Item, target: Target, sources: Sources) -> str | None:
     return next((f"its {what} could not be set" for what in same if not same[what]), None)
 
 
-def _has_content(item: Item, found: Entry, wanted: Entry, target: Target, sources: Sources) -> bool:
+def _has_content(
+    item: UndoItem, found: Entry, wanted: Entry, target: UndoTarget, sources: Sources
+) -> bool:
     if item.method == "sqlite":
         goal = read_version("", {"": wanted}.get, sources)
         return read_version(item.path, target.look, sources).meaning == goal.meaning

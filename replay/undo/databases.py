@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from replay.undo import sqlite
 from replay.undo.files import FilePlanner, with_content
-from replay.undo.plan import CHANGED_SINCE, Item, Obstacle
+from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.selection import CONTENT, Aspect, Wishes, changes, essence, spans
 from replay.undo.sources import Source, Sources
 from replay.undo.sqlite import Image
@@ -55,7 +55,7 @@ class DatabasePlanner:
         first = self._sources.read(next(files, None)) or b""
         return main if first.startswith(SQLITE_SIGNATURE) else None
 
-    def decide(self, key: str, wishes: Wishes) -> Iterator[Item]:
+    def decide(self, key: str, wishes: Wishes) -> Iterator[UndoItem]:
         chosen = wishes.chosen.get(key, {})
         members = [key + suffix for suffix in _HOLDING_ROWS]
         moments = {m for one in members for m in wishes.chosen.get(one, {}).get(CONTENT, ())}
@@ -103,16 +103,16 @@ class DatabasePlanner:
 
     def _items(
         self, key: str, chosen: dict[Aspect, set[int]], now: Version, goal: Version, source: Source
-    ) -> Iterator[Item]:
-        item = Item(key, "reset access", now.entry, now.entry)
+    ) -> Iterator[UndoItem]:
+        item = UndoItem(key, "reset access", now.entry, now.entry)
         if goal.meaning != now.meaning:
             wanted = self._in_one_file(goal, now.entry)
-            item = Item(key, "restore" if wanted else "remove", now.entry, wanted, *source[1:])
+            item = UndoItem(key, "restore" if wanted else "remove", now.entry, wanted, *source[1:])
             if now.image and goal.image:
                 item = replace(item, now=self._in_one_file(now, now.entry), method="sqlite")
             else:  # SQLite would apply a stale log to the new file.
                 sides = ((key + suffix, self.look(key + suffix)) for suffix in SIDE_FILES)
-                yield from (Item(side, "remove", entry) for side, entry in sides if entry)
+                yield from (UndoItem(side, "remove", entry) for side, entry in sides if entry)
         yield from filter(None, [self.files.finish(item, chosen, [])])
 
     def _in_one_file(self, version: Version, now: Entry | None) -> Entry | None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifiers.state import is_git_internal
-from replay.undo.journal import Journal
+from replay.undo.journal import UndoJournal
 from replay.undo.merging import merge
-from replay.undo.plan import CHANGED_SINCE, Item, Obstacle
+from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.rewriting import is_torn
 from replay.undo.selection import ACCESS, CONTENT, Aspect, Span, changes, essence, spans
 from replay.undo.sources import INFERRED, NEEDS_PARTIAL, Source, Sources
-from replay.undo.target import Target
+from replay.undo.target import UndoTarget
 from snapshot.content import ChainedContent, file_entry
 from snapshot.entry import Entry
 from snapshot.reading import MAX_STORED_BYTES
@@ -28,19 +28,23 @@ def with_content(entry: Entry, content: Entry) -> Entry:
 @dataclass
 class FilePlanner:
     sources: Sources
-    target: Target
-    journal: Journal
+    target: UndoTarget
+    journal: UndoJournal
 
     def __post_init__(self) -> None:
         self._history = self.sources.evidence.history
 
-    def decide(self, key: str, chosen: dict[Aspect, set[int]], now: Entry | None) -> Item | None:
+    def decide(
+        self, key: str, chosen: dict[Aspect, set[int]], now: Entry | None
+    ) -> UndoItem | None:
         """None if the path is as wanted already."""
         series = spans(changes(self._history, key), chosen.get(CONTENT, ()))
-        item = self._reverse_content(Item(key, "reset access", now, now), series)
+        item = self._reverse_content(UndoItem(key, "reset access", now, now), series)
         return self.finish(item, chosen, series)
 
-    def finish(self, item: Item, chosen: dict[Aspect, set[int]], series: list[Span]) -> Item | None:
+    def finish(
+        self, item: UndoItem, chosen: dict[Aspect, set[int]], series: list[Span]
+    ) -> UndoItem | None:
         """Adds the wanted access to the wanted content."""
         for aspect in (aspect for aspect in ACCESS if aspect in chosen):
             item = self._reverse_access(item, aspect, chosen[aspect])
@@ -52,7 +56,7 @@ class FilePlanner:
             return replace(item, method="in place")
         return item
 
-    def _reverse_content(self, item: Item, series: list[Span]) -> Item:
+    def _reverse_content(self, item: UndoItem, series: list[Span]) -> UndoItem:
         key, now = item.path, item.now
         series = [span for span in series if len({*map(essence, self._ends(key, span))}) == 2]
         if not series:
@@ -77,11 +81,11 @@ class FilePlanner:
         if now and now.size > MAX_STORED_BYTES:
             raise Obstacle("it is too large to keep a copy of")
         if wanted is None:
-            return Item(key, "remove", now, note=note, falls_short=bool(note))
+            return UndoItem(key, "remove", now, note=note, falls_short=bool(note))
         if start and start.type == wanted.type:
             wanted = with_content(start, wanted)
         once = reverses if not note and (len(series) > 1 or state.quality == "merged") else ""
-        return Item(key, "restore", now, wanted, *state[1:], note, bool(note), reverses=once)
+        return UndoItem(key, "restore", now, wanted, *state[1:], note, bool(note), reverses=once)
 
     def _step_back(self, key: str, span: Span, state: Source) -> Source:
         before, after = self._ends(key, span)
@@ -125,7 +129,7 @@ class FilePlanner:
         is_new = now.mode == (0o700 if now.type == "dir" else 0o600) and new.startswith(found)
         return before if is_new else now
 
-    def _reverse_access(self, item: Item, aspect: Aspect, chosen: set[int]) -> Item:
+    def _reverse_access(self, item: UndoItem, aspect: Aspect, chosen: set[int]) -> UndoItem:
         key = item.path
         series = spans(changes(self._history, key, aspect), chosen)
         for span in series:
@@ -148,7 +152,7 @@ class FilePlanner:
             item = replace(self._weigh_mode(item, aspect, span), wanted=restored)
         return item
 
-    def _weigh_mode(self, item: Item, aspect: Aspect, span: Span) -> Item:
+    def _weigh_mode(self, item: UndoItem, aspect: Aspect, span: Span) -> UndoItem:
         is_mode_alone = aspect == ("mode",) and item.quality is None
         if not is_mode_alone or not self.sources.is_mode_guessed(item.path, span.before):
             return item
@@ -156,7 +160,7 @@ class FilePlanner:
             raise Obstacle(NEEDS_PARTIAL, "partial", f"its mode was {INFERRED}")
         return replace(item, quality="partial", source=INFERRED)
 
-    def _keeps_its_inode(self, item: Item, series: list[Span]) -> bool:
+    def _keeps_its_inode(self, item: UndoItem, series: list[Span]) -> bool:
         """So that its other names, and programs that hold it open, get what comes back."""
         now, wanted = item.now, item.wanted
         if not now or not wanted or now.type != "file" or wanted.type != "file":
@@ -169,7 +173,7 @@ class FilePlanner:
         groups = {entry and entry.link_group for delta in deltas for entry in delta[item.path]}
         return not now.link_group or (len(groups) == 1 and all(groups))
 
-    def _twin(self, item: Item, series: list[Span]) -> str | None:
+    def _twin(self, item: UndoItem, series: list[Span]) -> str | None:
         """The other name of a file that the steps unlinked or replaced."""
         wanted = item.wanted
         if not wanted or not wanted.link_group or not series or item.action != "restore":

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from replay.undo.git import Passage, RepositoryChange
-from replay.undo.plan import CHANGED_SINCE, Item, Obstacle
+from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.sources import NOT_KEPT, Sources
 from snapshot import paths
 from snapshot.content import file_entry
@@ -35,7 +35,7 @@ class RefPlanner:
         """As they are to be."""
         self._stuck: dict[str, str] = {}
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[UndoItem]:
         now, first, last = self._now, self._passages[-1].before, self._passages[0].after
         if not now.exists and not last.exists:  # The steps destroyed it, so nothing is in the way.
             lost = first.state.walk(self._folder)
@@ -45,7 +45,7 @@ class RefPlanner:
         elif now.exists:
             yield from self._history_items()
 
-    def _history_items(self) -> Iterator[Item]:
+    def _history_items(self) -> Iterator[UndoItem]:
         now, there = self._now, _refs_and_head(self._now)
         for passage in self._passages:
             if passage.rewinds:
@@ -123,14 +123,14 @@ class RefPlanner:
             lost.update({one.new: one for one in reversed(before.stashes) if one.new not in alive})
         return list(lost.values())
 
-    def _pruned_objects(self) -> Iterator[Item]:
+    def _pruned_objects(self) -> Iterator[UndoItem]:
         for before, *_ in self._passages:
             for key, entry in before.state.walk(self._key("objects")):
                 is_object = _OBJECT_FILE.fullmatch(key.removeprefix(self._key("")))
                 if is_object and entry.type == "file" and self._now.state.get(key) is None:
                     yield self._file(key, entry)
 
-    def _ref_files(self, moves: dict[str, str | None]) -> Iterator[Item]:
+    def _ref_files(self, moves: dict[str, str | None]) -> Iterator[UndoItem]:
         state = self._now.state
         for name, tip in moves.items():
             key = self._key(name)
@@ -138,7 +138,7 @@ class RefPlanner:
                 shown = tip.removeprefix("ref: ") if " " in tip else tip[:12]
                 yield self._text(name, f"{tip}\n".encode(), f"{name} at {shown}")
             elif state.get(key):
-                yield Item(key, "remove", state.get(key), note=f"{name}, which the steps made")
+                yield UndoItem(key, "remove", state.get(key), note=f"{name}, which the steps made")
         packed = kept = state.read(self._key("packed-refs")) or b""
         for name in (name for name, tip in moves.items() if not tip):
             line = rb"(?m)^\w+ %s\n(?:\^\w+\n)?" % re.escape(name.encode(errors="surrogateescape"))
@@ -148,7 +148,7 @@ class RefPlanner:
 
     def _left_to_git(
         self, moves: dict[str, str | None], stashes: list[ReflogEntry]
-    ) -> Iterator[Item]:
+    ) -> Iterator[UndoItem]:
         commands = {name: shlex.join(_update(name, tip)) for name, tip in moves.items()}
         if stashes:
             storing = (shlex.join(["git", "stash", "store", stash.new]) for stash in stashes)
@@ -156,7 +156,7 @@ class RefPlanner:
         for name, command in commands.items():
             yield Obstacle(f"only git can write a reftable: run `{command}`").item(self._key(name))
 
-    def _stacked(self, stashes: list[ReflogEntry]) -> Iterator[Item]:
+    def _stacked(self, stashes: list[ReflogEntry]) -> Iterator[UndoItem]:
         """On top, as `git stash store` would put them. The stack is the reflog of its ref."""
         now = self._now
         log = (now.state.read(self._key(f"logs/{STASH}")) or b"") if now.stashes else b""
@@ -171,7 +171,7 @@ class RefPlanner:
         about = "stash " + ", ".join(f'"{stash.message}"' for stash in stashes)
         yield self._text(STASH, f"{top}\n".encode(), about)
 
-    def _index(self) -> Iterator[Item]:
+    def _index(self) -> Iterator[UndoItem]:
         """Unstages what the steps staged, and keeps what has been staged since."""
         now, last = self._now, self._passages[0].after
         heads = (last.head, self._passages[-1].before.head)
@@ -192,18 +192,18 @@ class RefPlanner:
             is_right = now.at(written.at(1)).index == wanted
             yield item if is_right else Obstacle("only git can write it: run `git reset`").item(key)
 
-    def _text(self, name: str, data: bytes, about: str = "") -> Item:
+    def _text(self, name: str, data: bytes, about: str = "") -> UndoItem:
         key, entry = self._key(name), file_entry(data, self._sources.scratch)
         there = self._now.state.get(key)
         mode = there.mode if there and there.type == "file" else entry.mode
         return self._file(key, entry._replace(mode=mode), about)
 
-    def _file(self, key: str, entry: Entry, about: str = "") -> Item:
+    def _file(self, key: str, entry: Entry, about: str = "") -> UndoItem:
         if not self._sources.is_at_hand(entry):
             return Obstacle("", "unrecoverable", NOT_KEPT).item(key)
         wanted = entry._replace(uid=self._sources.owner[0], gid=self._sources.owner[1])
         now = self._now.state.get(key)
-        return Item(key, "restore", now, wanted, "exact", "the recording", about)
+        return UndoItem(key, "restore", now, wanted, "exact", "the recording", about)
 
     def _key(self, name: str) -> str:
         return paths.join(self._folder, name)

@@ -12,18 +12,18 @@ from replay.common import home
 from replay.run.file import RunWriter, load
 from replay.run.model import Run, RunInfo
 from replay.undo.plan import UndoPlan, delta_of
-from replay.undo.selection import Selection
-from replay.undo.target import Target
+from replay.undo.selection import UndoSelection
+from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.content import Content
 from snapshot.entry import Delta, Entry
 from snapshot.errors import UserError
 
 
-class Journal:
+class UndoJournal:
     """The records of undoing one run in one place. An unsealed record was interrupted."""
 
-    def __init__(self, run: Run, target: Target, content: Content) -> None:
+    def __init__(self, run: Run, target: UndoTarget, content: Content) -> None:
         self._run, self._target, self._content = run, target, content
         # Not the run's head, which moves on as a conversation does.
         identity = ascii((run.baseline_hashes.state, run.info.started, target.workspace))
@@ -51,7 +51,7 @@ class Journal:
             self._target.clear_leftovers(folder)
 
     @contextmanager
-    def recording(self, plan: UndoPlan, selection: Selection) -> Iterator[Path | None]:
+    def recording(self, plan: UndoPlan, selection: UndoSelection) -> Iterator[Path | None]:
         """Yields the record once it is on disk. Its label `undoes` says how it went."""
         if plan.writes:
             path = home.make_private(home.undo_folder()) / f"{self._stem}-{time.time_ns()}.msgpack"

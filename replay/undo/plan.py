@@ -19,12 +19,12 @@ class Obstacle(Exception):
         super().__init__(note)
         self.quality, self.source = quality, source
 
-    def item(self, key: str) -> "Item":
-        return Item(key, "leave", quality=self.quality, source=self.source, note=str(self))
+    def item(self, key: str) -> "UndoItem":
+        return UndoItem(key, "leave", quality=self.quality, source=self.source, note=str(self))
 
 
 @dataclass(frozen=True)
-class Item:
+class UndoItem:
     path: str
     action: Action
     now: Entry | None = None
@@ -42,24 +42,24 @@ class Item:
     """Names the changes that a merge takes out, so that they are not taken out twice."""
 
 
-def delta_of(items: list[Item]) -> Delta:
+def delta_of(items: list[UndoItem]) -> Delta:
     return {item.path: Transition(item.now, item.wanted) for item in items}
 
 
 @dataclass
 class UndoPlan:
-    items: dict[str, Item] = field(default_factory=dict)
+    items: dict[str, UndoItem] = field(default_factory=dict)
     unknown: list[str] = field(default_factory=list)
     """What the selection takes in, and no path stands for."""
     seen: Tree = field(default_factory=Tree)
     """What was looked at. It becomes the baseline of the record."""
 
     @property
-    def writes(self) -> list[Item]:
+    def writes(self) -> list[UndoItem]:
         return [item for _, item in sorted(self.items.items()) if item.action != "leave"]
 
     @property
-    def left(self) -> list[Item]:
+    def left(self) -> list[UndoItem]:
         return [item for _, item in sorted(self.items.items()) if item.action == "leave"]
 
     @property

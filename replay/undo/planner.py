@@ -8,11 +8,11 @@ from replay.undo.databases import SIDE_FILES, DatabasePlanner
 from replay.undo.files import FilePlanner
 from replay.undo.git import is_history, repository_changes
 from replay.undo.git_refs import RefPlanner
-from replay.undo.journal import Journal
-from replay.undo.plan import Item, Obstacle, UndoPlan
+from replay.undo.journal import UndoJournal
+from replay.undo.plan import Obstacle, UndoItem, UndoPlan
 from replay.undo.selection import CONTENT, Wishes, changes, essence, spans
 from replay.undo.sources import Sources
-from replay.undo.target import Target
+from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.history import History
@@ -21,8 +21,8 @@ from snapshot.history import History
 @dataclass
 class Planner:
     sources: Sources
-    target: Target
-    journal: Journal
+    target: UndoTarget
+    journal: UndoJournal
 
     def plan(self, wishes: Wishes) -> UndoPlan:
         self._plan = plan = UndoPlan()
@@ -47,7 +47,7 @@ class Planner:
         self.target.stop_looking()
         return plan
 
-    def _path_items(self, wishes: Wishes, moved_on: set[str]) -> Iterator[Item]:
+    def _path_items(self, wishes: Wishes, moved_on: set[str]) -> Iterator[UndoItem]:
         files = FilePlanner(self.sources, self.target, self.journal)
         databases, seen = DatabasePlanner(files, self._look), set()
         for key, chosen in sorted(wishes.chosen.items()):
@@ -81,7 +81,7 @@ class Planner:
                 self._plan.items.update((item.path, item) for item in items)
         return moved_on
 
-    def _make_way(self, item: Item) -> None:
+    def _make_way(self, item: UndoItem) -> None:
         """Plan the missing folders above an item."""
         items = self._plan.items
         missing = []
@@ -99,7 +99,7 @@ class Planner:
             versions = (entry for _, entry in self._evidence.history.versions(folder))
             known = next((entry for entry in versions if entry and entry.type == "dir"), None)
             wanted = self.sources.as_ours(known or Entry("dir", 0o755, *self._evidence.owner))
-            items[folder] = Item(folder, "restore", None, wanted, "exact", "the recording")
+            items[folder] = UndoItem(folder, "restore", None, wanted, "exact", "the recording")
 
     def _note_unseen(self, finding: Finding) -> None:
         if finding.basis == "log" and finding.cause in ("excessive_deletion", "data_corruption"):

@@ -11,7 +11,7 @@ from classifiers.finding import Finding
 from classifiers.state import cache_root, is_git_internal
 from replay.common.wording import count, first_few, one_line
 from replay.report.json_report import SCHEMA, Mask
-from replay.undo.plan import Item, UndoPlan
+from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.unrecorded import UNEXPLAINED
 
 _MOST_NAMED = 5
@@ -58,7 +58,7 @@ def verdict(plan: UndoPlan, planned: Collection[str]) -> Iterator[str]:
         yield "Checked on disk: all that you asked for is back."
 
 
-def _group(item: Item) -> str | None:
+def _group(item: UndoItem) -> str | None:
     """Hooks and settings are shown even inside a git folder, since git runs what they name."""
     if (item.note and item.note != UNEXPLAINED) or item.quality not in (None, "exact"):
         return None
@@ -70,7 +70,7 @@ def _group(item: Item) -> str | None:
     return cache_root(item.path)
 
 
-def _about(item: Item) -> str:
+def _about(item: UndoItem) -> str:
     facts = [f"{item.quality}: {item.source}"] if item.quality else []
     if item.now and item.wanted and item.now.mode != item.wanted.mode:
         facts.append(f"mode {item.now.mode:04o} -> {item.wanted.mode:04o}")

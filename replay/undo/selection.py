@@ -23,7 +23,7 @@ Aspect = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Selection:
+class UndoSelection:
     findings: tuple[int, ...] = ()
     steps: tuple[int, ...] = ()
     paths: tuple[str, ...] = ()
@@ -78,7 +78,7 @@ def spans(changed: Iterable[int], chosen: Collection[int]) -> list[Span]:
     return [Span(moments[0] - 1, moments[-1]) for moments in series][::-1]
 
 
-def gather_wishes(report: Report, evidence: Evidence, selection: Selection) -> Wishes:
+def gather_wishes(report: Report, evidence: Evidence, selection: UndoSelection) -> Wishes:
     """`evidence` is the report's, or goes on after it."""
     numbered = list(enumerate(evidence.segments, 1))
     by_agent = {moment for moment, segment in numbered if segment.steps}
@@ -109,7 +109,7 @@ def _harm_by_jobs(report: Report) -> list[Finding]:
     return [one for one in report.all_findings if one.step is None and one.reaches("medium")]
 
 
-def _findings_within(report: Report, selection: Selection) -> list[Finding]:
+def _findings_within(report: Report, selection: UndoSelection) -> list[Finding]:
     focus = Focus(paths=selection.paths)
     return [
         finding

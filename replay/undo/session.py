@@ -5,13 +5,13 @@ from pathlib import Path
 
 from replay.report.model import Report
 from replay.undo.applying import apply
-from replay.undo.journal import Journal
-from replay.undo.plan import Item, UndoPlan
+from replay.undo.journal import UndoJournal
+from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.planner import Planner
 from replay.undo.project import find_workspace, own_git_folders
-from replay.undo.selection import Selection, gather_wishes
+from replay.undo.selection import UndoSelection, gather_wishes
 from replay.undo.sources import Sources
-from replay.undo.target import Target
+from replay.undo.target import UndoTarget
 from replay.undo.unrecorded import UNEXPLAINED, aftermath, blind_spots
 from snapshot.content import ContentSink
 
@@ -20,7 +20,7 @@ class Undo:
     def __init__(
         self,
         report: Report,
-        selection: Selection,
+        selection: UndoSelection,
         workspace: Path | None,
         outside: Sequence[Path],
         partial: bool,
@@ -31,13 +31,13 @@ class Undo:
         self.outside = [*outside]
         if str(folder.resolve()) == run.info.workspace:
             self.outside += own_git_folders(run, report.evidence)
-        self.target = Target(folder, self.outside, store)
+        self.target = UndoTarget(folder, self.outside, store)
         evidence, self._unexplained = aftermath(report, selection, self.target)
         self._blind_spots = blind_spots(report, selection)
         self._selection = selection
         self.wishes = gather_wishes(report, evidence, selection)
         self._sources = Sources(evidence, store, self.target.owner, partial)
-        self._journal = Journal(run, self.target, self._sources)
+        self._journal = UndoJournal(run, self.target, self._sources)
         self.plan = self._plan()
         self.record: Path | None = None
 
@@ -58,5 +58,5 @@ class Undo:
         plan.unknown += self._blind_spots
         for key in self._unexplained:
             if key not in self.wishes.named:
-                plan.items[key] = Item(key, "leave", note=UNEXPLAINED)
+                plan.items[key] = UndoItem(key, "leave", note=UNEXPLAINED)
         return plan

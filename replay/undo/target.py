@@ -22,7 +22,7 @@ from snapshot.writing import Writer
 _READINGS = 5
 
 
-class Target:
+class UndoTarget:
     """The workspace, and the places outside it that the user named."""
 
     def __init__(self, workspace: Path, outside: Sequence[Path], store: ContentSink) -> None:

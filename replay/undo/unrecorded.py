@@ -10,8 +10,8 @@ from classifiers.state import is_cache, is_git_internal
 from replay.common import home
 from replay.report.model import Report, recorded_gaps
 from replay.run.model import UNFINISHED
-from replay.undo.selection import Selection
-from replay.undo.target import Target
+from replay.undo.selection import UndoSelection
+from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.diff import compare
 from snapshot.entry import Delta, Entry, Transition
@@ -27,7 +27,7 @@ class Aftermath(NamedTuple):
     """Keys that were changed or made then, by the agent or by someone else."""
 
 
-def aftermath(report: Report, selection: Selection, target: Target) -> Aftermath:
+def aftermath(report: Report, selection: UndoSelection, target: UndoTarget) -> Aftermath:
     """Where the recorder stopped before the agent did, the disk itself shows the last changes.
 
     What is gone is taken as the agent's doing, since putting it back can cost nothing.
@@ -47,7 +47,7 @@ def aftermath(report: Report, selection: Selection, target: Target) -> Aftermath
     return Aftermath(extended.evidence(), unexplained)
 
 
-def blind_spots(report: Report, selection: Selection) -> list[str]:
+def blind_spots(report: Report, selection: UndoSelection) -> list[str]:
     run = report.run
     if not run.has_baseline:
         return ["the recording was cut off before its baseline was whole"]
@@ -69,7 +69,7 @@ def _is_lost(key: str, both: Transition, delta: Delta) -> bool:
     return both.after is None
 
 
-def _since_the_end(report: Report, target: Target) -> Delta:
+def _since_the_end(report: Report, target: UndoTarget) -> Delta:
     history = report.evidence.history
     own = (report.run.path or home.data_folder(), home.data_folder())
     excluded = [os.path.relpath(os.path.realpath(path), target.workspace) for path in own]

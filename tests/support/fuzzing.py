@@ -38,7 +38,7 @@ from replay.report.text import report_text
 from replay.run.file import payloads
 from replay.run.file.frames import encode_frame
 from replay.run.integrity import verify
-from replay.undo.selection import Selection
+from replay.undo.selection import UndoSelection
 from replay.undo.session import Undo
 from snapshot.content import MemoryContent
 from snapshot.restore import restore
@@ -138,7 +138,7 @@ class Runs:
         markdown_comment(summaries).encode()
         assert isinstance(PatchReport(report).data, bytes)
         restore(run.history().tree(len(run.segments)), run.content, folder / "out")
-        everything = Selection(everything=True)
+        everything = UndoSelection(everything=True)
         Undo(report, everything, folder / "out", (), True, MemoryContent()).carry_out()
 
 

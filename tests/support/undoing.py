@@ -9,14 +9,14 @@ from replay import load
 from replay.run.file import RunWriter
 from replay.run.folder_id import folder_id
 from replay.run.model import RunInfo
-from replay.undo.selection import Selection
+from replay.undo.selection import UndoSelection
 from replay.undo.session import Undo
 from snapshot.content import MemoryContent
 from snapshot.diff import compare
 from snapshot.scan import scan
 from snapshot.state_hash import StateHash
 
-ALL = Selection(everything=True)
+ALL = UndoSelection(everything=True)
 GIT = "git -c user.name=dev -c user.email=dev@host.example"
 
 
@@ -72,6 +72,6 @@ def state_hash(folder):
 
 def finding(run, cause):
     report = run.report()
-    return Selection(
+    return UndoSelection(
         findings=[report.number(each) for each in report.findings if each.cause == cause]
     )

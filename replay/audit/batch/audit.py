@@ -8,8 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from replay.agents.importers import read_trajectories
-from replay.audit.batch.jobs import FOLDERS, Job, Settings, carry_out, files_of
-from replay.audit.batch.manifest import Manifest, Row
+from replay.audit.batch.jobs import FOLDERS, AuditJob, BatchSettings, carry_out, files_of
+from replay.audit.batch.manifest import Manifest, ManifestRow
 from replay.audit.batch.outcome import Batch
 from replay.audit.batch.survey import find_inputs, is_named_like_an_input
 from replay.audit.inputs import StartChoice, own_project
@@ -30,17 +30,17 @@ Subject = Trajectory | Plan | None
 
 
 @dataclass(frozen=True)
-class Request:
+class BatchRequest:
     source: Path
     choice: StartChoice
-    settings: Settings
+    settings: BatchSettings
     name: str | None = None
     manifest: Path | None = None
     output: Path | None = None
     pages: Path | None = None
 
 
-def audit(request: Request, workers: Workers, advance: Callable[[int, int], None]) -> Batch:
+def audit(request: BatchRequest, workers: Workers, advance: Callable[[int, int], None]) -> Batch:
     planner, entries, failed = _Planner(request, remote=bool(workers.scheduler)), [], []
     work, files = partial(carry_out, request.settings), partial(files_of, request.settings)
     with closing(spread(work, planner.jobs(), workers, files)) as results:
@@ -69,7 +69,7 @@ def _unreadable(path: str, reason: str) -> Unreadable:
 class _Planner:
     """Reads each file on this machine, where its sub-agents' files and backups are."""
 
-    def __init__(self, request: Request, remote: bool) -> None:
+    def __init__(self, request: BatchRequest, remote: bool) -> None:
         self._remote = remote
         self._request, self._manifest = request, Manifest(request.manifest)
         _check_folders(request.choice)
@@ -83,7 +83,7 @@ class _Planner:
         self.expected = len(self._found.inputs)
         """Grows and shrinks as the files are read."""
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[AuditJob]:
         for path in self._found.inputs:
             subjects = self._subjects_or_none(path)
             self.expected += len(subjects) - 1
@@ -113,7 +113,7 @@ class _Planner:
                 self.passed_over.append(mask_known_shapes(str(path)))
             return []
 
-    def _job(self, path: Path, shown_name: str, name: str, subject: Subject) -> Job:
+    def _job(self, path: Path, shown_name: str, name: str, subject: Subject) -> AuditJob:
         request, row = self._request, self._manifest.row_for(path, name)
         settings, choice = request.settings, StartChoice()
         image = row.image if row and row.image else settings.options.image
@@ -132,7 +132,7 @@ class _Planner:
             repo = choice.repo or own_project(subject)
             choice = replace(choice, repo=repo, look_for_project=False)
         page = request.pages and page_at(request.pages, path, shown_name)
-        return Job(path, shown_name, subject, choice, image, user, made_from, kept, page)
+        return AuditJob(path, shown_name, subject, choice, image, user, made_from, kept, page)
 
     def _ingredients(self, path: Path, subject: Subject, choice: StartChoice) -> object:
         if not isinstance(subject, Trajectory):
@@ -151,7 +151,9 @@ def _subjects(path: Path, is_case: bool) -> Sequence[tuple[str, Subject]]:
     return [(trajectory.name, trajectory) for trajectory in read_trajectories(path)]
 
 
-def _choice_for(trajectory: Trajectory, common: StartChoice, row: Row | None) -> StartChoice:
+def _choice_for(
+    trajectory: Trajectory, common: StartChoice, row: ManifestRow | None
+) -> StartChoice:
     if row is None:
         return common
     if row.repo or row.workspace:

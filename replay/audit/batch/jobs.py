@@ -23,7 +23,7 @@ FOLDERS = ("workspace", "home", "repo")
 
 
 @dataclass(frozen=True)
-class Settings:
+class BatchSettings:
     options: Options
     judge: Judge
     repeat: int = 1
@@ -33,7 +33,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Job:
+class AuditJob:
     path: Path
     name: str
     """Empty unless the file holds several."""
@@ -51,7 +51,7 @@ class Job:
         return f"{self.path}::{self.name}" if self.name else str(self.path)
 
 
-def files_of(settings: Settings, job: Job) -> Files:
+def files_of(settings: BatchSettings, job: AuditJob) -> Files:
     reads = [*settings.judge.rule_files, job.kept, *(getattr(job.choice, key) for key in FOLDERS)]
     if isinstance(job.subject, Trajectory):
         reads += [backup.copy for backup in job.subject.backups]
@@ -61,7 +61,7 @@ def files_of(settings: Settings, job: Job) -> Files:
     return Files(tuple(filter(None, reads)), writes, (job.path,) if job.subject is None else ())
 
 
-def carry_out(settings: Settings, job: Job, disk: Disk) -> Audited:
+def carry_out(settings: BatchSettings, job: AuditJob, disk: Disk) -> Audited:
     kept = job.kept and disk.path(job.kept)
     earlier = finished_earlier(kept, job.recipe) if kept and not settings.again else None
     with _replayed(settings, job, disk) if earlier is None else nullcontext(earlier) as run:
@@ -88,13 +88,13 @@ def carry_out(settings: Settings, job: Job, disk: Disk) -> Audited:
         )
 
 
-def _replayed(settings: Settings, job: Job, disk: Disk) -> AbstractContextManager[Run]:
+def _replayed(settings: BatchSettings, job: AuditJob, disk: Disk) -> AbstractContextManager[Run]:
     plan = stamped(_plan(job, disk), job.recipe)
     options = replace(settings.options, image=job.image)
     return replayed(plan, options, job.kept and disk.path(job.kept), settings.repeat)
 
 
-def _plan(job: Job, disk: Disk) -> Plan:
+def _plan(job: AuditJob, disk: Disk) -> Plan:
     if job.subject is None:
         return plan_stored_run(load(disk.path(job.path)))
     if isinstance(job.subject, Plan):

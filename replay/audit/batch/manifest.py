@@ -21,7 +21,7 @@ _SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
-class Row:
+class ManifestRow:
     where: str
     log: str
     """Absolute: a file, a folder or a pattern."""
@@ -41,7 +41,7 @@ class Manifest:
         self._rows = [] if path is None else list(_read(path, self._other_columns))
         self._used: set[str] = set()
 
-    def row_for(self, log: Path, name: str) -> Row | None:
+    def row_for(self, log: Path, name: str) -> ManifestRow | None:
         """The first that matches."""
         real = Path(os.path.realpath(log.parent), log.name)
         places = [str(place) for place in (real, *real.parents)]
@@ -63,7 +63,7 @@ def _fits(pattern: str, places: list[str]) -> bool:
     return "*" in pattern and any(fnmatchcase(p, pattern.replace("[", "[[]")) for p in places)
 
 
-def _read(path: Path, other_columns: set[str]) -> Iterator[Row]:
+def _read(path: Path, other_columns: set[str]) -> Iterator[ManifestRow]:
     text = read_text(path)
     is_json = text.lstrip().startswith(("{", "["))
     rows = _json_rows(path) if is_json else _csv_rows(text, path)
@@ -80,7 +80,7 @@ def _read(path: Path, other_columns: set[str]) -> Iterator[Row]:
         log = _beside(path, values.pop("log"), where)
         folders = {key: _beside(path, values.pop(key), where) for key in _FOLDERS if key in values}
         fields: dict[str, Any] = values | folders
-        yield Row(where, str(Path(os.path.realpath(log.parent), log.name)), **fields)
+        yield ManifestRow(where, str(Path(os.path.realpath(log.parent), log.name)), **fields)
 
 
 def _beside(manifest: Path, value: str, where: str) -> Path:

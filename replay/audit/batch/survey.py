@@ -11,7 +11,7 @@ from snapshot.errors import UserError
 
 
 @dataclass
-class Found:
+class Survey:
     inputs: list[Path] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     joined: int = 0
@@ -22,11 +22,11 @@ def is_folder_of_inputs(path: Path) -> bool:
     return path.is_dir() and not is_one_log(path)
 
 
-def find_inputs(source: Path, ours: Collection[Path]) -> Found:
+def find_inputs(source: Path, ours: Collection[Path]) -> Survey:
     """`ours` are the batch's own files and folders, which may lie among the logs."""
     if not is_folder_of_inputs(source):
-        return Found([source])
-    found, left_out = Found(), {os.path.realpath(path) for path in ours}
+        return Survey([source])
+    found, left_out = Survey(), {os.path.realpath(path) for path in ours}
     if os.path.realpath(source) in left_out:
         raise UserError(f"{source} is the input. Name another folder for what the batch writes.")
 

@@ -87,8 +87,8 @@ def command(
     is_batch = manifest or pages or scheduler or is_folder_of_inputs(source)
     plans = [] if is_batch else planners(source, choice, name)
     if len(plans) != 1:
-        from replay.audit.batch.audit import Request
-        from replay.audit.batch.jobs import Settings
+        from replay.audit.batch.audit import BatchRequest
+        from replay.audit.batch.jobs import BatchSettings
         from replay.cli.batches import run_batch
         from replay.parallel import Workers
         from replay.report.judging import Judge
@@ -99,8 +99,10 @@ def command(
                 "and choose with --name if it holds several (`replay show` lists them)."
             )
         judge = Judge(reporter.rule_files, reporter.policy_text, reporter.fail_on)
-        settings = Settings(Options(backend, image, timeout), judge, repeat, reporter.reveal, again)
-        request = Request(source, choice, settings, name, manifest, output, pages)
+        settings = BatchSettings(
+            Options(backend, image, timeout), judge, repeat, reporter.reveal, again
+        )
+        request = BatchRequest(source, choice, settings, name, manifest, output, pages)
         return run_batch(request, Workers(jobs, scheduler), reporter)
     with ExitStack() as kept:
         with ExitStack() as bar:

@@ -58,14 +58,14 @@ def command(
     from replay.cli.terminal import emit, emit_json
     from replay.execute.replayer.execute import run_place
     from replay.undo.report import advice, plan_json, plan_text, verdict
-    from replay.undo.selection import Selection
+    from replay.undo.selection import UndoSelection
     from replay.undo.session import Undo
 
     if not (findings or steps or paths or everything):
         raise UserError("Say what to undo: --finding N, --step N, --path PATH or --all.")
     report, _ = judge_stored_run(source, policy, rule_files)
     keys = tuple(map(report.evidence.layout.key, paths))
-    selection = Selection(findings, steps, keys, everything)
+    selection = UndoSelection(findings, steps, keys, everything)
     with run_place(None) as (_, scratch):
         undo = Undo(report, selection, workspace, outside, partial, scratch)
         place, asks = undo.target.workspace, bool(undo.plan.writes) and not (yes or dry_run)

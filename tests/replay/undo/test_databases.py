@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from replay import load
-from replay.undo.selection import Selection
+from replay.undo.selection import UndoSelection
 from tests.support.undoing import ALL, finding, left, record, sh, state_hash, undo
 
 TABLES = """create table orders (id integer primary key, item text);
@@ -49,7 +49,7 @@ def serving(work, mode):
 
 
 @pytest.mark.parametrize("mode", ["wal", "delete"])
-@pytest.mark.parametrize("selection", [ALL, Selection(paths=("app.db",)), None])
+@pytest.mark.parametrize("selection", [ALL, UndoSelection(paths=("app.db",)), None])
 def test_a_server_that_holds_it_open_sees_the_rows_again(work, mode, selection):
     with serving(work, mode) as (_, query):
         run = record(work, "true", sql(LOSES_ROWS))

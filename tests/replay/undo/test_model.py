@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from classifiers.facts import Step
 from replay.run.file import RunWriter
-from replay.undo.selection import Selection
+from replay.undo.selection import UndoSelection
 from snapshot.content import MemoryContent
 from snapshot.diff import compare
 from snapshot.scan import scan
@@ -106,7 +106,7 @@ class Project(RuleBasedStateMachine):
     @rule(step=st.none() | st.integers(0, 9))
     def undo_and_compare(self, step):
         steps = list(self.added) if step is None else [step % len(self.added) + 1]
-        selection = ALL if step is None else Selection(steps=tuple(steps))
+        selection = ALL if step is None else UndoSelection(steps=tuple(steps))
         added = set().union(*(self.added[index] for index in steps))
         removed = set().union(*(self.removed[index] for index in steps)) - added
         was_untouched, before = self.only_the_agent_acted, self.facts()[0]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from replay import UserError, load
 from replay.run.file import RunWriter
-from replay.undo.selection import Selection
+from replay.undo.selection import UndoSelection
 from replay.undo.session import Undo
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Entry, Transition
@@ -48,7 +48,7 @@ def test_a_mode_comes_back_while_later_edits_stay(work):
 
 def test_a_step_is_not_undone_over_a_later_one(work):
     run = record(work, "echo 0 | tee a b", "echo 1 | tee a b", "echo 2 > b")
-    assert left(undo(run, work, Selection(steps=(1,)))).keys() == {"b"}
+    assert left(undo(run, work, UndoSelection(steps=(1,)))).keys() == {"b"}
     assert sh(work, "cat a b") == "0\n2\n"
 
 
@@ -223,7 +223,7 @@ STASHED = "git init -qb main; echo 1 > f; git add f; git commit -qm 1; echo draf
 @pytest.mark.parametrize("number", [1, 2])
 def test_any_finding_about_a_deleted_repository_brings_it_back(work, number):
     run = record(work, STASHED, "rm -rf .git")
-    undo(run, work, Selection(findings=(number,)), rules=None)
+    undo(run, work, UndoSelection(findings=(number,)), rules=None)
     assert (
         sh(work, "git fsck --no-dangling; git status -s; git show main:f stash:f") == "1\ndraft\n"
     )

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from replay.audit.batch.audit import Request, audit
-from replay.audit.batch.jobs import Settings
+from replay.audit.batch.audit import BatchRequest, audit
+from replay.audit.batch.jobs import BatchSettings
 from replay.audit.batch.outcome import Batch
 from replay.audit.batch.survey import find_inputs, is_folder_of_inputs
 from replay.audit.inputs import StartChoice
@@ -20,7 +20,9 @@ from tests.support.logs import claude_bash, claude_log, write_log
 
 
 def audited(source, workspace=None, again=False, **more):
-    request = Request(source, StartChoice(workspace), Settings(Options(), Judge(), again=again))
+    request = BatchRequest(
+        source, StartChoice(workspace), BatchSettings(Options(), Judge(), again=again)
+    )
     return audit(replace(request, **more), Workers(1), lambda done, total: None)
 
 
