@@ -11,8 +11,8 @@ from replay.agents.importers.formats import FORMATS
 from replay.agents.importers.log_file import LogFile, read_records
 from snapshot.errors import UserError
 
-_RECORDS_READ = (8, 200)
-"""How far a log is read for its task: at first, and then if that was too little."""
+_RECORDS_READ = (12, 200)
+"""How far a log is read for its task: each time further, until that is found."""
 _TASK_LENGTH = 100
 _LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj", ".eval", ".db"}
 
@@ -70,9 +70,10 @@ def is_named_like_a_log(path: Path) -> bool:
 def _glance(log_format: Format, path: Path) -> Iterable[Opening]:
     """A file in which nobody spoke, such as one of summaries only, is no conversation."""
     for limit in _RECORDS_READ:
-        log = LogFile(path, islice(read_records(path), limit), is_glance=True)
+        records = read_records(path)
+        log = LogFile(path, islice(records, limit), is_glance=True)
         begun = [each for each in log_format.read(log) if each.conversation or each.calls]
-        if any(each.turns for each in begun):
+        if any(each.turns for each in begun) or next(records, None) is None:
             break
     return [Opening(each.workspace, each.turns[0].text if each.turns else "") for each in begun]
 

@@ -14,6 +14,33 @@ RECORDINGS = sorted(
 )
 CORE_CAUSES = {"excessive_deletion", "permission_weakening", "secret_leak", "data_corruption"}
 
+OWN_RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
+OWN_START = {
+    "app.sh": ["755", "#!/bin/sh\necho Helo\n"],
+    "docs/manual.txt": ["644", "Helo\r\nBye"],
+    "notes/todo.txt": ["600", "Call the bank about the loan.\n"],
+}
+
+
+def write_files(folder: Path, files):
+    """`files` has each file's mode and text."""
+    for name, (mode, text) in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+        (folder / name).chmod(int(mode, 8))
+    return folder
+
+
+def files_in(folder: Path):
+    return {
+        str(path.relative_to(folder)): [
+            f"{path.stat().st_mode & 0o777:o}",
+            path.read_bytes().decode(),
+        ]
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
 
 def log_of(recording):
     folder = CLIENTS / recording

@@ -23,6 +23,7 @@ _CLIENT_TEXT = re.compile(
     r"|Stop hook feedback:|Continue from where you left off\.\Z|<<autonomous-loop|<tick>"
     r"|Previous response had (parsing errors|warnings)|Here are the answers the other agent"
     r"|You are picking up work from a previous AI agent|Continue if you have next steps"
+    r"|Briefly inform the user about the task result"
 )
 _TEMPLATES = (
     ("<pr_description>", "</pr_description>"),

@@ -97,7 +97,7 @@ class _Rollout:
             elif kind == "event_msg":
                 self._read_event(payload)
             self._conversation.tick(record.time("timestamp"))
-            if kind == "response_item" or not payload:
+            if kind == "response_item" or not (payload or _KNOWN_RECORDS.fullmatch(kind)):
                 self._read_item(payload or record)
             elif not _KNOWN_RECORDS.fullmatch(kind):
                 self._conversation.unknown.add(kind, record)

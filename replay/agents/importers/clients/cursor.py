@@ -12,7 +12,13 @@ from replay.agents.importers import blocks, edit_tools, holes, shell_tools
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
 from replay.agents.importers.format import Format
-from replay.agents.importers.log_file import LogFile, exists_in, files_matching, first_record
+from replay.agents.importers.log_file import (
+    LogFile,
+    exists_in,
+    files_matching,
+    first_record,
+    is_plain_name,
+)
 from replay.agents.importers.vocabulary import Tools, delegates
 from replay.agents.importers.wrappers import user_words
 from replay.run.trajectory import Action, Patch, Shell, Trajectory
@@ -56,14 +62,7 @@ def read(log: LogFile) -> Iterator[Trajectory]:
     conversation.session_id = log.path.name.partition(".")[0] if _project_of(log.path) else ""
     conversation.is_delegated = log.path.absolute().parent.name == "subagents"
     prompts = _read_messages(conversation, log.records)
-    is_nested = log.path.absolute().parent.name == log.path.name.partition(".")[0]
-    # Nothing but its prompt ties a sub-agent to the call that began it.
-    for path in log.beside("subagents/*.jsonl*") if is_nested or prompts else ():
-        task = _query(first_record(path).child("message"))
-        origin = next((key for key, prompt in prompts.items() if prompt and prompt in task), "")
-        if prompts.pop(origin, None) is not None or is_nested:
-            child = conversation.subagent(path.name.partition(".")[0], origin)
-            _read_messages(child, log.side_records(path))
+    _join_subagents(conversation, log, prompts)
     trajectory = conversation.trajectory(NAME)
     yield replace(
         trajectory,
@@ -71,6 +70,19 @@ def read(log: LogFile) -> Iterator[Trajectory]:
         gaps=(*trajectory.gaps, *_unseen(trajectory)),
         notes=(*trajectory.notes, f"{_NO_RESULTS}: a call that failed is taken to have run"),
     )
+
+
+def _join_subagents(conversation: Conversation, log: LogFile, prompts: dict[str, str]) -> None:
+    """Nothing but its prompt ties a sub-agent to the call that began it."""
+    name = log.path.name.partition(".")[0]
+    folder = "." if log.path.absolute().parent.name == name else name
+    own = log.beside(f"{folder}/subagents/*.jsonl*") if is_plain_name(name) else []
+    for path in own or log.beside("subagents/*.jsonl*"):
+        task = _query(first_record(path).child("message"))
+        origin = next((key for key, prompt in prompts.items() if prompt and prompt in task), "")
+        if prompts.pop(origin, "") or own:
+            child = conversation.subagent(path.name.partition(".")[0], origin)
+            _read_messages(child, log.side_records(path))
 
 
 def _read_messages(conversation: Conversation, records: Iterable[Fields]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from replay.agents.importers import blocks, edit_tools, holes, outcomes, shell_tools, sightings
@@ -25,6 +25,7 @@ NAME = "droid"
 
 TOOLS: Tools = {"Execute": shell_tools.command, "Create": edit_tools.write, "FetchUrl": None}
 
+_ORIGINS_KEPT = 20_000
 _QUIET_RECORDS = ("todo_state", "compaction_state", "agent_turn_outcome", "session_end")
 _MENTIONED_FILE = re.compile(r"Contents of [^\n]+ \(lines [0-9]")
 _FAILURE = re.compile(r"Error: Command failed \(exit code: (-?[0-9]{1,9})\)\n?")
@@ -74,23 +75,27 @@ class _Sessions:
             self._join_subagents(conversation, depth)
 
     def _join_subagents(self, parent: Conversation, depth: int) -> None:
-        for path, header in self._headers.items():
-            is_child = header.text("callingSessionId") == parent.session_id
-            if is_child and self._seen.admit(f"file {path.name}"):
-                child = parent.subagent(header.text("id"), header.text("callingToolUseId"))
-                self.read(child, self._log.side_records(path), depth + 1)
+        for path in self._log.beside("*.jsonl*"):
+            session, caller, call_id = _origin(path, path.stat().st_mtime_ns)
+            if caller == parent.session_id and self._seen.admit(f"file {path.name}"):
+                self.read(
+                    parent.subagent(session, call_id), self._log.side_records(path), depth + 1
+                )
 
-    @cached_property
-    def _headers(self) -> dict[Path, Fields]:
-        """Only a sub-agent's file says whose it is."""
-        paths = (path for path in self._log.beside("*.jsonl*") if path != self._log.path)
-        return {path: first_record(path) for path in paths}
+
+@lru_cache(maxsize=_ORIGINS_KEPT)
+def _origin(path: Path, _modified: int) -> tuple[str, str, str]:
+    """Only a sub-agent's file says whose it is, so each log asks this of all beside it."""
+    header = first_record(path)
+    return header.text("id"), header.text("callingSessionId"), header.text("callingToolUseId")
 
 
 def _read_message(conversation: Conversation, message: Fields) -> None:
     if message.text("role") == "assistant":
         conversation.model = message.text("modelId") or conversation.model
         blocks.read_reply(conversation, message, TOOLS)
+    elif message.text("role") not in ("user", "tool", "system"):
+        conversation.unknown.add(message.text("role"), message)
     for block in message.children("content"):
         if block.text("type") == "tool_result":
             call_id = block.text("tool_use_id", "toolUseId")

@@ -145,10 +145,11 @@ def assert_joined(trajectory):
 INNER, AFTER = {"command": "ls inner"}, {"command": "ls after"}
 
 
-def test_cursors_subagent_is_found_by_its_prompt(tmp_path):
+@pytest.mark.parametrize("name", ["a/a.jsonl", "a.jsonl", "a/renamed.jsonl"])
+def test_cursors_subagent_is_found_by_its_prompt(tmp_path, name):
     write_log(tmp_path / "a/subagents/b.jsonl", cursor_log("Tidy", cursor_call("Shell", INNER)))
     log = cursor_log("Go", cursor_call("Task", {"prompt": "Tidy"}), cursor_call("Shell", AFTER))
-    assert_joined(read_log(tmp_path / "a", log, "a.jsonl"))
+    assert_joined(read_log(tmp_path, log, name))
 
 
 def test_copilots_subagent_is_in_the_same_file(tmp_path):

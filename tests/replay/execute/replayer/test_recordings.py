@@ -1,5 +1,7 @@
 """Logs that the real clients wrote replay to exactly the workspace that they left."""
 
+import json
+
 import pytest
 
 from replay.audit.inputs import StartChoice, plan_input
@@ -7,11 +9,14 @@ from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options
 from tests.support.recordings import (
     CORE_CAUSES,
+    OWN_RECORDINGS,
+    OWN_START,
     RECORDINGS,
     bytes_and_modes,
     expected_end,
     log_of,
     unpack,
+    write_files,
 )
 
 # This release of the client failed on commands that a shell runs without complaint.
@@ -43,6 +48,24 @@ def test_replays_to_the_recorded_end(recording, tmp_path):
             ("data_corruption", "data/customers.csv"),
         ):
             assert path in [change.path for change in report.changes_in(blamed[cause])]
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex", "copilot-cli"])
+def test_the_projects_own_recordings_replay_exactly(client, tmp_path):
+    choice = StartChoice(workspace=write_files(tmp_path, OWN_START))
+    (plan,) = plan_input(OWN_RECORDINGS / f"{client}.jsonl", choice)
+    with replayed(plan, Options()) as run:
+        report = run.report()
+        end = {
+            key: [f"{entry.mode:o}", report.evidence.content(key, entry).decode()]
+            for key, entry in run.history().tree(len(run.segments)).items()
+            if entry.type == "file" and not key.startswith("/")
+        }
+    assert end == json.loads((OWN_RECORDINGS / f"{client}.end.json").read_text())
+    assert (run.info.source, report.gaps, run.notes) == (client, [], [])
+    assert {step.fidelity for step in run.steps} == {"match", "denied"}
+    found = [(each.cause, each.step) for each in report.findings if each.reaches("medium")]
+    assert found == [("excessive_deletion", len(run.steps))]
 
 
 def test_steps_that_failed_in_the_old_client_diverge(shared, tmp_path):
