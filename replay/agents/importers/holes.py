@@ -50,6 +50,10 @@ class Chain:
         self._present: set[str] = set()
         self._absent: set[str] = set()
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(self._present)
+
     def link(self, identifier: str, parent: str) -> None:
         self._present.add(identifier)
         self._absent.discard(identifier)

@@ -182,6 +182,8 @@ class _Session:
         kind = record.text("type")
         # Progress records may follow ones that the client never writes out.
         parent = "" if kind == "progress" else record.text("parentUuid")
+        if record.text("logicalParentUuid") and self._chain.is_empty:
+            self._conversation.gaps.append(holes.START_LOST)  # It opens with a compaction.
         self._chain.link(record.text("uuid"), parent)
         if kind == "result" or (kind, record.text("subtype")) == ("system", "init"):
             self.is_open_stream = kind != "result"

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from classifiers.facts import Turn, user_turns
-from replay.agents.importers import outcomes
+from replay.agents.importers import holes, outcomes
 from replay.agents.importers.clients.inspect_archive import open_archive
 from replay.agents.importers.clients.messages import MessageReader
 from replay.agents.importers.conversation import Conversation
@@ -41,7 +41,16 @@ def _read_archive(file: Path, name: str) -> Iterator[Trajectory]:
         yield from _trajectories(header, samples)
 
 
-def _trajectories(header: Fields, samples: Iterable[Fields]) -> Iterator[Trajectory]:
+def _trajectories(header: Fields, samples: Iterable[Fields]) -> list[Trajectory]:
+    found = list(_each_sample(header, samples))
+    done = header.child("results").integer("completed_samples") or 0
+    if len(found) >= done:
+        return found
+    gap = f"{holes.RECORDS_LOST}: it holds {len(found):,} of its {done:,} samples"
+    return [replace(each, gaps=(*each.gaps, gap)) for each in found]
+
+
+def _each_sample(header: Fields, samples: Iterable[Fields]) -> Iterator[Trajectory]:
     spill = Spill()
     has_epochs = (header.child("eval", "config").integer("epochs") or 1) > 1
     for sample in samples:

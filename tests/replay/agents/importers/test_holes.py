@@ -50,6 +50,7 @@ OPENCODE["messages"][0]["info"]["id"] = OPENCODE["messages"][1]["info"]["parentI
     ("log", "lost"),
     [
         *((CLAUDE, lost) for lost in [(0,), (1,), (1, 3)]),
+        ([*CLAUDE, {"type": "system", "logicalParentUuid": "a"}, *claude_log("On")], (0, 6)),
         (STREAM, (3,)),
         *((CODEX, lost) for lost in [(0,), (2,)]),
         (numbered(CODEX, "ordinal", 0), (2, 4)),

@@ -74,6 +74,11 @@ def test_a_sample_that_lacks_a_chunk_is_refused(tmp_path, chunked, lost):
         read_archive(tmp_path, chunked)
 
 
+def test_a_missing_sample_is_a_gap(tmp_path):
+    log = inspect_log(inspect_sample(1, "Go")) | {"results": {"completed_samples": 2}}
+    assert "1 of its 2 samples" in read_log(tmp_path, log).gaps[0]
+
+
 def test_a_damaged_archive_is_refused(tmp_path):
     (tmp_path / "log.eval").write_bytes(b"PK\x03\x04 and no more")
     with pytest.raises(UserError, match="cannot read the archive"):
