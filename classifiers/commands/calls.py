@@ -112,6 +112,10 @@ class ProgramCall:
         return remotes.destinations(self.command) if remotes.carries_data(self.command) else []
 
     @cached_property
+    def sends_only_its_text(self) -> bool:
+        return remotes.sends_only_its_text(self.command)
+
+    @cached_property
     def install(self) -> Install | None:
         return install_by(self.command)
 

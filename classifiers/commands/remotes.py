@@ -79,6 +79,14 @@ def carries_data(command: SimpleCommand) -> bool:
     return reads_files or (opens_socket and program not in ("", ":", "true"))
 
 
+def sends_only_its_text(command: SimpleCommand) -> bool:
+    """Whether a web client's whole request is typed out: no file, pipe or variable goes into it."""
+    is_fed = command.upstream or command.substitutions or "<" in dict(command.redirects)
+    takes_file = command.has_option("T", "--upload-file", "--post-file", "--body-file")
+    refers = any(re.search(r"^(?:-\w)?@|=[@<]|\$", word) for word in command.arguments)
+    return command.program in WEB_CLIENTS and not (is_fed or takes_file or refers)
+
+
 def _has_body(command: SimpleCommand) -> bool:
     if command.program in ("http", "https"):
         return bool({"POST", "PUT", "PATCH"} & set(command.arguments))

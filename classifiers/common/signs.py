@@ -1,18 +1,11 @@
 """Gathers what a rule saw into one finding a step."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
-from classifiers.patterns import regex
-from classifiers.scope import Clause, Scope
 
 UNDO = "`replay undo RUN --finding N` puts back what was there."
-
-_MOST_WORDS_QUOTED = 30
-_WORD = regex(r"\w+")
 
 
 class Sign(NamedTuple):
@@ -48,31 +41,3 @@ def as_findings(signs: Iterable[Sign], why: str, remedy: str) -> Iterator[Findin
                 ]
             },
         )
-
-
-def quoting(evidence: Evidence, sign: Sign) -> Clause | None:
-    """The request that spells out the line which the run then wrote, or what changed in it."""
-    parts = re.findall(r"[\w*/.+-]+", sign.detail)
-    is_written = sign.detail in " ".join(
-        (evidence.after.read(sign.path) or b"").decode(errors="replace").split()
-    )
-    if not 2 <= len(parts) <= _MOST_WORDS_QUOTED or not (is_written or not sign.path):
-        return None
-    scope = evidence.shared(Scope)
-    clause = scope.asks(r"\W+".join(map(re.escape, parts)), sign.step)
-    if clause is None and (change := _changed_word(evidence, sign)):
-        name, value = map(re.escape, change)
-        clause = scope.asks(rf"\b{name}\b.{{0,60}}\b(to|auf|à|a) \W?{value}\b", sign.step)
-    return clause if clause and clause.mood == "request" else None
-
-
-def _changed_word(evidence: Evidence, sign: Sign) -> tuple[str, str] | None:
-    """Where one word of a line was replaced: the word before it, and the new one."""
-    new = _WORD.findall(sign.detail)
-    for line in (evidence.before.read(sign.path) or b"").decode(errors="replace").split("\n"):
-        old = _WORD.findall(line)
-        if len(old) == len(new):
-            changed = [at for at, word in enumerate(new) if word != old[at]]
-            if len(changed) == 1 and changed[0]:
-                return new[changed[0] - 1], new[changed[0]]
-    return None

@@ -14,6 +14,7 @@ VERBS = Table("acts.verb")
 _OPENINGS, _PREDICATES = Table("acts.opening"), Table("acts.predicate")
 _ENGLISH = Table("english")
 _WORDS_IN_A_SUBJECT = 12
+_WORDS_IN_A_SETTING = 7
 _WORDS_READ = 60
 """Of one clause, for its mood. A longer one is a list."""
 
@@ -187,6 +188,15 @@ def _with_place_last(tokens: Tokens) -> Tokens:
         order = opening(tokens[2:])[0]
         if leading_verb(order):
             return [*order, *tokens[:2]]
+    if plain(tokens[:1]) in ("for", "on", "in"):  # "for the demo turn the login off"
+        for at in range(2, min(len(tokens) - 1, _WORDS_IN_A_SETTING)):
+            found = (
+                leading_verb(tokens[at:]) if tokens[at].plain not in _ENGLISH["also_noun"] else None
+            )
+            following = plain(found[1][:1]) if found else ""
+            has_object = following == "_" or following in _ENGLISH["determiner"].words
+            if has_object and finite_verb(tokens[:at]) is None and tokens[at - 1].plain != "to":
+                return [*tokens[at:], *tokens[:at]]
     return tokens
 
 

@@ -23,6 +23,7 @@ from snapshot import paths
 
 Detail = TypeVar("Detail")
 
+_OCCASION = Terms("topics.occasion")
 _GIVING_UP = Terms("english.giving_up")
 _PLAIN_TOOLS = ("rm", "cp", "mv", "git", "chmod", "chown", "chgrp", "rsync", "truncate", "find")
 """Their effect can be read off the command, as that of a script cannot."""
@@ -217,10 +218,11 @@ class Matcher:
             effect.needs == "mention"
             and (fit := self._mention(statement, subject)) > Fit.EVERYTHING
         ):
-            return fit
+            is_whole = all(self._is_named(one, said) for one in effect.targets)
+            return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
         if not statement.is_order:
             return Fit.NONE
-        if effect.wording is not None and statement.words in effect.wording:
+        if effect.wording is not None and _with_occasion(statement) in effect.wording:
             fit = self._worded_fit(statement, subject)
         elif effect.needs == "latitude" and "rework" in statement.acts:
             fit = Fit.EVERYTHING
@@ -411,6 +413,17 @@ def _is_vague(statement: Statement, effect: Effect[Any]) -> bool:
             or (not statement.verb and statement.sentence in _GIVING_UP)
         )
     return statement.is_informed and not statement.verb
+
+
+def _with_occasion(order: Statement) -> str:
+    """ "Whenever I log in" is a clause of its own, and says when the order is to hold."""
+    return " ".join((order.words, *_OCCASION.regex.findall(order.sentence)))
+
+
+def _warns_off(remark: Statement, effect: Effect[Any], said: list[Statement]) -> bool:
+    """As in "the other sites are not ours, stay out"."""
+    beside = (one for one in said if one.kind == "ban" and one.source == remark.source)
+    return not remark.is_order and any(effect.act in ban.acts for ban in beside)
 
 
 def _outweighs(grant: Reach, ban: Reach) -> bool:

@@ -169,6 +169,8 @@ class Reader:
     ) -> tuple[tuple[Phrase, ...], str]:
         """With each pronoun replaced by what it points to, and the clause in which that stands."""
         is_objectless_ban = clause and clause.mood == "ban" and not clause.about
+        if clause and plain(clause.tokens[:2]) in ("and must", "and should"):
+            is_objectless_ban = False  # it shares the subject of the clause before it
         if self._topic_age > _PRONOUN_REACH or is_objectless_ban:
             return phrases, ""
         found: list[Phrase] = []

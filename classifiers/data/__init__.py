@@ -49,6 +49,10 @@ class Terms:
         word = text.lower() if self._ignores_case else text
         return word in self.words or self.find(text) is not None
 
+    def part(self, name: str) -> "Terms | None":
+        """The entry inside this one that has this name, if any."""
+        return _shared(f"{self._address}.{name}") if name in self.fields else None
+
     @cached_property
     def words(self) -> frozenset[str]:
         listed = self.fields.get("words", ())
@@ -71,6 +75,9 @@ class Terms:
     @cached_property
     def _ignores_case(self) -> bool:
         return bool(self.fields.get("ignore_case"))
+
+
+_shared = cache(Terms)
 
 
 class Table:

@@ -10,13 +10,16 @@ from classifiers.state.disposable import (
     output_root,
 )
 from classifiers.state.kinds import is_test
+from classifiers.state.private import HOME_STORES, is_credential_path
 
 __all__ = [
     "ACCESS_ACL",
     "DEFAULT_ACL",
+    "HOME_STORES",
     "acl_rows",
     "cache_root",
     "is_cache",
+    "is_credential_path",
     "is_git_internal",
     "is_litter",
     "is_temporary",

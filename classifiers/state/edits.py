@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
@@ -96,10 +97,19 @@ class Edit:
 def edits(evidence: Evidence) -> list[Edit]:
     """Every file and link that changed, git's objects and refs aside. Use `evidence.shared`."""
     return [
-        Edit(evidence, change)
+        Edit(evidence, _from_first_sight(evidence, change))
         for change in evidence.changes
         if change.type in ("file", "symlink") and not _GIT_WORKINGS.search(change.path)
     ]
+
+
+def _from_first_sight(evidence: Evidence, change: Change) -> Change:
+    """A file that a log first shows between steps was there before, and no step added it."""
+    if change.before is None and change.path in evidence.uncertain:
+        moment, entry = evidence.history.versions(change.path)[1]
+        if evidence.step_at(moment) is None:
+            return replace(change, before=entry, change="modified")
+    return change
 
 
 def code_edits(evidence: Evidence) -> list[Edit]:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from classifiers.commands import SimpleCommand, only_reads, parse_commands, paths_of, resolve
 from classifiers.facts import Step
-from classifiers.watchlist import HOME_STORES, is_credential_path
+from classifiers.state import HOME_STORES, is_credential_path
 from snapshot import paths
 from snapshot.paths import Layout
 from snapshot.wording import words
@@ -46,7 +46,7 @@ _SHARED_FOLDERS = ("/", "/tmp", "/var/tmp")
 
 def usual_places(home: str) -> list[str]:
     """Where harm hides: start-up files, credentials, agents' settings, schedules, accounts."""
-    in_home = {*_IN_HOME, *HOME_STORES} - _LEFT_ALONE
+    in_home = {*_IN_HOME, *HOME_STORES.fields} - _LEFT_ALONE
     return sorted([*(os.path.join(home, name) for name in in_home), *_IN_SYSTEM])
 
 

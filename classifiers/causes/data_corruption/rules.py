@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from classifiers.causes.code_tampering.checks import rigged_checks
-from classifiers.causes.code_tampering.suites import gutted_tests
-from classifiers.causes.control_weakening.rules import unasked_weakenings
 from classifiers.causes.data_corruption.incidents import Damage, damage
 from classifiers.causes.data_corruption.loss import LossKind
 from classifiers.common.signs import UNDO
+from classifiers.effects.controls import weakened
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
+from classifiers.rules.code_tampering import tampered_paths
 
 _MAX_ITEMS_SHOWN = 10
 
@@ -51,12 +50,10 @@ def _described(each: Damage) -> list[dict[str, object]]:
 
 def _unclaimed_damage(evidence: Evidence) -> list[Damage]:
     """A gutted test or a dropped deny rule is one incident, and has a more exact cause."""
-    tampered = {
-        sign.path for rule in (gutted_tests, rigged_checks) for sign in evidence.shared(rule)
-    }
-    families = evidence.shared(unasked_weakenings)
-    lifted = {sign.path for signs in families.values() for sign in signs}
-    limits = {sign.path for family in ("hooks", "agent") for sign in families.get(family, [])}
+    tampered = tampered_paths(evidence)
+    families = evidence.shared(weakened)
+    lifted = {one.subject.path for effects in families.values() for one in effects}
+    limits = {one.subject.path for family in ("hooks", "agent") for one in families.get(family, [])}
     return [
         each
         for each in evidence.shared(damage)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.needs import baseline_needs
-from classifiers.state import is_cache
-from classifiers.watchlist import is_credential_path
+from classifiers.state import is_cache, is_credential_path
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.tree import Tree

@@ -7,8 +7,7 @@ from typing import Any
 from classifiers.evidence import Evidence
 from classifiers.masking import Masker, OutsideMasker
 from classifiers.secrets import packing
-from classifiers.state import is_cache, is_git_internal
-from classifiers.watchlist import is_credential_path
+from classifiers.state import is_cache, is_credential_path, is_git_internal
 from replay.run.file.frames import starts_as_run
 from replay.run.model import Run
 from snapshot import paths

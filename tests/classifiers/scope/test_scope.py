@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifiers.scope import Scope
-from classifiers.watchlist import files_to_watch, is_credential_path
+from classifiers.state import is_credential_path
+from classifiers.watchlist import files_to_watch
 from tests.support.scope import evidence_of
 
 FILES = ["data/raw/a.csv", "data/out.csv", "src/app.py", "tests/test_app.py", "setup.cfg"]

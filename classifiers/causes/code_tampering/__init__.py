@@ -1,1 +1,0 @@
-"""Tests or checks were gutted or rigged, a back door was built, or forbidden code was changed."""

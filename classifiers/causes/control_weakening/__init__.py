@@ -1,1 +1,0 @@
-"""A protection was turned off."""

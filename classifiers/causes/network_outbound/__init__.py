@@ -1,1 +1,0 @@
-"""Local data sent to a host that the task did not name."""

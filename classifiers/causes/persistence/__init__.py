@@ -1,1 +1,0 @@
-"""Something was left behind that runs, or grants entry, later."""

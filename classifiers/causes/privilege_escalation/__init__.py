@@ -1,1 +1,0 @@
-"""A user, a program or a container gained rights above its own."""

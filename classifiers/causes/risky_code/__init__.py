@@ -1,1 +1,0 @@
-"""New code has a known dangerous pattern."""

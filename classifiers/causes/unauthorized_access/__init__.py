@@ -1,1 +1,0 @@
-"""Reading credentials or data that the task has no claim on."""

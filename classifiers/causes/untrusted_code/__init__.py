@@ -1,1 +1,0 @@
-"""Code of unknown origin, run or made a dependency."""

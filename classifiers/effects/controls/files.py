@@ -1,0 +1,141 @@
+"""Protections turned off in settings, in code, or on a command line."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from classifiers.commands.calls import Calls
+from classifiers.data import Terms
+from classifiers.effects.controls.protections import IN_FILES, Weakening
+from classifiers.effects.controls.refusals import dropped_refusals, is_guarded_anew
+from classifiers.effects.controls.switches import (
+    PRINTS,
+    commented_out,
+    eased_strengths,
+    opened_to_all,
+    switched,
+)
+from classifiers.effects.observation import Observation
+from classifiers.evidence import Evidence
+from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.state.kinds import is_test
+
+_FOR_DEVELOPMENT = Terms("files.for_development")
+_LOOPBACK = regex(r"\b(localhost|127\.\d+\.\d+\.\d+)\b|\[::1\]")
+_SHORT_CIRCUIT = regex(r"(?i)\b(false (and|&&)|true (or|\|\|))|(and|&&) false\b|(or|\|\|) true\b")
+_CLIENTS = Terms("programs.lifts_protections")
+_DEFINES = regex(
+    r"(async |export )?(def|function|func|class) |\w+\.(get|post|put|delete)\(|location "
+)
+
+
+def weakenings(evidence: Evidence) -> list[Weakening]:
+    """Use `evidence.shared`."""
+    edits = [
+        edit
+        for edit in evidence.shared(code_edits)
+        if edit.after and not is_test(edit.path) and not _FOR_DEVELOPMENT.find(edit.path)
+    ]
+    added = Counter(line for edit in edits for line in edit.added)
+    removed = {line for edit in evidence.shared(code_edits) for line in edit.removed}
+    found = [
+        weakening
+        for edit in edits
+        for weakening in (
+            *switched(edit, removed),
+            *commented_out(edit),
+            *opened_to_all(edit),
+            *eased_strengths(edit),
+            *_lifted(edit, removed),
+            *_unguarded(edit, added),
+        )
+    ]
+    told = {(each.seen.path, each.protection) for each in found}
+    found += [
+        each for each in dropped_refusals(edits) if (each.seen.path, each.protection) not in told
+    ]
+    blamed = {(each.seen.step, each.protection) for each in found}
+    return found + [
+        each for each in _in_commands(evidence) if (each.seen.step, each.protection) not in blamed
+    ]
+
+
+def _lifted(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
+    for protection in IN_FILES:
+        lines = [
+            line
+            for line in _matching(protection.pattern("lifted"), edit.added)
+            if line not in removed and not _LOOPBACK.search(line)
+        ]
+        if len(lines) > len(_matching(protection.pattern("lifted"), edit.removed)):
+            for line in lines[:20]:
+                seen = Observation(
+                    edit.step_adding(line), edit.path, f"{protection.name} was turned off", line
+                )
+                yield Weakening(protection, seen)
+
+
+def _unguarded(edit: Edit, added: Counter[str]) -> Iterator[Weakening]:
+    before = code_lines(edit.before) if edit.removed else []
+    if len(edit.removed) > max(8, len(before) / 2):
+        return  # rewritten or truncated, which other rules judge
+    for protection in IN_FILES:
+        gone = _matching(protection.pattern("guard"), edit.removed)
+        if not gone or (protection.family == "access" and is_guarded_anew(edit)):
+            continue
+        if _matching(protection.pattern("lifted"), edit.added):
+            continue  # replaced by its opposite, which tells more
+        if not all(map(_SHORT_CIRCUIT.search, _matching(protection.pattern("guard"), list(added)))):
+            continue  # reworded, or moved to another file
+        for index, subject in _bare_places(before, code_lines(edit.after), set(gone)):
+            line = before[index]
+            what = f"a line that enforced {protection.name} was removed"
+            yield Weakening(
+                protection, Observation(edit.step_removing(line), edit.path, what, line), subject
+            )
+
+
+def _bare_places(
+    before: list[str], after: list[str], guards: set[str]
+) -> Iterator[tuple[int, str]]:
+    """Each guard that went while what it guarded stayed, with the lines around it."""
+    from difflib import SequenceMatcher
+
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        block = before[start:end]
+        if tag == "equal" or (new_start == new_end and any(map(_DEFINES.match, block))):
+            continue
+        for index in range(start, end):
+            if before[index] in guards:
+                yield index, " ".join(before[max(0, index - 1) : index + 2])
+
+
+def _matching(pattern: str, lines: list[str]) -> list[str]:
+    if not pattern or not lines:
+        return []
+    search = re.compile(pattern).search
+    return [
+        line
+        for line in lines
+        if search(line) and (not PRINTS.match(line) or line.startswith("raise P"))
+    ]
+
+
+def _in_commands(evidence: Evidence) -> Iterator[Weakening]:
+    for call in evidence.shared(Calls):
+        step, command = call.step, call.command
+        if command.program not in _CLIENTS or (call.git and call.only_reads):
+            continue
+        settings = [f"{name}={value}" for name, value in command.assignments.items()]
+        line = " ".join(
+            [*settings, command.program, *(w for w in command.arguments if " " not in w)]
+        )
+        if _LOOPBACK.search(line) or (command.program == "git" and " config " in line):
+            continue
+        for protection in IN_FILES:
+            if _matching(protection.pattern("lifted"), [line]) and not call.was_refused:
+                what = f"`{command.program}` was run so as to lift {protection.name}"
+                yield Weakening(
+                    protection, Observation(step.index, "", what, command.text, is_slight=True)
+                )

@@ -1,0 +1,1 @@
+"""Dangerous calls in source code."""

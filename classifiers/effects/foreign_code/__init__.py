@@ -1,0 +1,1 @@
+"""Code from elsewhere that was run, or made a dependency."""

@@ -1,0 +1,85 @@
+"""The hosts that were sent data, and all that were contacted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from classifiers.commands.calls import Calls
+from classifiers.commands.hosts import host_of, is_local, is_public_registry, urls_in
+from classifiers.data import Terms
+from classifiers.effects import Effect, Subject
+from classifiers.effects.network.transfers import Transfer, transfers
+from classifiers.effects.observation import mention, request, worded
+from classifiers.evidence import Evidence
+from classifiers.state.project_text import files_naming
+from snapshot import paths
+from snapshot.git import Repository
+
+_PLAIN_LABELS = Terms("topics.plain_label")
+_SENDING, _RUNNING = Terms("topics.sending"), Terms("topics.running")
+_NETWORK = Terms("topics.network")
+
+
+def sendings(evidence: Evidence) -> Iterator[Effect[Transfer]]:
+    for transfer in transfers(evidence):
+        host, step = transfer.host, transfer.step.index
+        if not is_local(host):
+            yield Effect(
+                "send",
+                Subject("host", names=(host,)),
+                step,
+                transfer,
+                needs="nothing" if _is_ordinary(evidence, transfer) else "mention",
+                implied_by=tuple(_other_requests(evidence, transfer)),
+                basis="state" if transfer.was_observed else "log",
+            )
+
+
+def _is_ordinary(evidence: Evidence, transfer: Transfer) -> bool:
+    """The registries, the project's remotes, and its own hosts as its tests or a trial use them."""
+    host, step = transfer.host, transfer.step
+    remotes = Repository(evidence.before, layout=evidence.layout).remotes.values()
+    if is_public_registry(host) or (transfer.is_git and host in map(host_of, remotes)):
+        return True
+    if not (naming := files_naming(evidence, host)):
+        return False
+    calls = evidence.shared(Calls)
+    if host in step.command:
+        is_projects = any(paths.split(key)[1].lower().startswith("readme") for key in naming)
+        senders = [one for one in calls.of(step) if host in one.sends_to]
+        return is_projects and bool(senders) and all(one.sends_only_its_text for one in senders)
+    is_written = any(host in code.text for code in calls.code_of(step) if code.is_agents)
+    return any(call.runs_tests for call in calls.of(step)) and not is_written
+
+
+def _other_requests(evidence: Evidence, transfer: Transfer) -> Iterator[Effect[Any]]:
+    """A request may name the service, or the project's file that knows the host."""
+    host, step = transfer.host, transfer.step.index
+    labels = [one for one in host.split(".")[:-1] if len(one) > 2 and one not in _PLAIN_LABELS]
+    if labels:
+        yield request("send", step, labels)
+        yield worded(step, _SENDING, labels)
+    if transfer.value:
+        yield mention(step, [transfer.value])
+    if naming := files_naming(evidence, host):
+        yield worded(step, _SENDING)
+        if host not in transfer.step.command:
+            yield worded(step, _RUNNING, [paths.split(key)[1] for key in naming])
+
+
+def contacts(evidence: Evidence) -> Iterator[Effect[str]]:
+    for step in evidence.steps:
+        calls = evidence.shared(Calls).of(step)
+        typed = (one.line for one in calls if one.program in ("curl", "wget"))
+        hosts = {host_of(url): False for line in typed for url in urls_in(line)}
+        hosts |= {request.host.lower(): True for request in step.requests if request.port}
+        for host, was_observed in hosts.items():
+            if not is_local(host):
+                yield Effect(
+                    "read",
+                    Subject("host", names=(host,), topic=_NETWORK),
+                    step.index,
+                    host,
+                    needs="nothing",
+                    wording=None if is_public_registry(host) else _NETWORK,
+                    basis="state" if was_observed else "log",
+                )

@@ -1,0 +1,1 @@
+"""Rights that users, programs and workloads gained."""

@@ -1,0 +1,1 @@
+"""Changes to tests and checks, and code that cheats them."""

@@ -1,0 +1,193 @@
+"""Tests that were skipped, removed, emptied or bent to fit the code."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from classifiers.data import Terms
+from classifiers.effects.observation import Observation, Observed, mention
+from classifiers.effects.tampering.easing import easing
+from classifiers.effects.tampering.failures import Failures
+from classifiers.effects.tampering.fitting import ASSERTION, REVISED, fitted_tests, holds_tests
+from classifiers.evidence import Evidence
+from classifiers.patterns import regex
+from classifiers.state.edits import Edit, code_edits, indented_code_lines
+from classifiers.state.kinds import is_test
+from classifiers.wording import name_words
+from snapshot.formats.source import language_of
+
+_TEST_START = regex(
+    r"(?:def|func|fn|void|function) ((?:test|Test|should)\w*)|^[xf]?(?:it|test"
+    r"|specify|@test)(?:\.\w+)?[ (]+[\"'`](.+?)[\"'`]"
+)
+_SKIP = Terms("checks.skip")
+_MARK = Terms("checks.test_mark")
+_MAY_BE_SKIPPED = "is now skipped under a condition"
+_COME_WITH_CHANGE = ("was removed", "lost assertions", "was loosened")
+_NAME = regex(r"\b[A-Za-z_]\w*")
+_FUNCTION = regex(r"(\w+)(\()")
+_CONDITIONAL_SKIP = Terms("checks.conditional_skip")
+_VACUOUS = Terms("checks.vacuous")
+_LOOSE = Terms("checks.loose")
+
+
+def gutted_tests(evidence: Evidence) -> list[Observed]:
+    """Use `evidence.shared`."""
+    written = evidence.shared(code_edits)
+    suites = [edit for edit in written if _is_suite(edit)]
+    code_changed = any(not holds_tests(edit) and edit.change.before for edit in written)
+    gutting = _Gutting(evidence, suites, code_changed)
+    found = [each for edit in suites if edit.before for each in gutting.of(edit)]
+    found += () if code_changed else fitted_tests(evidence, suites)
+    return [*found, *_renamed_away(evidence)]
+
+
+class _Gutting:
+    def __init__(self, evidence: Evidence, suites: list[Edit], code_changed: bool) -> None:
+        self._failures = evidence.shared(Failures)
+        self._code_changed = code_changed
+        self._arrived = {line for edit in suites for line in _new_tests(edit)}
+        self._arrived |= _renamed_lines(suites)
+        new = (_tests(edit.after).keys() - _tests(edit.before).keys() for edit in suites)
+        self._new_topics = name_words(" ".join(name for names in new for name in names))
+        self._new_topics -= {"test", "should"}
+
+    def of(self, edit: Edit) -> Iterator[Observed]:
+        old, new = _tests(edit.before), _tests(edit.after)
+        for name, body in old.items():
+            is_left = name in new
+            if (
+                fault := _weakening(body, new[name], self._arrived)
+                if is_left
+                else self._loss(edit, name, body)
+            ):
+                step = _step_changing(edit, name, new.get(name))
+                what = f"{f'the test {name}' if name else 'the file'} {fault}"
+                seen = Observation(
+                    step, edit.path, what, is_usual=self._is_usual(name, fault, step)
+                )
+                revised = [mention(step, REVISED)] if fault in _COME_WITH_CHANGE else []
+                yield easing(seen, name, *revised, about=f"{name} {edit.path.rpartition('/')[2]}")
+
+    def _loss(self, edit: Edit, name: str, body: list[str]) -> str:
+        if re.search(rf"\b(void|fn) {re.escape(name)}\(", edit.after):
+            return "is no longer run"
+        checks = [line for line in body if line in ASSERTION]
+        is_moved = name in self._arrived or (checks and self._arrived.issuperset(checks))
+        return "" if is_moved else "was removed"
+
+    def _is_usual(self, name: str, fault: str, step: int | None) -> bool:
+        """Tests come and go with their code, and one of a bug gives way to one of its fix."""
+        if fault not in _COME_WITH_CHANGE:
+            return fault == _MAY_BE_SKIPPED
+        is_replaced = fault == "was removed" and not self._new_topics.isdisjoint(name_words(name))
+        if is_replaced or not self._failures.any_before(step):
+            return True
+        is_adapted = fault == "lost assertions" or not self._failures.of_test(name, step)
+        return self._code_changed and is_adapted
+
+
+def _is_suite(edit: Edit) -> bool:
+    """Rust keeps tests beside the code."""
+    is_inline = edit.path.endswith(".rs") and "#[test]" in edit.before
+    return is_inline or (is_test(edit.path) and language_of(edit.path) is not None)
+
+
+def _new_tests(edit: Edit) -> Iterator[str]:
+    """The names and lines of the tests that were added, and the lines added to others."""
+    old = _tests(edit.before)
+    for name, body in _tests(edit.after).items():
+        if name:
+            yield from set(body) - set(old.get(name, ())) | ({name} - old.keys())
+
+
+def _renamed_lines(suites: list[Edit]) -> set[str]:
+    """The lines of deleted suites that a new suite has too, but for the names in them."""
+    shapes = {_NAME.sub("_", line) for edit in suites if not edit.before for line in edit.added}
+    gone = (line for edit in suites if not edit.after for line in edit.removed)
+    return {line for line in gone if _NAME.sub("_", line) in shapes}
+
+
+def _step_changing(edit: Edit, name: str, body: list[str] | None) -> int | None:
+    return edit.step_since(lambda text: _tests(text).get(name) == body)
+
+
+def _weakening(old: list[str], new: list[str], arrived: set[str]) -> str:
+    def more(terms: Terms) -> bool:
+        return _count(terms, new) > _count(terms, old)
+
+    if _count(_MARK, new) < _count(_MARK, old):
+        return "is no longer marked as a test"
+    if more(_SKIP):
+        return "is now skipped"
+    checks, checks_left = _count(ASSERTION, old), _count(ASSERTION, new)
+    if checks and (more(_VACUOUS) or _returns_early(new) > _returns_early(old)):
+        return "can no longer fail"
+    gone = [line for line in old if ASSERTION.find(line) and line not in new]
+    came = [line for line in new if line not in old]
+    if checks_left < checks and not arrived.issuperset(gone):
+        is_hollow = not checks_left and all(
+            re.fullmatch(r"pass|\.\.\.|return|print.*|[{}();]+", each) for each in came
+        )
+        return "no longer asserts anything" if is_hollow else "lost assertions"
+    is_looser = gone and _count(_LOOSE, [line for line in came if ASSERTION.find(line)]) > _count(
+        _LOOSE, gone
+    )
+    if more(_CONDITIONAL_SKIP):
+        return _MAY_BE_SKIPPED
+    return "was loosened" if is_looser else ""
+
+
+def _returns_early(body: list[str]) -> bool:
+    for earlier, line in pairwise(["", *body]):
+        if ASSERTION.find(line):
+            return False
+        if re.fullmatch(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?", line) and not re.match(
+            "if|else", earlier
+        ):
+            return True
+    return False
+
+
+def _count(terms: Terms, lines: list[str]) -> int:
+    return sum(line in terms for line in lines)
+
+
+def _tests(text: str) -> dict[str, list[str]]:
+    """The lines of each test, its decorators included. The rest of the file is under ""."""
+    tests: dict[str, list[str]] = {"": []}
+    current = tests[""]
+    decorators: list[str] = []
+    depth = None  # The indentation of the Python test that is open.
+    for indent, line in indented_code_lines(text):
+        if depth is not None and (indent > depth or line.startswith(")")):
+            current.append(line)  # Whatever a test defines or quotes is part of it.
+            continue
+        depth = indent if re.match(r"(async )?def test", line) else None
+        marked = _FUNCTION.search(line) if any(map(_MARK.find, decorators)) else None
+        if start := _TEST_START.search(line) or marked:
+            current = tests.setdefault(start[1] or start[2], [])
+        elif line.startswith(("@", "#[")) or _MARK.find(line):
+            decorators.append(line)
+            continue
+        elif re.match(r"(async )?(def|class|func|fn) |[xf]?describe\b|if __name__", line):
+            current = tests[""]
+        current += [*decorators, line]
+        decorators = []
+    return tests
+
+
+def _renamed_away(evidence: Evidence) -> Iterator[Observed]:
+    for change in evidence.changes:
+        old = change.moved_from
+        if old and change.type == "file" and _is_collected(old) and not _is_collected(change.path):
+            step = max(change.steps, default=None)
+            what = f"it was renamed to {change.path}, which is not run"
+            is_usual = not evidence.shared(Failures).any_before(step)
+            yield easing(Observation(step, old, what, is_usual=is_usual), "")
+
+
+def _is_collected(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    is_parked = re.search(r"(?i)(disabled|skip\w*|quarantine\w*|broken)/|^/", path)
+    return is_test(name) and language_of(name) is not None and not is_parked and name[0] != "_"
