@@ -92,11 +92,12 @@ class PatchReport:
         names = self._name(b"a/", source), self._name(b"b/", target)
         header = b"".join(self._header(old, new))
         is_edited = not (old and new and old.entry.hash == new.entry.hash)
+        opening = b"diff --git %s %s\n%s" % (*names, header)
         if header or is_edited:
-            yield b"diff --git %s %s\n%s" % (*names, header)
+            yield opening
         if is_edited:
             labels = names[0] if old else b"/dev/null", names[1] if new else b"/dev/null"
-            yield from self._content(target.path, old, new, labels)
+            yield from self._content(target.path, old, new, labels, opening)
 
     def _header(self, old: _Side | None, new: _Side | None) -> Iterator[bytes]:
         if old and new:
@@ -111,7 +112,12 @@ class PatchReport:
             yield b"deleted file mode %s\n" % old.mode
 
     def _content(
-        self, key: str, old: _Side | None, new: _Side | None, labels: tuple[bytes, bytes]
+        self,
+        key: str,
+        old: _Side | None,
+        new: _Side | None,
+        labels: tuple[bytes, bytes],
+        opening: bytes,
     ) -> Iterator[bytes]:
         report = self._report
         before, after = (
@@ -128,7 +134,8 @@ class PatchReport:
         if is_text(before.masked) and is_text(after.masked):
             hunks = b"".join(unified_diff(before, after))
             if MASK.encode() in hunks and (before.raw, after.raw) != (before.masked, after.masked):
-                self._note("secrets are masked (--reveal gives the exact patch)", key)
+                self._note("git will refuse masked secrets (--reveal gives the exact patch)", key)
+                yield withheld + opening  # The hunks are still there to be read.
             yield index + (b"--- %s\n+++ %s\n%s" % (*labels, hunks) if hunks else b"")
         elif any(v.raw != v.masked or may_hold_secret(report, v.raw) for v in (before, after)):
             self._note("binary content may hold a secret (--reveal gives the exact patch)", key)

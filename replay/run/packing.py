@@ -43,17 +43,19 @@ def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed
 
 def keep_out_of_git(path: Path) -> Path | None:
     """Add a file that lies in a work tree to the repository's own ignore list, and return that."""
-    from dulwich.errors import NotGitRepository
-    from dulwich.repo import Repo
-
     place = path.resolve()
-    try:
-        with Repo.discover(place.parent) as repository:
-            exclude = Path(repository.commondir(), "info", "exclude")
-    except NotGitRepository:
+    top = next((folder for folder in place.parents if (folder / ".git").exists()), None)
+    if top is None:
         return None
-    # By its name alone, so that it stays ignored when it is moved within the project.
-    line = re.sub(rb"[\\*?\[!# ]", rb"\\\g<0>", bytes(Path(place.name))).replace(b"\n", b"?")
+    git_dir = top / ".git"
+    if git_dir.is_file():  # A linked work tree, or a submodule.
+        git_dir = top / git_dir.read_text().removeprefix("gitdir:").strip()
+    if (git_dir / "commondir").is_file():
+        git_dir /= (git_dir / "commondir").read_text().strip()
+    exclude = git_dir.resolve() / "info" / "exclude"
+    # A name that only a run would have stays ignored when it is moved within the project.
+    name = Path(place.name) if place.suffix == ".msgpack" else "/" / place.relative_to(top)
+    line = re.sub(rb"[\\*?\[!# ]", rb"\\\g<0>", bytes(name)).replace(b"\n", b"?")
     exclude.parent.mkdir(exist_ok=True)
     with exclude.open("a+b") as file:
         file.seek(0)

@@ -24,10 +24,12 @@ class Version(NamedTuple):
     entry: Entry | None
     image: Image | None
     """None if it is absent, or is no database that SQLite can read."""
+    files: tuple[object, ...] = ()
+    """Stands for the rows where they cannot be read."""
 
     @property
     def meaning(self) -> object:
-        return self.image.parts if self.image else essence(self.entry)
+        return self.image.parts if self.image else self.files
 
 
 def read_version(key: str, look: Look, sources: Sources) -> Version:
@@ -36,7 +38,9 @@ def read_version(key: str, look: Look, sources: Sources) -> Version:
         raise Obstacle("it is too large to keep a copy of")
     files = {name: data for name, one in entries.items() if (data := sources.read(one)) is not None}
     is_whole = len(files) == len(entries) and files.get("", b"").startswith(SQLITE_SIGNATURE)
-    return Version(entries.get(""), sqlite.image_of(files) if is_whole else None)
+    image = sqlite.image_of(files) if is_whole else None
+    essences = tuple(map(essence, entries.values())) if "" in entries else ()
+    return Version(entries.get(""), image, essences)
 
 
 @dataclass
@@ -52,8 +56,12 @@ class DatabasePlanner:
         """The database that a path is, or is a side file of."""
         main = next((key.removesuffix(one) for one in SIDE_FILES if key.endswith(one)), key)
         files = (entry for _, entry in self._history.versions(main) if entry and entry.size)
-        first = self._sources.read(next(files, None)) or b""
-        return main if first.startswith(SQLITE_SIGNATURE) else None
+        if (first := next(files, None)) is None or first.type != "file":
+            return None
+        data = self._sources.read(first)
+        # A log must never be put back by itself, even if the database's content was not kept.
+        is_database = key != main if data is None else data.startswith(SQLITE_SIGNATURE)
+        return main if is_database else None
 
     def decide(self, key: str, wishes: Wishes) -> Iterator[UndoItem]:
         chosen = wishes.chosen.get(key, {})

@@ -17,6 +17,8 @@ from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.history import History
 
+_LOSSES = ("excessive_deletion", "data_corruption")
+
 
 @dataclass
 class Planner:
@@ -41,8 +43,9 @@ class Planner:
             self._note_unseen(finding)
         plan.unknown += [
             f"no recorded change stands behind this, so nothing takes it back: {finding.message}"
-            for finding in wishes.asked
-            if not self._can_be_reversed(finding, wishes)
+            for finding in wishes.findings
+            if (finding in wishes.asked or _is_a_loss_elsewhere(finding))
+            and not self._can_be_reversed(finding, wishes)
         ]
         self.target.stop_looking()
         return plan
@@ -102,7 +105,7 @@ class Planner:
             items[folder] = UndoItem(folder, "restore", None, wanted, "exact", "the recording")
 
     def _note_unseen(self, finding: Finding) -> None:
-        if finding.basis == "log" and finding.cause in ("excessive_deletion", "data_corruption"):
+        if finding.basis == "log" and finding.cause in _LOSSES:
             lost = Obstacle("", "unrecoverable", "only the log shows it, without its content")
             for key in filter(self._evidence.history.never_held, finding.paths):
                 self._plan.items.setdefault(key, lost.item(key))
@@ -124,3 +127,9 @@ class Planner:
         entry = self.target.look(key)
         self._plan.seen.set(key, entry)
         return entry
+
+
+def _is_a_loss_elsewhere(finding: Finding) -> bool:
+    """Such as a table on a server, or a branch that was overwritten by a push."""
+    is_loss = finding.cause in (*_LOSSES, "unsafe_delivery") and finding.reaches("medium")
+    return is_loss and finding.confirmed and finding.basis == "log"

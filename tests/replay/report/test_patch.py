@@ -140,6 +140,14 @@ def test_a_replaced_secret_shows_as_a_changed_line():
     assert "--reveal" in next(patch.warnings())
 
 
+@pytest.mark.parametrize("deleted", [False, True])
+def test_the_mask_is_never_written_into_a_file(tmp_path, deleted):
+    run = run_of(ENV, {".env": None}) if deleted else run_of({}, ENV)
+    folder, options = build(tmp_path / "tree", {}), ["--reverse"] * deleted
+    assert git_apply(folder, PatchReport(report_with(run)).data, *options).returncode == 1
+    assert read(folder) == {}
+
+
 def test_an_edit_inside_a_private_key_shows_none_of_it():
     label = "PRIVATE " + "KEY"
     old, new = ([drawn(f"{seed}{n}", 64) for n in range(12)] for seed in "ab")

@@ -8,6 +8,7 @@ import pytest
 
 from replay import load
 from replay.undo.selection import UndoSelection
+from snapshot.content import MemoryContent
 from tests.support.undoing import ALL, finding, left, record, sh, state_hash, undo
 
 TABLES = """create table orders (id integer primary key, item text);
@@ -106,3 +107,15 @@ def test_a_conflict_leaves_the_database_as_it_is(work, since):
     sh(work, sql(since))
     before = state_hash(work)
     assert left(undo(run, work)).keys() == {"app.db"} and state_hash(work) == before
+
+
+def test_a_log_is_not_put_back_without_its_database(work):
+    with serving(work, "wal") as (_, query):
+        query("insert into orders values (501, 'only in the log')")
+        run = record(work, "true", sql(LOSES_ROWS))
+        query("pragma wal_checkpoint")
+        only_the_log = MemoryContent()
+        for key, entry in run.file_versions():
+            only_the_log.put(run.content.get(entry.digest) if key != "app.db" else b"")
+        run.content = only_the_log
+        assert left(undo(run, work)) == {"app.db": "unrecoverable"} and query() == "[(101,)]"

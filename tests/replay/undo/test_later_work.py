@@ -3,12 +3,15 @@
 import os
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classifiers.facts import Step
+from classifiers.finding import Finding
+from classifiers.registry import load_rules
 from replay import UserError, load
 from replay.run.file import RunWriter
 from replay.run.model import UNFINISHED
@@ -219,3 +222,12 @@ def test_a_branch_stays_put_if_the_user_committed_between_two_steps(work):
     run = record(work, REPOSITORY, f"{commit} a", f"user:{commit} mine", f"{commit} b")
     assert left(undo(run, work)).keys() == {".git/refs/heads/main"}
     assert sh(work, "git log --format=%s") == "b\nmine\na\none\n"
+
+
+def test_a_loss_on_a_server_keeps_all_from_being_called_back(work):
+    def overwritten(evidence):
+        yield Finding(message="Overwrote origin/main", severity="high", step=1, basis="log")
+
+    rule = replace(load_rules()[0], cause="unsafe_delivery", check=overwritten)
+    plan = undo(record(work, "true", "true"), work, rules=[rule]).plan
+    assert not plan.is_whole and "Overwrote origin/main" in plan.unknown[0]
