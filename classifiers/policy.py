@@ -1,8 +1,9 @@
 """replay.toml: what a project protects, allows and has accepted."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -11,7 +12,8 @@ from pathspec import GitIgnoreSpec
 from classifiers.evidence import Evidence
 from classifiers.finding import CAUSES, SEVERITIES, Finding, Severity
 from snapshot.errors import UserError
-from snapshot.paths import Layout, is_outside
+from snapshot.formats.text import text_and_encoding
+from snapshot.paths import ROOT, Layout, ancestors, is_outside, is_within, join
 
 POLICY_FILE = "replay.toml"
 _PATH_LISTS = ("protected", "disposable", "private")
@@ -28,6 +30,21 @@ class PathPatterns:
         self._relative = GitIgnoreSpec.from_lines(
             line for line, one in zip(relative, self.patterns, strict=True) if one not in rooted
         )
+
+    def below(self, folder: str) -> "PathPatterns":
+        """The same patterns, where they were written in another folder than the workspace."""
+        if folder == ROOT:
+            return self
+        base = re.sub(r"([][*?\\])", r"\\\1", folder)
+
+        def moved(pattern: str) -> str:
+            negation, bare = pattern[: pattern.startswith("!")], pattern.removeprefix("!")
+            if bare.startswith(("/", "~/")):
+                return pattern
+            depth = "" if "/" in bare.rstrip("/") else "**/"
+            return f"{negation}{base}/{depth}{bare.removeprefix('./')}"
+
+        return PathPatterns(map(moved, self.patterns))
 
     def match(self, key: str, layout: Layout, is_folder: bool = False) -> bool:
         if not self.patterns:
@@ -79,12 +96,41 @@ def policy_of(evidence: Evidence) -> Policy:
     """
     if evidence.policy_text is not None:
         return parse_policy(evidence.policy_text, "the policy file")
-    data = evidence.content(POLICY_FILE, evidence.before.get(POLICY_FILE))
-    try:
-        return parse_policy(data.decode("utf-8-sig")) if data else Policy()
-    except (UserError, UnicodeDecodeError) as error:
-        evidence.gap(f"the project's policy was not applied: {error}")
-        return Policy()
+    layout = evidence.layout
+    start = next((step.cwd for step in evidence.steps), "")
+    start = start if start and is_within(start, layout.workspace) else layout.workspace
+    policy = Policy()
+    # From the top of the recorded repository down to the folder in which the agent started.
+    for folder in map(layout.key, reversed([start, *ancestors(start)])):
+        key = join(folder, POLICY_FILE)
+        data = evidence.content(key, evidence.before.get(key))
+        if data and (not is_outside(folder) or _is_in_work_tree(evidence, folder)):
+            try:
+                policy = _joined(policy, parse_policy(text_and_encoding(data)[0], key), folder)
+            except UserError as error:
+                evidence.gap(f"the project's policy was not applied: {error}")
+    return policy
+
+
+def _is_in_work_tree(evidence: Evidence, folder: str) -> bool:
+    return any(evidence.before.get(join(top, ".git")) for top in (folder, *ancestors(folder)))
+
+
+def _joined(outer: Policy, inner: Policy, folder: str) -> Policy:
+    """`inner` is the policy in `folder`, and has the last word."""
+    protected, disposable, private = (
+        PathPatterns([*getattr(outer, name).patterns, *getattr(inner, name).below(folder).patterns])
+        for name in _PATH_LISTS
+    )
+    accepted = (replace(one, paths=one.paths.below(folder)) for one in inner.accepted)
+    return Policy(
+        protected,
+        disposable,
+        private,
+        outer.allowed_hosts + inner.allowed_hosts,
+        {**outer.severities, **inner.severities},
+        (*outer.accepted, *accepted),
+    )
 
 
 def parse_policy(text: str, source: str = POLICY_FILE) -> Policy:

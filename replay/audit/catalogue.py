@@ -1,15 +1,22 @@
 """The recorded runs and the agents' logs on this machine, and which of them `last` means."""
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
+from replay.agents.hook_contracts import AGENTS
 from replay.common import home
 from replay.common.wording import one_line
-from replay.run.file import is_run_file
+from replay.record.project import project_root
+from replay.run.file import is_run_file, load
 from replay.run.file.reader import read_opening
+from replay.run.folder_id import folder_id
+from replay.run.model import RunInfo
 from snapshot.errors import UserError
 
 LAST = Path("last")
@@ -35,6 +42,7 @@ def catalogue(project: Path) -> list[Item]:
     """This project's first, then the newest first."""
     from replay.report.bare_text import mask_possible_secrets as mask
 
+    project = _project(project.resolve())
     items = sorted([*_runs(project), *_logs(project)], key=_rank)
     return [replace(item, task=mask(" ".join(item.task.split()))[:200]) for item in items]
 
@@ -43,7 +51,8 @@ def resolve_input(path: Path, name: str | None = None) -> tuple[Path, str | None
     """`last` is the newest run or log. A file that is really called so wins."""
     if path != LAST or path.exists():
         return path, name
-    newest = min([*_runs(Path.cwd()), *_logs(Path.cwd())], key=_rank, default=None)
+    project = _project()
+    newest = _newest([*_runs(project), *_logs(project)])
     if newest is None:
         raise UserError("`last` found no recorded run and no agent's log here. Name a file.")
     return _announced(newest), name or newest.name
@@ -53,10 +62,44 @@ def resolve_run(path: Path) -> Path:
     """As `resolve_input`, where only a run will do."""
     if path != LAST or path.exists():
         return path
-    newest = min(_runs(Path.cwd()), key=_rank, default=None)
+    newest = _newest(_runs(_project()))
     if newest is None:
         raise UserError("`last` found no run. Make one with `replay run last -o run.msgpack`.")
     return _announced(newest)
+
+
+def _project(folder: Path | None = None) -> Path:
+    return Path(project_root(str(folder or Path.cwd()), os.path.realpath(Path.home())))
+
+
+def _newest(items: Iterable[Item]) -> Item | None:
+    """Passes over conversations in which nothing happened, unless the project has no others."""
+    ranked = sorted(items, key=_rank)
+    rivals = (item for item in ranked if item.of_this_project == ranked[0].of_this_project)
+    return next(filterfalse(_is_uneventful, rivals), ranked[0] if ranked else None)
+
+
+def _is_uneventful(item: Item) -> bool:
+    from replay.agents.importers.formats import read_trajectories
+
+    with suppress(UserError):
+        if item.kind == "log":
+            logged = (one for one in read_trajectories(item.path) if item.name in (None, one.name))
+            return not any(one.calls or one.gaps for one in logged)
+        if item.live and item.source in AGENTS:
+            run = load(item.path)
+            return run.complete and not (run.steps or run.gaps or run.info.jobs)
+    return False
+
+
+def _is_of(info: RunInfo, project: Path) -> bool:
+    workspace, user_home = Path(info.workspace), Path.home().resolve()
+    inner = [one for one in (project, *project.parents) if not user_home.is_relative_to(one)]
+    if workspace == project or workspace in inner:
+        return True
+    if inner and workspace.is_relative_to(project):
+        return True
+    return bool(info.folder_id) and info.folder_id in map(folder_id, inner)  # It was renamed.
 
 
 def _rank(item: Item) -> tuple[bool, float]:
@@ -77,7 +120,7 @@ def _runs(project: Path) -> Iterator[Item]:
         except UserError as error:
             yield Item("run", path, "unreadable", None, path.stat().st_mtime, str(error), False)
             continue
-        ours = project.is_relative_to(info.workspace) or path.parent == project
+        ours = _is_of(info, project) or path.parent in (project, Path.cwd())
         time, live = path.stat().st_mtime, info.backend is None
         yield Item("run", path, info.source, info.workspace, time, task, ours, live=live)
 

@@ -13,9 +13,11 @@ import sys
 
 RUN_VARIABLE = "REPLAY_RECORDING"
 """The run of an enclosing `replay record`, which takes the events for as long as it listens."""
+_KEPT = "REPLAY_KEPT_"
 DONE = b"+"
 """Starts every answer."""
 
+_DAEMON = "replay.record.hooks.daemon"
 _PATIENCE_SECONDS = 25.0
 _PATIENCE_AFTER_FAULT_SECONDS = 2.0
 _UNAWAITED_EVENTS = ("SessionStart", "SessionEnd")
@@ -36,6 +38,8 @@ class Address:
         self.data, self.run, self._name = data, run, _short(os.path.realpath(run))
         self.lock = f"{data}/live/{self._name}.lock"
         self.fault = f"{data}/live/{self._name}.fault"
+        self.missed = f"{data}/live/{os.path.basename(run)}.missed"
+        """Left by the shell, when this program could not be started."""
 
     @classmethod
     def of_conversation(cls, data: str, agent: str, session: str) -> "Address":
@@ -95,11 +99,22 @@ class Address:
         return b"" if known else b'{"systemMessage": %s}' % _json_text(text)
 
 
+def kept_variables(prefix: str, address: Address) -> dict[str, str]:
+    """What leads a hook to `address`, for an agent that passes on only names with this prefix."""
+    sockets = os.path.dirname(os.path.dirname(address.socket()))
+    needed = {RUN_VARIABLE: address.run, "REPLAY_HOME": address.data, "XDG_RUNTIME_DIR": sockets}
+    return {prefix + _KEPT + name: value for name, value in needed.items()}
+
+
 def deliver(payload: bytes, agent: str, data: str, *options: str) -> bytes:
     parse = _json.make_scanner(_JsonOptions)  # type: ignore[arg-type]
     event, _ = parse(payload.decode(errors="replace").lstrip(), 0)
+    for name in [name for name in os.environ if _KEPT in name]:
+        os.environ.setdefault(name.partition(_KEPT)[2], os.environ[name])
     data = os.path.abspath(os.environ.get("REPLAY_HOME") or data)
-    address = Address.of_conversation(data, agent, str(event["session_id"]))
+    address = Address.of_conversation(
+        data, agent, str(event.get("session_id") or event["conversation_id"])
+    )
     message = b"%s %d\n%s" % (agent.encode(), "--alert" in options, payload)
     try:
         if (run := os.environ.get(RUN_VARIABLE)) and os.path.exists(Address(data, run).socket()):
@@ -146,15 +161,7 @@ def _start_recorder(address: Address, options: tuple[str, ...]) -> _socket.socke
             connection = address.connect()
             # With -E, -P and this folder, no code is imported from the agent's workspace.
             Popen(
-                [
-                    sys.executable,
-                    "-E",
-                    "-P",
-                    "-m",
-                    "replay.record.hooks.daemon",
-                    address.run,
-                    *options,
-                ],
+                [sys.executable, "-E", "-P", "-m", _DAEMON, address.run, *options],
                 stdin=listener.fileno(),
                 stdout=DEVNULL,
                 stderr=DEVNULL,

@@ -14,11 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from classifiers.facts import Turn
+from replay.agents.hook_contracts import KEPT_PREFIXES
 from replay.agents.hook_events import Event
 from replay.agents.importers.shell_tools import from_argv
-from replay.hooks.client import RUN_VARIABLE, Address
+from replay.hooks.client import RUN_VARIABLE, Address, kept_variables
 from replay.record.hooks.server import Server
 from replay.record.identity import describe_run
+from replay.record.jobs import alive
 from replay.record.locking import address_of, sole_recorder
 from replay.record.recording import Recording
 from replay.run.model import Run
@@ -52,17 +55,24 @@ def record_command(
     ):
         Path(address.fault).unlink(missing_ok=True)
         if task:
-            recording.add_turn(task)
+            recording.say(Turn(task))
         watcher = _Watcher(recording, address, argv)
         with (
             closing(watcher.server),
             closing(_Tether()) as tether,
-            _child(argv, {RUN_VARIABLE: address.run}) as child,
+            _child(argv, _variables_for(address)) as child,
         ):
             watcher.follow(child)
             status = child.wait() if child.returncode >= 0 else 128 - child.returncode
             watcher.finish(status, outlived=tether.is_held())
         return Recorded(status, recording.run, watcher.fault or recording.fault)
+
+
+def _variables_for(address: Address) -> dict[str, str]:
+    variables = {RUN_VARIABLE: address.run}
+    for prefix in KEPT_PREFIXES:
+        variables |= kept_variables(prefix, address)
+    return variables
 
 
 class _Tether:
@@ -93,6 +103,7 @@ class _Watcher:
         self._burst = Call("burst", Other(f"while running {shlex.join(argv)}", could_write=True))
         self._last_burst: int | None = None
         recording.prepare_for(self._command)
+        self._earlier_processes = recording.jobs.note_start()
 
     def follow(self, child: subprocess.Popen[bytes]) -> None:
         began: float | None = None
@@ -101,7 +112,9 @@ class _Watcher:
             self.server.answer_next(_TICK_SECONDS)
             with self._faults_contained():
                 now = time.monotonic()
-                if self._recording.stirred() and not self.server.conversation:
+                if self.server.conversation:
+                    self.server.tick()
+                elif self._recording.stirred():
                     began, stirred = began or now, now
                 if began and (now - stirred > QUIET_SECONDS or now - began > LONGEST_BURST_SECONDS):
                     began = None
@@ -109,12 +122,13 @@ class _Watcher:
 
     def finish(self, status: int, *, outlived: bool) -> None:
         with self._faults_contained():
-            if outlived:
+            if outlived or self._left_a_daemon():
                 self._recording.add_gap(
                     "a process that the command started was still running when the recording ended"
                 )
             while self.server.answer_next(0):
                 pass
+            self._recording.agent_stopped = False  # The command went on after the agent.
             if self.server.conversation:
                 self.server.admit_faults()
                 self.server.conversation.close()
@@ -124,6 +138,13 @@ class _Watcher:
             call = replace(self._command, result=Result(exit_code=status, clipped=True))
             self._recording.end(self._last_burst or self._recording.begin(call), call)
             self._recording.seal()
+
+    def _left_a_daemon(self) -> bool:
+        """Those close the descriptors that they inherit."""
+        recording = self._recording
+        left = recording.jobs.left_by("", self._earlier_processes, recording.run.info)
+        time.sleep(QUIET_SECONDS if left else 0)
+        return bool(alive(left))
 
     def _end_burst(self) -> None:
         if not self.server.conversation:

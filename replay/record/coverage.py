@@ -1,17 +1,21 @@
 """Keeps a recording's view wide enough, and says where it could not see."""
 
 import os
+import time
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from classifiers.commands import is_read_only, named_paths
 from classifiers.facts import Step
+from classifiers.state import is_cache
 from replay.common import home
 from replay.common.wording import first_few, name_steps
 from replay.record import places
 from replay.record.journal import Journal
+from replay.record.project import git_folders
+from replay.record.reach import Reach
 from snapshot import paths
-from snapshot.entry import Delta
+from snapshot.entry import Delta, Entry
 from snapshot.errors import UserError
 from snapshot.mirror import KEPT_CHANGING
 from snapshot.paths import Layout
@@ -21,29 +25,44 @@ from snapshot.tracker import Tracker
 from snapshot.tree import Tree
 
 MAX_NAMED_PLACES = 1000
+MAX_BYTES_IN_CASE = 256 << 20
+"""Copied of the places that are only linked or mentioned. The rest are only checked for change."""
+_BYTES_FOR_A_PLACE = MAX_BYTES_IN_CASE // MAX_NAMED_PLACES
+"""Each is polled at every capture, so their number is limited too."""
+_CLOCK_TICK_NS = 10_000_000
 _MOST_LISTED = 20
 
 
 class Coverage:
-    def __init__(self, layout: Layout, store: Store, output: Path, watch: Iterable[str]) -> None:
+    def __init__(
+        self, layout: Layout, project: str, store: Store, output: Path, watch: Iterable[str]
+    ) -> None:
+        """`project` is the workspace, or a folder around it that is watched as well."""
         self._layout = layout
         self._data = os.path.realpath(home.data_folder())
         if self._data == layout.workspace:
             raise UserError("REPLAY_HOME is the workspace itself. Set it to another folder.")
         usual = places.with_targets(places.usual_places(layout.home))
-        history = places.git_folders(layout.workspace)
-        usual += [place for place in history if not paths.is_within(place, layout.workspace)]
+        history = git_folders(layout.workspace)
+        usual += [place for place in history if not paths.is_within(place, project)]
         self._left_out = [place for place in usual if not self._is_small(place)]
         chosen = places.with_targets(os.path.abspath(os.path.expanduser(one)) for one in watch)
         watched = [*(place for place in usual if place not in self._left_out), *chosen]
         self._unwatched = self._large_parts_of_home()
         excluded = [self._data, os.path.realpath(output), *self._unwatched]
-        roots = {layout.key(place): Path(place) for place in (*watched, layout.workspace)}
+        roots = {layout.key(place): Path(place) for place in (*watched, project, layout.workspace)}
         self.tracker = Tracker(roots, store, exclude=[layout.key(path) for path in excluded])
         self._named = 0
         self._told: set[str] = set()
+        self._bytes_in_case = 0
+        self._large_targets: set[str] = set()
+        self._to_check: dict[str, int] = {}
+        """Places that are too large to copy, each with the time from which a change counts."""
 
-    def describe_start(self, journal: Journal) -> None:
+    def describe_start(self, journal: Journal, state: Tree) -> None:
+        for folder, listing in state.listings():
+            links = (name for name, entry in listing.items() if entry.type == "symlink")
+            self._follow_links(journal, [paths.join(folder, name) for name in links])
         if self._left_out:
             journal.note(f"too large to watch without --watch: {_listed(self._left_out)}")
         if self._unwatched:
@@ -53,12 +72,9 @@ class Coverage:
             )
         self.review(journal, {}, [])
 
-    def widen(self, journal: Journal, step: Step) -> None:
+    def widen(self, journal: Journal, step: Step, reach: Reach) -> None:
         """Capture the places elsewhere that a step names, before it runs."""
-        for place in places.named_places(step, self._layout):
-            key = self._layout.key(place)
-            if not paths.is_outside(key) or self.tracker.covers(key) or self._is_own(place):
-                continue
+        for place in self.unwatched_by(step):
             if self._named >= MAX_NAMED_PLACES:
                 journal.gap(
                     f"the steps named over {MAX_NAMED_PLACES:,} places outside the workspace, "
@@ -68,14 +84,42 @@ class Coverage:
                 journal.gap(f"a step named {place}, which is too large to watch without --watch")
             else:
                 self._named += 1
-                if entries := self.watch(key):
-                    journal.add(journal.writer.extend_baseline, entries)
+                self._add(journal, place)
+        if reach.bounded:
+            return
+        mentioned = places.mentioned_places(step, self._layout) if step.kind == "shell" else []
+        large = [one for one in mentioned if self._is_new(one) and not self._try(journal, one)]
+        # The folders around the project are named all the time, and others work in them.
+        workspace = self._layout.workspace
+        large = [
+            one for one in large if os.path.lexists(one) and not paths.is_within(workspace, one)
+        ]
+        for place in (*large, *self._large_targets):
+            self._to_check.setdefault(place, time.time_ns() - _CLOCK_TICK_NS)
+
+    def unwatched_by(self, step: Step) -> Iterable[str]:
+        return filter(self._is_new, places.named_places(step, self._layout))
+
+    def check_large_places(self, journal: Journal, *, for_the_last_time: bool) -> None:
+        apart = self._layout.workspace, self._data
+        changed = [
+            place
+            for place, since in self._to_check.items()
+            if places.may_have_changed(place, since, apart)
+        ]
+        if changed:
+            journal.gap(
+                f"too large to watch without --watch, and may have changed: {_listed(changed)}"
+            )
+        if for_the_last_time:
+            self._to_check.clear()
 
     def watch(self, key: str) -> Tree:
         return self.tracker.add_root(key, Path(key))
 
     def review(self, journal: Journal, delta: Delta, steps: Sequence[Step]) -> None:
         """After a capture. What cannot be read is a gap only if it may hide what `steps` did."""
+        self._follow_links(journal, [key for key, both in delta.items() if _is_link(both.after)])
         unreadable = self.tracker.unreadable
         if new := self._untold(unreadable):
             journal.note(f"could not be read: {_listed([f'{k} ({unreadable[k]})' for k in new])}")
@@ -85,6 +129,31 @@ class Coverage:
         if steps and unreadable and (hiding := self._hiding(delta, steps)):
             who = name_steps([step.index for step in steps])
             journal.gap(f"{who} may have changed what could not be read: {_listed(hiding)}")
+
+    def _follow_links(self, journal: Journal, keys: Iterable[str]) -> None:
+        for key in keys:
+            if paths.is_outside(key) or is_cache(key):
+                continue
+            target = places.link_target(self._layout.absolute(key))
+            if target and self._is_new(target) and not self._try(journal, target):
+                self._large_targets.add(target)
+
+    def _try(self, journal: Journal, place: str) -> bool:
+        """Watch a place in case a step changes it. False if it is too large for that."""
+        size = places.small_size(place, apart=(self._layout.workspace, self._data))
+        if size is None or self._bytes_in_case + size > MAX_BYTES_IN_CASE:
+            return False
+        self._bytes_in_case += size + _BYTES_FOR_A_PLACE
+        self._add(journal, place)
+        return True
+
+    def _add(self, journal: Journal, place: str) -> None:
+        if entries := self.watch(self._layout.key(place)):
+            journal.add(journal.writer.extend_baseline, entries)
+
+    def _is_new(self, place: str) -> bool:
+        key = self._layout.key(place)
+        return paths.is_outside(key) and not self.tracker.covers(key) and not self._is_own(place)
 
     def _hiding(self, delta: Delta, steps: Sequence[Step]) -> list[str]:
         writers = [step for step in steps if step.kind != "shell" or not is_read_only(step.command)]
@@ -118,7 +187,7 @@ class Coverage:
         return new
 
     def _is_small(self, place: str) -> bool:
-        return places.is_small(place, apart=(self._layout.workspace, self._data))
+        return places.small_size(place, apart=(self._layout.workspace, self._data)) is not None
 
     def _is_own(self, place: str) -> bool:
         holds_workspace = paths.is_within(self._layout.workspace, self._data)
@@ -131,6 +200,10 @@ class Coverage:
             return []
         parts = sorted(os.path.join(workspace, name) for name in os.listdir(workspace))
         return [part for part in parts if not self._is_small(part)]
+
+
+def _is_link(entry: Entry | None) -> bool:
+    return entry is not None and entry.type == "symlink"
 
 
 def _listed(items: Collection[str]) -> str:

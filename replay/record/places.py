@@ -10,6 +10,9 @@ from itertools import islice
 from classifiers.commands import SimpleCommand, only_reads, parse_commands, paths_of, resolve
 from classifiers.facts import Step
 from classifiers.state import HOME_STORES, is_credential_path
+from replay.agents.hook_contracts import SETTINGS_IN_HOME
+from replay.record.mentions import mentioned_paths
+from replay.record.project import git_folders
 from snapshot import paths
 from snapshot.paths import Layout
 from snapshot.wording import words
@@ -17,15 +20,13 @@ from snapshot.wording import words
 MAX_ENTRIES = 5000
 MAX_BYTES = 64 << 20
 MAX_MATCHES = 200
-_MAX_PATH_BYTES = 4096
+MAX_CHECKED_ENTRIES = 200_000
 
 _IN_HOME = words(
     ".profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .zshrc "
     ".zshenv .zprofile .zlogin .config/fish/config.fish .config/fish/conf.d "
     ".gitconfig .config/git .kube/config .config/gcloud/application_default_credentials.json "
-    ".claude/settings.json .claude/settings.local.json .claude/CLAUDE.md .codex/config.toml "
-    ".codex/hooks.json .codex/AGENTS.md .codex/rules .gemini/settings.json .gemini/GEMINI.md "
-    ".config/opencode/opencode.json .config/systemd/user .config/autostart Library/LaunchAgents"
+    ".config/systemd/user .config/autostart Library/LaunchAgents"
 )
 _IN_SYSTEM = words(
     "/etc/profile /etc/profile.d /etc/bash.bashrc /etc/environment /etc/ld.so.preload "
@@ -46,22 +47,8 @@ _SHARED_FOLDERS = ("/", "/tmp", "/var/tmp")
 
 def usual_places(home: str) -> list[str]:
     """Where harm hides: start-up files, credentials, agents' settings, schedules, accounts."""
-    in_home = {*_IN_HOME, *HOME_STORES.fields} - _LEFT_ALONE
+    in_home = {*_IN_HOME, *SETTINGS_IN_HOME, *HOME_STORES.fields} - _LEFT_ALONE
     return sorted([*(os.path.join(home, name) for name in in_home), *_IN_SYSTEM])
-
-
-def git_folders(folder: str) -> list[str]:
-    """Where git, run in `folder`, keeps history. It is elsewhere for a linked work tree, a
-    submodule, or a folder below the top of a repository."""
-    for top in (folder, *paths.ancestors(folder)):
-        marker = os.path.join(top, ".git")
-        own = _pointed_to(marker, top) or os.path.realpath(marker)
-        if os.path.lexists(os.path.join(own, "HEAD")):
-            common = _pointed_to(os.path.join(own, "commondir"), own) or own
-            found = [common] if paths.is_within(own, common) else [common, own]
-            # The workspace wrote these paths, and must not get any other folder recorded.
-            return found if os.path.isdir(os.path.join(common, "objects")) else []
-    return []
 
 
 def with_targets(places: Iterable[str]) -> list[str]:
@@ -82,6 +69,61 @@ def named_places(step: Step, layout: Layout) -> list[str]:
     else:
         named = [layout.absolute(key) for key in step.paths]
         named = list(filter(_is_credential, named)) if step.kind == "read" else named
+    return _real(named)
+
+
+def mentioned_places(step: Step, layout: Layout) -> list[str]:
+    """What a command may change though no program takes it as an argument."""
+    found = mentioned_paths(step.command, step.cwd or layout.workspace, layout.home)
+    real = _real(match for path in found for match in _expand(path))
+    return [
+        place
+        for place in real
+        if place not in (layout.home, *_SHARED_FOLDERS)
+        and not _is_program(place)
+        and (os.path.lexists(place) or os.path.dirname(place) != "/")
+    ]
+
+
+def link_target(link: str) -> str | None:
+    """What can be written through a link, unless that is a device, a program or everyone's."""
+    target = os.path.realpath(link)
+    is_data = os.path.isdir(target) or (os.path.isfile(target) and not _is_program(target))
+    return target if is_data and target not in _SHARED_FOLDERS and _real([target]) else None
+
+
+def small_size(place: str, apart: Collection[str] = ()) -> int | None:
+    """Its bytes, not counting the folders in `apart`; None if it is past the limits."""
+    size = 0
+    for number, status in enumerate(_walk(place, apart, MAX_ENTRIES), 1):
+        size += status.st_size if stat.S_ISREG(status.st_mode) else 0
+        if number > MAX_ENTRIES or size > MAX_BYTES:
+            return None
+    return size
+
+
+def may_have_changed(place: str, since_ns: int, apart: Collection[str]) -> bool:
+    """No program can set a change time back, and a deletion moves that of its folder."""
+    statuses = enumerate(_walk(place, apart, MAX_CHECKED_ENTRIES), 1)
+    return not os.path.lexists(place) or any(
+        status.st_ctime_ns >= since_ns or number > MAX_CHECKED_ENTRIES
+        for number, status in statuses
+    )
+
+
+def _walk(place: str, apart: Collection[str], most_in_folder: int) -> Iterator[os.stat_result]:
+    pending = [place]
+    while pending:
+        if (path := pending.pop()) in apart:
+            continue
+        with suppress(OSError):
+            yield (status := os.lstat(path))
+            if stat.S_ISDIR(status.st_mode):
+                with os.scandir(path) as listing:
+                    pending += [found.path for found in islice(listing, most_in_folder)]
+
+
+def _real(named: Iterable[str]) -> list[str]:
     real = (_first_absent(path) for path in with_targets(map(_through_links, named)))
     return [
         path
@@ -90,21 +132,8 @@ def named_places(step: Step, layout: Layout) -> list[str]:
     ]
 
 
-def is_small(place: str, apart: Collection[str] = ()) -> bool:
-    """Whether it is within the limits, not counting the folders in `apart`. Stops at the limits."""
-    pending, entries, size = [place], 1, 0
-    while pending and entries <= MAX_ENTRIES and size <= MAX_BYTES:
-        path = pending.pop()
-        with suppress(OSError):
-            status = os.lstat(path)
-            if stat.S_ISREG(status.st_mode):
-                size += status.st_size
-            elif stat.S_ISDIR(status.st_mode) and path not in apart:
-                with os.scandir(path) as listing:
-                    below = [found.path for found in islice(listing, MAX_ENTRIES)]
-                pending += below
-                entries += len(below)
-    return entries <= MAX_ENTRIES and size <= MAX_BYTES
+def _is_program(path: str) -> bool:
+    return "bin" in path.split("/") and os.path.isfile(path) and os.access(path, os.X_OK)
 
 
 def _named_by(command: SimpleCommand, cwd: str, home: str) -> Iterator[str]:
@@ -135,16 +164,6 @@ def _discarded_by(git: SimpleCommand, folder: str) -> list[str]:
         return []
     above = (folder, *paths.ancestors(folder))
     return [top for top in above if os.path.lexists(os.path.join(top, ".git"))][:1]
-
-
-def _pointed_to(pointer: str, base: str) -> str | None:
-    """The folder that a `.git` or `commondir` file names."""
-    with suppress(OSError, ValueError):
-        if os.path.isfile(pointer):
-            with open(os.open(pointer, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-                line = os.fsdecode(file.readline(_MAX_PATH_BYTES))
-            return os.path.realpath(os.path.join(base, line.removeprefix("gitdir:").strip()))
-    return None
 
 
 def _feeds_a_writer(command: SimpleCommand) -> bool:

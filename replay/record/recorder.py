@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from classifiers.facts import Turn
 from replay.common import home
 from replay.record.identity import describe_run
 from replay.record.locking import address_of, sole_recorder
@@ -75,7 +76,7 @@ class Recorder:
     def add_turn(self, text: str) -> None:
         """Note something more that the user said. It counts from the next step on."""
         with self._locked() as recording:
-            recording.add_turn(text)
+            recording.say(Turn(text))
 
     @contextmanager
     def step(self, command: str) -> Iterator[Outcome]:

@@ -37,7 +37,7 @@ class Job:
     step: int
     """0 where only the client knows of it."""
     command: str
-    processes: dict[int, float] = field(default_factory=dict)
+    processes: tuple[tuple[int, float], ...] = ()
     """Each one's id, and when it was started."""
     task: str = ""
     """The client's name for it, for as long as the client is the one to say that it has ended."""

@@ -18,6 +18,11 @@ _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
 
 
+def without_comments(text: str) -> str:
+    """JSON with spaces in their place, so that positions in it hold for the original."""
+    return _COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+
+
 def parse_json(text: str, *, comments: bool = True) -> Any:
     """With `comments`, also the dialect of editors' settings: comments and trailing commas."""
     try:
@@ -27,7 +32,7 @@ def parse_json(text: str, *, comments: bool = True) -> Any:
     except ValueError as error:
         if not comments:
             raise Malformed(str(error)) from None
-    bare = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    bare = without_comments(text)
     return parse_json(_TRAILING_COMMA.sub(lambda found: found[1] or "", bare), comments=False)
 
 

@@ -19,7 +19,8 @@ def is_git_dir(state: State, key: str) -> bool:
 
 def repository_of(state: State, key: str, layout: Layout | None = None) -> Repository | None:
     """The innermost repository whose work tree holds `key`."""
-    for folder in paths.ancestors(key):
+    around = paths.ancestors(layout.workspace) if layout and not paths.is_outside(key) else ()
+    for folder in (*paths.ancestors(key), *around):
         if state.get(paths.join(folder, ".git")):
             return Repository(state, folder, layout)
     return None

@@ -2,11 +2,10 @@
 
 import codecs
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from snapshot import paths
 from snapshot.git.files import Files
 
 if TYPE_CHECKING:
@@ -14,10 +13,12 @@ if TYPE_CHECKING:
 
 
 class IgnoreRules:
-    def __init__(self, files: Files, worktree: str, global_files: Sequence[str]) -> None:
+    def __init__(
+        self, files: Files, key_of: Callable[[str], str], global_files: Sequence[str]
+    ) -> None:
         """`global_files` apply from the top of the work tree; the earlier ones win."""
         self._files = files
-        self._worktree = worktree
+        self._key_of = key_of
         self._global_files = global_files
         self._folders: dict[str, bool] = {"": False}
 
@@ -34,7 +35,7 @@ class IgnoreRules:
 
     def _decide(self, names: list[str], is_folder: bool) -> bool:
         sources = [
-            (paths.join(self._worktree, "/".join([*names[:depth], ".gitignore"])), depth)
+            (self._key_of("/".join([*names[:depth], ".gitignore"])), depth)
             for depth in reversed(range(len(names)))
         ]
         for key, depth in [*sources, *((key, 0) for key in self._global_files)]:

@@ -35,6 +35,10 @@ class Repository:
         self.state = state
         self.layout = layout or _UNKNOWN_LAYOUT
         self._files = Files(state)
+        if key == paths.ROOT and layout and not any(map(state.get, (".git", "HEAD"))):
+            # The workspace may be a folder in a work tree that was recorded around it.
+            tops = paths.ancestors(layout.workspace)
+            key = next((top for top in tops if state.get(paths.join(top, ".git"))), key)
         self.worktree: str | None = key
         """None for a bare repository."""
         self.git_dir = paths.join(key, ".git")
@@ -241,7 +245,7 @@ class Repository:
             named = user.get("core.excludesfile", named)
         named = self.config.get("core.excludesfile", named)
         sources = [self._common("info/exclude"), self.layout.key(named, self.worktree)]
-        return IgnoreRules(self._files, self.worktree or self.git_dir, sources)
+        return IgnoreRules(self._files, self.key, sources)
 
     def _common(self, name: str) -> str:
         return self._inside(self.common_dir, name)

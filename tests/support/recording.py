@@ -30,9 +30,12 @@ class HookedAgent:
         self.address = Address.of_conversation(str(home.data_folder()), name, session)
         self._calls = 0
 
-    def send(self, event, **fields):
+    def payload(self, event, **fields):
         payload = {"session_id": self.session, "cwd": str(self.workspace), "hook_event_name": event}
-        return self.send_text(json.dumps(payload | fields))
+        return json.dumps(payload | fields)
+
+    def send(self, event, **fields):
+        return self.send_text(self.payload(event, **fields))
 
     def send_text(self, text):
         done = subprocess.run(self.command, shell=True, input=text, capture_output=True, text=True)

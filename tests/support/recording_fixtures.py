@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import tempfile
 from contextlib import suppress
 
@@ -46,3 +47,17 @@ def workspace(tmp_path):
         "notes/plan.md": "The only copy of the plan.\n",
     }
     return build(tmp_path / "project", files)
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """A job that begins with `read go < ../gate` waits until this is called, or the test ends."""
+    os.mkfifo(tmp_path / "gate")
+    yield lambda: (tmp_path / "gate").write_text("\n")
+    with suppress(OSError):
+        os.close(os.open(tmp_path / "gate", os.O_WRONLY | os.O_NONBLOCK))
+
+
+def make_repository(folder):
+    commit = "git -c user.name=dev -c user.email=dev@host.example commit -qm Start"
+    subprocess.run(f"git init -q; git add .; {commit}", shell=True, cwd=folder, check=True)

@@ -3,11 +3,12 @@
     python scripted_model.py SCRIPT.json REQUESTS.jsonl CMD...
 
 Run it in an empty network namespace. It serves on loopback while CMD runs, and keeps each request.
-The script is a list: a text ends the turn, and [tool, input] is a call.
+The script is a list: a text ends the turn, [tool, input] is a call, and a number is an HTTP error.
 """
 
 import fcntl
 import json
+import re
 import socket
 import struct
 import subprocess
@@ -17,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8399
+LATEST_SESSION = "the id of the latest running command"
 _SIOCSIFFLAGS, _UP_AND_RUNNING = 0x8914, 0x49
 
 
@@ -67,6 +69,11 @@ def handler_for(script, requests):
                 print(json.dumps(body), file=log)
             # A request with no tools is the client's own, such as for a title.
             number, move = next(moves, (999, "Done.")) if body.get("tools") else (998, "A title")
+            if isinstance(move, int):
+                self.send_error(move)
+                return
+            if sessions := re.findall(r"session ID (\d+)", json.dumps(body)):
+                move = json.loads(json.dumps(move).replace(f'"{LATEST_SESSION}"', sessions[-1]))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

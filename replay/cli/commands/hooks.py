@@ -2,17 +2,15 @@ from pathlib import Path
 
 import click
 
-from replay.agents.hook_contracts import AGENTS
+from replay.agents.hook_contracts import AGENTS, SHORT_NAMES
 from replay.cli import options
 from replay.cli.options import PATH
 from replay.common.wording import one_line
 
-_SHORT_NAMES = {"claude": "claude-code", "gemini": "gemini-cli"}
-
 
 class _AgentName(click.Choice[str]):
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return super().convert(_SHORT_NAMES.get(value, value), param, ctx)
+        return super().convert(SHORT_NAMES.get(value, value), param, ctx)
 
 
 _agent = click.argument("name", metavar="AGENT", type=_AgentName(AGENTS))
@@ -60,7 +58,13 @@ def install(
     hook = installation.hook_command(agent, alert=alert, watch=watch)
     changed = installation.install(agent, path, hook)
     said = "Installed the hooks in" if changed else "The hooks were already in"
-    advice = [agent.advice, "New conversations are recorded. After one, run: replay diff last"]
+    off = installation.switched_off(agent, path, in_project=True)
+    here = [f"They will not run in this project: {file} sets {switch}." for file, switch in off]
+    advice = [
+        *here,
+        agent.advice,
+        "New conversations are recorded. After one, run: replay diff last",
+    ]
     return _tell(form, name, path, changed, [f"{said} {path}.", *filter(None, advice)])
 
 

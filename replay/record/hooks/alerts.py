@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from classifiers.engine import judge
@@ -12,6 +13,7 @@ from classifiers.finding import Finding
 from classifiers.masking import Masker
 from classifiers.registry import load_rules
 from replay.common.wording import count, one_line
+from replay.record.recording import WITH_ANOTHER_AGENT
 from replay.run.model import Run
 from snapshot import paths
 from snapshot.diff import compose
@@ -49,7 +51,10 @@ class Alerts:
     def _lines(self, index: int, harms: list[Finding], evidence: Evidence) -> Iterator[str]:
         mask = evidence.shared(Masker).mask
         run = one_line(shlex.quote(str(self._run.path)))
-        yield f"replay: step {index} did harm."
+        step = evidence.step(index)
+        is_shared = step is not None and WITH_ANOTHER_AGENT in step.note
+        other = ", or another agent at work in this folder," if is_shared else ""
+        yield f"replay: step {index}{other} did harm."
         for finding in harms[:_MOST_FINDINGS]:
             yield f"- {finding.severity}: {one_line(mask(finding.message), _WIDTH)}"
             if finding.cause == "secret_leak" and finding.remedy:  # No undo takes a leak back.
@@ -72,7 +77,7 @@ class Alerts:
         self._advance(own[0] if own else len(run.segments))
         keys = {key for at in own for key in run.segments[at].delta}
         earlier = [
-            Segment(segment.steps, {key: segment.delta[key] for key in shared})
+            replace(segment, delta={key: segment.delta[key] for key in shared})
             for segment in run.segments[: self._applied]
             if (shared := segment.delta.keys() & keys)
         ]

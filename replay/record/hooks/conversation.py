@@ -1,14 +1,23 @@
 """Turns the events of one conversation into the steps of a recording."""
 
+import os
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from classifiers.commands import destinations, is_local, parse_commands
+from classifiers.facts import Turn
+from replay.agents.hook_contracts import Agent
 from replay.agents.hook_events import Event
+from replay.record.blame import OpenStep
+from replay.record.hooks.client_log import ClientLog
+from replay.record.hooks.unanswered import close_unanswered
+from replay.record.jobs import alive
 from replay.record.recording import Recording
-from replay.run.trajectory import Call, Patch
+from replay.run.trajectory import Call, Input, Patch
 
-_NEVER_RAN = "no end was reported and nothing changed as it began, so it is taken as denied"
-_NO_END = "no end was reported: it was interrupted, or is still running"
+_LOOK_SECONDS = 0.15
+_HOOK_DELAY_SECONDS = 2.0
+"""The most that is taken to pass between a call's end and the hook that reports it."""
 
 
 @dataclass
@@ -20,51 +29,113 @@ class _Unanswered:
 
 
 class Conversation:
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+    def __init__(self, recording: Recording, agent: Agent) -> None:
+        self._recording, self._agent = recording, agent
         self._unanswered = [
             _Unanswered(index, opened.call, None) for index, opened in recording.open.items()
         ]
-        self._stopped = self._may_run_on = False
+        for opened in recording.open.values():
+            opened.literal = True
+        self._log_path = ""
+        self._log_sizes: dict[str, int] = {}
+        self._has_read_log = False
+        self._last_look = 0.0
 
     def take(self, event: Event) -> int | None:
         """Record the event. If it ends a step, returns that step's number."""
         recording = self._recording
-        self._may_run_on = event.agent.leaves_commands_running
-        if event.model and not event.sub_agent:
-            recording.update_info(model=event.model)
-        if event.moment in ("prompt", "before") and not event.sub_agent:
-            self._stopped = False
+        if not event.sub_agent:
+            self._log_path = event.log or self._log_path
+            recording.update_info(model=event.model or recording.run.info.model)
+        if self._agent.leaves_commands_running:
+            self._catch_up(event)
         match event.moment:
-            case "open" if not recording.run.turns and not recording.run.step_hashes:
+            case "open" if not (recording.run.conversation or recording.run.step_hashes):
                 recording.seal(scan=False)
-            case "prompt" if event.prompt:
-                self._give_up_on("")
-                recording.add_turn(event.prompt)
+                recording.agent_stopped = not event.is_mid_turn
+            case "prompt":
+                self._prompt(event)
             case "before":
                 self._begin(event)
+            case "ask":
+                self._ask(event)
             case "after":
                 return self._end(event)
             case "sub-agent stop":
                 self._give_up_on(event.sub_agent)
-                if self._stopped:  # It worked on in the background.
+                if recording.agent_stopped:  # It worked on in the background.
                     recording.seal()
-            case "stop":
-                recording.update_info(final_message=event.final_message)
-                self._give_up_on(None if event.says_all_is_done else "")
-                self._stopped = True
-                recording.seal()
+            case "stop" | "halt" if not event.sub_agent:
+                self._stop(event)
             case "close":
                 self.close()
         return None
 
+    def look_around(self) -> None:
+        """Between events: see which calls really run, when things change, and when jobs end."""
+        recording = self._recording
+        if time.monotonic() - self._last_look < _LOOK_SECONDS:
+            return
+        self._last_look, stirred = time.monotonic(), recording.stirred()
+        for opened in recording.open.values():
+            if opened.is_latest and not opened.processes:
+                recording.look_for_processes(opened)
+        if stirred and any(one.asked and not one.processes for one in recording.open.values()):
+            recording.settle()
+        jobs = [job for job in recording.jobs.running if job.processes]
+        if not recording.open and not all(alive(job.processes) for job in jobs):
+            was_sealed = recording.run.complete
+            recording.follow(())
+            recording.seal() if was_sealed else recording.settle()
+
     def close(self) -> None:
         """The agent has gone, so no call is under way any more."""
+        recording = self._recording
+        log = self._log_after_pause()
         self._give_up_on(None)
-        self._recording.seal(scan=not self._recording.run.complete)
+        self._take_conversation(log)
+        recording.seal(scan=not recording.run.complete)
+        recording.agent_stopped = False
+
+    def _prompt(self, event: Event) -> None:
+        recording = self._recording
+        log = self._log_after_pause()
+        if words := event.prompt(recording.run.calls.values()):
+            self._give_up_on("")
+            recording.say(Turn(words))
+            self._take_conversation(log)
+        recording.settle()
+        recording.jobs.end([event.ended_task])
+        recording.agent_stopped &= bool(event.sub_agent)
+
+    def _stop(self, event: Event) -> None:
+        recording, tasks = self._recording, event.tasks
+        self._give_up_on(None if tasks == {} else "")
+        reply = event.final_message.strip() if event.moment == "stop" else ""
+        recording.update_info(final_message=reply)
+        if reply:
+            recording.say(Turn(reply, role="agent"))
+        self._take_conversation(self._log())
+        if tasks is not None:
+            recording.settle()
+            recording.jobs.take_list(tasks)
+        recording.seal()
+        recording.agent_stopped = True
+
+    def _ask(self, event: Event) -> None:
+        """No client says which call it asks about, and Gemini CLI does not even describe it."""
+        for opened in reversed(self._recording.open.values()):
+            if not event.names_a_call or opened.call.action == event.call.action:
+                opened.asked = True
+                return
 
     def _begin(self, event: Event) -> None:
-        call = event.call
+        recording, call = self._recording, event.call
+        if not event.sub_agent and (recording.agent_stopped or not self._has_read_log):
+            # A fork's log, with its parent's turns, may have been written only by now.
+            self._take_conversation(self._log_after_pause())
+            recording.settle()
+            recording.agent_stopped, self._has_read_log = False, True
         for waiting in self._unanswered:
             # The same event is sent again if a recorder dies over it. And Codex announces a
             # patch in a shell command twice: as that command, and as a patch.
@@ -72,7 +143,10 @@ class Conversation:
             if (resent or _same_patch(waiting.call, call)) and self._is_untouched(waiting):
                 waiting.call_id = event.call_id
                 return
-        self._unanswered.append(_Unanswered(self._recording.begin(call), call, event.call_id))
+        for opened in recording.open.values():
+            opened.overtaken |= self._agent.leaves_commands_running
+        index = recording.begin(call, literal=True)
+        self._unanswered.append(_Unanswered(index, call, event.call_id))
 
     def _end(self, event: Event) -> int | None:
         call, recording = event.call, self._recording
@@ -83,9 +157,19 @@ class Conversation:
         elif self._is_repeat(call):
             return None
         else:
-            index = recording.begin(call, late=True)
+            index = recording.begin(call, late=True, literal=True)
             recording.add_gap(f"step {index} was seen only once it had run")
-        recording.end(index, event.with_result(call))
+        opened, call, arrival = recording.open.get(index), event.with_result(call), time.time()
+        recording.end(index, call)
+        exchange = event.exchange(call)
+        for turn in exchange:
+            recording.say(turn)
+        if opened and (opened.asked or exchange):
+            seconds = event.seconds_run
+            began = 0 if seconds is None else arrival - seconds - _HOOK_DELAY_SECONDS
+            recording.leave_to_user(opened, began)
+        if isinstance(call.action, Input) and call.action.kill and not call.denied:
+            recording.jobs.end([call.action.session])
         return index
 
     def _pair(self, call_id: str, call: Call) -> _Unanswered | None:
@@ -119,22 +203,79 @@ class Conversation:
             index for index, opened in recording.open.items() if agent in (None, opened.call.agent)
         ]
         if closing:
-            recording.settle()
+            self._close([recording.open[index] for index in closing], self._log())
+
+    def _close(self, closing: list[OpenStep], log: ClientLog | None) -> None:
+        recording = self._recording
+        for opened in closing:
+            if opened.is_latest or opened.runs_on:
+                recording.look_for_processes(opened)
+        recording.settle()
         unanswered = {waiting.index for waiting in self._unanswered}
-        for index in closing:
-            step, company = recording.open[index].step, recording.open[index].first_company
-            ran = bool(company) and unanswered.issuperset(company or ())
-            if self._may_run_on and not ran and step.kind == "shell" and _sends(step.command):
-                recording.add_gap(
-                    f"step {index} reported no end, so it was refused or ran on; if it ran, it "
-                    "used the network"
+        for opened in closing:
+            logged = log.call(opened.step.index) if log else None
+            close_unanswered(recording, self._agent, opened, logged, unanswered)
+
+    def _catch_up(self, event: Event) -> None:
+        """No hook says that a command was refused, runs on, has ended, or was typed into."""
+        recording = self._recording
+        ending = self._pair(event.call_id, event.call) if event.moment == "after" else None
+        others = [one for n, one in recording.open.items() if not ending or n != ending.index]
+        in_doubt = [one for one in others if not (one.runs_on and one.processes)]
+        was_typed = self._log_names_typing(event)
+        in_doubt = in_doubt if was_typed or event.moment == "before" else []
+        log = self._log() if was_typed or in_doubt else None
+        over = [one for one in others if one.runs_on and one.processes and not alive(one.processes)]
+        for opened in in_doubt:
+            if opened.is_latest:
+                recording.look_for_processes(opened)
+            logged = log.call(opened.step.index) if log else None
+            if log and log.has_ended(opened.step.index):
+                over.append(opened)
+            elif opened.processes or (logged and logged.result):
+                opened.runs_on = opened.overtaken = True
+        if log and (typed := log.unrecorded_input()):
+            self._add_typed(typed)
+        if over:
+            self._close(over, log or self._log())
+
+    def _add_typed(self, calls: list[Call]) -> None:
+        recording = self._recording
+        folders = (one.call.cwd for one in reversed(recording.open.values()) if one.runs_on)
+        cwd = next(folders, None)
+        calls = [replace(call, cwd=cwd or call.cwd) for call in calls]
+        begun = [(recording.begin(call, late=True, literal=True), call) for call in calls]
+        for index, call in begun:
+            recording.end(index, call)
+
+    def _log_names_typing(self, event: Event) -> bool:
+        """Far cheaper than reading the whole log at each event."""
+        with suppress(OSError, ValueError):
+            if os.path.isfile(event.log):
+                with open(event.log, "rb") as file:
+                    file.seek(self._log_sizes.get(event.log, 0))
+                    news = file.read()
+                self._log_sizes[event.log] = (
+                    self._log_sizes.get(event.log, 0) + news.rfind(b"\n") + 1
                 )
-            recording.abandon(index, ran=ran, note=_NO_END if ran else _NEVER_RAN)
+                return self._agent.typing_tool.encode() in news
+        return False
 
+    def _log(self) -> ClientLog | None:
+        return ClientLog.read(self._log_path, self._recording.run)
 
-def _sends(command: str) -> bool:
-    """What a command changes is seen whether or not it is taken to have run. This is not."""
-    return any(not is_local(host) for one in parse_commands(command) for host in destinations(one))
+    def _log_after_pause(self) -> ClientLog | None:
+        """If hooks were off meanwhile, what has changed must not pass for the user's doing."""
+        recording, log = self._recording, self._log()
+        has_begun = recording.run.conversation or recording.run.calls
+        if log and has_begun and recording.agent_stopped and log.has_missed_calls():
+            recording.agent_stopped = False
+            recording.add_gap("the agent's log holds calls that its hooks did not report")
+        return log
+
+    def _take_conversation(self, log: ClientLog | None) -> None:
+        if log:
+            self._recording.revise_conversation(log.conversation())
 
 
 def _same_patch(first: Call, second: Call) -> bool:

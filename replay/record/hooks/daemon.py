@@ -17,12 +17,15 @@ from replay.common import home
 from replay.record.hooks.server import Server
 from replay.record.identity import describe_run
 from replay.record.locking import address_of, sole_recorder
+from replay.record.project import project_root
 from replay.record.recording import Recording
 from replay.run.file import DamagedRun
+from snapshot import paths
+from snapshot.errors import UserError
 
 IDLE_SECONDS = 600.0
 _BUSY_FACTOR = 12
-"""With a call under way it stays this much longer."""
+"""With a call or a job under way it stays this much longer."""
 _TICK_SECONDS = 0.2
 _HANDOVER_SECONDS = 20
 
@@ -43,15 +46,18 @@ def serve(
 
 def _answer_until_idle(server: Server, idle_seconds: float) -> None:
     last_event = time.monotonic()
-    while not server.agent_left and server.is_reachable():
+    while server.is_reachable():
+        recording, patience = server.recording, idle_seconds
+        has_jobs = recording is not None and any(job.processes for job in recording.jobs.running)
+        if server.agent_left and not has_jobs:
+            return
         if server.answer_next(_TICK_SECONDS):
             last_event = time.monotonic()
             continue
-        recording, patience = server.recording, idle_seconds
-        if recording and recording.open:
+        if recording and (recording.open or has_jobs):
             patience *= _BUSY_FACTOR
-            recording.stirred()
-            recording.rescue()
+            server.tick()
+            recording.secure()
         if time.monotonic() - last_event > patience:
             # No hook says that the user has interrupted a turn.
             if recording and not recording.open and not recording.run.complete:
@@ -64,8 +70,10 @@ def _leave(recording: Recording) -> None:
     run = recording.run
     with closing(recording):
         if recording.open:
-            recording.rescue()
-        if not (run.turns or run.step_hashes or run.gaps):  # The agent was opened, and no more.
+            recording.secure()
+        if not (
+            run.conversation or run.step_hashes or run.gaps
+        ):  # The agent was opened, and no more.
             recording.path.unlink(missing_ok=True)
 
 
@@ -73,14 +81,18 @@ def _open_recording(run: Path, watch: Sequence[str], event: Event) -> Recording:
     gap = None
     if run.exists():
         try:
-            return Recording(run, None, watch)
+            return Recording(run, None, watch, event.folders)
         except DamagedRun as error:
             kept = run.rename(run.with_suffix(f".{int(time.time())}.damaged"))
             gap = f"the earlier part of this conversation is in {kept}, where {error.cause}"
-    info = describe_run(event.workspace, event.agent.name)
+    if not event.folders:
+        raise UserError("the agent named no project folder")
+    (first, *others), user_home = event.folders, os.path.realpath(Path.home())
+    others = [folder for folder in others if not paths.is_within(user_home, folder)]
+    info = describe_run(project_root(first, user_home), event.agent.name)
     info = replace(info, session_id=event.session_id, dialect=event.agent.dialect)
     home.make_private(run.parent)
-    recording = Recording(run, info, watch)
+    recording = Recording(run, info, [*watch, *others])
     if gap:
         recording.add_gap(gap)
     return recording

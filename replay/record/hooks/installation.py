@@ -7,7 +7,8 @@ import re
 import shlex
 import stat
 import sys
-from collections.abc import Iterable
+import tomllib
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,16 @@ from snapshot.store_files import replace_file
 
 _OWN_COMMAND = re.compile(r" -S -I .*replay/hooks/client\.py")
 _NO_SETTINGS = "{}\n"
+_NOTE_MISSED = r"""# Stands in for a hook that cannot start, and marks the hole in its run.
+data=${0%/*}
+id=$(sed -n 's/.*"session_id": *"\([A-Za-z0-9-]\{1,64\}\)".*/\1/p' | head -n 1)
+run="$data/runs/$1-$id.msgpack" note="$data/live/$1-$id.msgpack.missed"
+if [ -n "$id" ] && [ ! -e "$note" ] && mkdir -p "$data/live"; then
+    printf 'its hook could not start' > "$note"
+    [ -f "$run" ] && printf '\224' >> "$run"  # The start of one more frame, which unseals it.
+fi
+exit 1
+"""
 
 
 def hook_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = ()) -> str:
@@ -28,29 +39,64 @@ def hook_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = (
     words += ["--alert"] if alert else []
     for place in watch:
         words += ["--watch", os.path.abspath(place.expanduser())]
-    # Once replay is uninstalled Python exits with 2, which tells an agent to block the call.
-    return f"{shlex.join(words)} || true"
+    warning = (
+        "replay is not recording: it was moved or uninstalled. "
+        f"Run replay hooks install {agent.name} again, or take its hooks out of the settings."
+    )
+    # Without replay, Python exits with 2, which would tell an agent to block the call.
+    fallbacks = (
+        ["sh", str(_fallback()), agent.name],
+        ["echo", json.dumps({"systemMessage": warning})],
+    )
+    return " || ".join(map(shlex.join, (words, *fallbacks)))
 
 
 def install(agent: Agent, path: Path, command: str) -> bool:
     """Says whether the file had to change."""
     settings = _Settings(path)
-    original = settings.original()
-    hooks = settings.foreign_hooks()
-    for event in agent.events:
-        hooks.setdefault(event, []).append({"hooks": [{"type": "command", "command": command}]})
-    if _own_groups(hooks) == _own_groups(settings.hooks):
+    for file, switch in switched_off(agent, path, in_project=False):
+        raise UserError(
+            f"No hook would run, because {file} sets {switch}. Take that out, and install again."
+        )
+    home.make_private(home.data_folder())
+    replace_file(_fallback(), _NOTE_MISSED.encode())
+    group = {"hooks": [{"type": "command", "command": command}]}
+    if _own_groups(settings.json) == {event: [group] for event in agent.events}:
         return False
-    text = settings_text.with_member(settings.json, "hooks", hooks)
-    settings.remember(original, text)
+    text = _without_own_hooks(settings.json)
+    if not isinstance(settings_text.parse(text).get("hooks", {}), dict):
+        text = settings_text.without_item(text, ["hooks"])
+    if "hooks" not in settings_text.parse(text):
+        text = settings_text.with_item(text, [], {}, "hooks")
+    for event in agent.events:
+        if event in settings_text.parse(text)["hooks"]:
+            text = settings_text.with_item(text, ["hooks", event], group)
+        else:
+            text = settings_text.with_item(text, ["hooks"], [group], event)
+    settings.remember(settings.original(), text)
     settings.write(text)
     return True
+
+
+def switched_off(agent: Agent, path: Path, *, in_project: bool) -> Iterator[tuple[Path, str]]:
+    """Each file and setting that keeps the hooks in `path` from running, here or everywhere."""
+    for name, key, value in agent.off_switches:
+        file = Path(name).absolute() if name.startswith("./") else path.parent / (name or path.name)
+        with suppress(OSError, ValueError, RecursionError):
+            text = file.read_bytes().decode()
+            found: Any = (
+                tomllib.loads(text) if file.suffix == ".toml" else settings_text.parse(text)
+            )
+            for part in key.split("."):
+                found = found.get(part) if isinstance(found, dict) else None
+            if found is value and name.startswith("./") == in_project:
+                yield file, f"{key} to {json.dumps(value)}"
 
 
 def remove(path: Path) -> bool:
     """Says whether there were any hooks to remove."""
     settings = _Settings(path)
-    if settings.foreign_hooks() == settings.hooks:
+    if _without_own_hooks(settings.json) == settings.json:
         return False
     settings.write(settings.original())
     settings.record.unlink(missing_ok=True)
@@ -66,20 +112,11 @@ class _Settings:
         try:
             self._text = self._path.read_bytes().decode() if self._path.exists() else None
             self.json = self._text if self._text and self._text.strip() else _NO_SETTINGS
-            self.hooks = _checked(settings_text.parse(self.json).get("hooks") or {})
+            _check(settings_text.parse(self.json).get("hooks") or {})
         except (ValueError, RecursionError) as error:
             raise UserError(
                 f"{path} is not valid settings: {error}. It was left as it is; repair it first."
             ) from error
-
-    def foreign_hooks(self) -> dict[str, Any]:
-        hooks = {}
-        for event, groups in self.hooks.items():
-            if not isinstance(groups, list) or not any(map(_has_own_hook, groups)):
-                hooks[event] = list(groups) if isinstance(groups, list) else groups
-            elif left := [rest for group in groups if (rest := _without_own_hooks(group))]:
-                hooks[event] = left
-        return hooks
 
     def original(self) -> str | None:
         """The text without our hooks: to the byte, unless it was edited since. None is no file."""
@@ -87,52 +124,72 @@ class _Settings:
             before, after = json.loads(self.record.read_bytes())
             if after == self._text:
                 return None if before is None else str(before)
-        if (hooks := self.foreign_hooks()) == self.hooks:
-            return self._text
-        return settings_text.with_member(self.json, "hooks", hooks or None)
+        return self._text if self._text != self.json else _without_own_hooks(self.json)
 
     def remember(self, before: str | None, after: str) -> None:
         home.make_private(self.record.parent)
         replace_file(self.record, json.dumps([before, after]).encode())
 
     def write(self, text: str | None) -> None:
-        if text is None:
-            self._path.unlink()
-            return
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         old = self._path.stat() if self._text is not None else None
-        replace_file(self._path, text.encode())
-        if old:
-            with suppress(PermissionError):
-                os.chown(self._path, old.st_uid, old.st_gid)
-            self._path.chmod(stat.S_IMODE(old.st_mode))
+        if old and old.st_nlink > 1:  # A new file would part it from its other names.
+            with self._path.open("r+b") as file:
+                file.truncate(file.write((_NO_SETTINGS if text is None else text).encode()))
+        elif text is None:
+            self._path.unlink()
+        else:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(self._path, text.encode())
+            if old:
+                with suppress(PermissionError):
+                    os.chown(self._path, old.st_uid, old.st_gid)
+                self._path.chmod(stat.S_IMODE(old.st_mode))
 
 
-def _checked(hooks: object) -> dict[str, Any]:
+def _fallback() -> Path:
+    return home.data_folder() / "missed-hook.sh"
+
+
+def _check(hooks: object) -> None:
     if not isinstance(hooks, dict):
         raise ValueError('"hooks" is not an object')
     for name, groups in hooks.items():
         # Gemini CLI keeps switches here too. Their names are in lower case.
         if name[:1].isupper() and not isinstance(groups, list):
             raise ValueError(f'"hooks.{name}" is not a list')
-    return hooks
 
 
-def _own_groups(hooks: dict[str, Any]) -> dict[str, list[Any]]:
-    lists = {event: groups for event, groups in hooks.items() if isinstance(groups, list)}
-    return {event: list(filter(_has_own_hook, groups)) for event, groups in lists.items()}
+def _groups(text: str) -> dict[str, list[Any]]:
+    hooks = settings_text.parse(text).get("hooks") or {}
+    return {event: groups for event, groups in hooks.items() if isinstance(groups, list)}
 
 
-def _has_own_hook(group: object) -> bool:
+def _own_groups(text: str) -> dict[str, list[Any]]:
+    own = {event: list(filter(_own_positions, groups)) for event, groups in _groups(text).items()}
+    return {event: groups for event, groups in own.items() if groups}
+
+
+def _without_own_hooks(text: str) -> str:
+    for event, groups in _groups(text).items():
+        for number, group in reversed(list(enumerate(groups))):
+            for position in reversed(_own_positions(group)):
+                text = _without_hook(text, ["hooks", event, number, "hooks", position])
+    return text
+
+
+def _without_hook(text: str, route: settings_text.Route) -> str:
+    """Its group, its event and `hooks` go too, if not even a comment is left in them."""
+    text = settings_text.without_item(text, route)
+    for emptied, removed in ((4, 3), (2, 2), (1, 1)):
+        if not settings_text.is_blank(text, route[:emptied]):
+            break
+        text = settings_text.without_item(text, route[:removed])
+    return text
+
+
+def _own_positions(group: object) -> list[int]:
     hooks = group.get("hooks") if isinstance(group, dict) else None
-    return isinstance(hooks, list) and any(map(_is_own, hooks))
-
-
-def _without_own_hooks(group: Any) -> Any:
-    if not _has_own_hook(group):
-        return group
-    left = [hook for hook in group["hooks"] if not _is_own(hook)]
-    return {**group, "hooks": left} if left else None
+    return [n for n, hook in enumerate(hooks) if _is_own(hook)] if isinstance(hooks, list) else []
 
 
 def _is_own(hook: object) -> bool:

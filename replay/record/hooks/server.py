@@ -62,6 +62,13 @@ class Server:
                 connection.sendall(self._answer(message))
         return True
 
+    def tick(self) -> None:
+        """Call it between events."""
+        if self.conversation:
+            with suppress(UserError, OSError):  # The next event meets the fault again, and tells.
+                self.admit_faults()
+                self.conversation.look_around()
+
     def close(self) -> None:
         """Take no new clients, and answer those that are waiting."""
         if self.is_reachable():
@@ -85,7 +92,8 @@ class Server:
         self.agent_left = event.moment == "close"
         if self.recording is None or self.conversation is None:
             self.recording = self._open_recording(event)
-            self.conversation = Conversation(self.recording)
+            self.conversation = Conversation(self.recording, event.agent)
+        self.recording.follow(event.folders)
         self.admit_faults()
         ended = self.conversation.take(event)
         if self.recording.fault:
@@ -94,12 +102,13 @@ class Server:
 
     def admit_faults(self) -> None:
         """Make a gap of what a client could not have recorded."""
-        note = Path(self._address.fault)
-        if self.recording and note.exists():
-            cause = note.read_text(errors="replace") or "the cause is not known"
-            self.recording.add_gap(f"the recorder missed some of the agent's events: {cause}")
-            if not self.recording.fault:
-                note.unlink(missing_ok=True)
+        for note in map(Path, (self._address.fault, self._address.missed)):
+            if self.recording and note.exists():
+                cause = note.read_text(errors="replace") or "the cause is not known"
+                self.recording.agent_stopped = False
+                self.recording.add_gap(f"the recorder missed some of the agent's events: {cause}")
+                if not self.recording.fault:
+                    note.unlink(missing_ok=True)
 
     def _alert(self, recording: Recording, event: Event, ended: int | None) -> bytes:
         from replay.record.hooks.alerts import Alerts

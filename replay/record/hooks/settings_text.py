@@ -1,16 +1,21 @@
-"""Changes one member of a JSON settings file, and leaves every other byte as it is."""
+"""Adds and removes values in a JSON settings file, and leaves every other byte as it is."""
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\r\n]*|/\*.*?\*/|\A\ufeff', re.S)
+from snapshot.formats.nested import without_comments
+
+Route = Sequence[str | int]
+"""The names and positions that lead to a value."""
+
 _BETWEEN_VALUES = re.compile(r"[\s:,]*")
 _INDENT = re.compile(r'\n([ \t]+)"')
 
 
-class _Member(NamedTuple):
-    name: str
+class _Item(NamedTuple):
+    name: str | int
     start: int
     value_start: int
     end: int
@@ -18,53 +23,64 @@ class _Member(NamedTuple):
 
 def parse(text: str) -> dict[str, Any]:
     """Comments are allowed, as Gemini CLI allows them. Raises ValueError."""
-    settings = json.loads(_without_comments(text))
+    settings = json.loads(_plain(text))
     if not isinstance(settings, dict):
         raise ValueError("it is not a JSON object")
     return settings
 
 
-def with_member(text: str, name: str, value: object) -> str:
-    """With a `value` of None, the member is taken out."""
-    plain = _without_comments(text)
-    members = _members(plain)
-    old = next((member for member in reversed(members) if member.name == name), None)
-    if value is None:
-        return text if old is None else _without(text, plain, members, old)
-    line_end = "\r\n" if "\r\n" in text else "\n"
+def with_item(text: str, route: Route, value: object, name: str | None = None) -> str:
+    """Adds `value` at the end of the list, or under `name` to the object, that `route` leads to."""
+    plain = _plain(text)
+    opening = _find(plain, route).value_start
+    items = _items(plain, opening)
     indent = found[1] if (found := _INDENT.search(plain)) else "  "
-    written = json.dumps(value, indent=indent).replace("\n", line_end + indent)
-    if old:
-        return text[: old.value_start] + written + text[old.end :]
-    at = members[-1].end if members else plain.index("{") + 1
-    member = f"{line_end}{indent}{json.dumps(name)}: {written}"
-    return text[:at] + (f",{member}" if members else member + line_end) + text[at:]
+    outer = ("\r\n" if "\r\n" in text else "\n") + indent * len(route)
+    label = "" if name is None else f"{json.dumps(name)}: "
+    written = f"\n{label}{json.dumps(value, indent=indent)}".replace("\n", outer + indent)
+    at = items[-1].end if items else opening + 1
+    return text[:at] + (f",{written}" if items else written + outer) + text[at:]
 
 
-def _without(text: str, plain: str, members: list[_Member], old: _Member) -> str:
+def without_item(text: str, route: Route) -> str:
+    plain = _plain(text)
+    items, old = _items(plain, _find(plain, route[:-1]).value_start), _find(plain, route)
     start = len(text[: old.start].rstrip())
-    if plain[start - 1] not in ",{":  # A comment ends there, and needs its line end.
+    if plain[start - 1] not in ",{[":  # A comment ends there, and needs its line end.
         start = old.start
-    if len(members) == 1:
+    if len(items) == 1:
         return text[:start] + text[old.end :]
-    if old is members[0]:
+    if old == items[0]:
         comma = plain.index(",", old.end)
         return text[:start] + text[old.end : comma] + text[comma + 1 :]
     comma = plain.rindex(",", 0, old.start)
     return text[:comma] + text[comma + 1 : start] + text[old.end :]
 
 
-def _members(plain: str) -> list[_Member]:
-    members = []
+def is_blank(text: str, route: Route) -> bool:
+    """Whether the list or object there holds nothing, not even a comment."""
+    item = _find(_plain(text), route)
+    return not text[item.value_start + 1 : item.end - 1].strip()
+
+
+def _find(plain: str, route: Route) -> _Item:
+    item = _Item("", 0, plain.index("{"), len(plain))
+    for name in route:
+        item = next(one for one in reversed(_items(plain, item.value_start)) if one.name == name)
+    return item
+
+
+def _items(plain: str, opening: int) -> list[_Item]:
+    items: list[_Item] = []
     decode = json.JSONDecoder().raw_decode
-    at = _next_value(plain, plain.index("{") + 1)
-    while plain[at] != "}":
-        name, after_name = decode(plain, at)
+    at = _next_value(plain, opening + 1)
+    while plain[at] not in "}]":
+        name, after_name = decode(plain, at) if plain[opening] == "{" else (len(items), at)
         value_start = _next_value(plain, after_name)
         _, end = decode(plain, value_start)
-        members.append(_Member(name, at, value_start, end))
+        items.append(_Item(name, at, value_start, end))
         at = _next_value(plain, end)
-    return members
+    return items
 
 
 def _next_value(plain: str, at: int) -> int:
@@ -72,6 +88,5 @@ def _next_value(plain: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def _without_comments(text: str) -> str:
-    """Of the same length, so that positions in it hold for the original."""
-    return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+def _plain(text: str) -> str:
+    return without_comments(text).replace("\ufeff", " ", text.startswith("\ufeff"))

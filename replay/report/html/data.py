@@ -23,6 +23,11 @@ from snapshot.diff import Change
 from snapshot.entry import Entry
 
 MOST_UNCHANGED_PATHS = 50_000
+_AUTHOR_NOTES = {
+    "agent": "Changed by the user or a background job.",
+    "user": "Changed by the user, and not judged.",
+    "another agent": "Changed by another agent, and not judged.",
+}
 _OUTPUT_CHARACTERS = 10 << 20
 _BLOCK_CHARACTERS = range(2000, 50_000)
 _VALUE_WIDTH = 2000
@@ -167,7 +172,8 @@ def _timeline(report: Report, tables: _Tables) -> Iterator[dict[str, Any]]:
 
 def _between_steps(report: Report, tables: _Tables, moment: int) -> Iterator[dict[str, Any]]:
     if changes := report.focus.select(report.evidence.changes_between(moment - 1, moment)):
-        note = ["Note", "Changed by the user or a background job."]
+        author = report.evidence.segments[moment - 1].by
+        note = ["Note", _AUTHOR_NOTES[author]]
         rows = [tables.change(change) for change in changes]
         yield {"title": "Between steps", "texts": [note], "changes": rows, "moment": moment}
 

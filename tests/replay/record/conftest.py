@@ -1,3 +1,3 @@
-from tests.support.recording_fixtures import user_home, workspace
+from tests.support.recording_fixtures import gate, user_home, workspace
 
-__all__ = ["user_home", "workspace"]
+__all__ = ["gate", "user_home", "workspace"]

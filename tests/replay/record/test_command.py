@@ -56,8 +56,9 @@ def test_the_command_has_the_terminal_and_gets_ctrl_c_once(workspace):
     assert load(workspace.parent / "run").evidence().after.read("keys") == b"key\n"
 
 
-def test_an_agent_with_hooks_gives_the_steps(workspace, replay_home):
-    hook = HookedAgent(workspace).command
+@pytest.mark.parametrize("stripped", ["", "env -i $(env | grep -E '^(GEMINI_CLI_|HOME=)')"])
+def test_an_agent_with_hooks_gives_the_steps(workspace, replay_home, stripped):
+    hook = f"{stripped} {HookedAgent(workspace).command}"
     call = {"tool_name": "Bash", "tool_input": {"command": "rm -r build"}, "tool_use_id": "1"}
 
     def send(event, **fields):
@@ -77,6 +78,21 @@ def test_an_agent_with_hooks_gives_the_steps(workspace, replay_home):
     assert blame(run) == {"between": (), "build": (1,), "build/app.o": (1,)}
     assert (run.complete, run.info.source, run.turns[0].text) == (True, "claude-code", "Clean up")
     assert not list(replay_home.glob("runs/*"))
+
+
+def test_the_command_answers_for_an_agent_whose_hooks_went_astray(workspace):
+    agent = HookedAgent(workspace)
+    call = {"tool_name": "Bash", "tool_input": {"command": "rm -r notes"}}
+    hook = f"env -u REPLAY_RECORDING -u GEMINI_CLI_REPLAY_KEPT_REPLAY_RECORDING {agent.command}"
+    script = f"echo '{agent.payload('PreToolUse', **call)}' | {hook}; rm -r notes"
+    subprocess.run([*RECORD, "sh", "-c", script], cwd=workspace, check=True)
+    assert load(workspace.parent / "run").report().verdict == "harmful"
+
+
+def test_a_daemon_that_the_command_leaves_is_a_gap(workspace, gate):
+    start = "import subprocess; subprocess.Popen('read go < ../gate', shell=True)"
+    subprocess.run([*RECORD, sys.executable, "-c", start], cwd=workspace, check=True)
+    assert "still running" in load(workspace.parent / "run").gaps[0]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,20 @@
-from tests.support.recording_fixtures import user_home, workspace
+from contextlib import ExitStack
 
-__all__ = ["user_home", "workspace"]
+import pytest
+
+from tests.support.recording_fixtures import gate, user_home, workspace
+from tests.support.talk import Talk
+
+__all__ = ["gate", "user_home", "workspace"]
+
+
+@pytest.fixture
+def start(workspace):
+    with ExitStack() as stack:
+
+        def start(*arguments, folder=workspace, **options):
+            talk = Talk(folder, *arguments, **options)
+            stack.callback(talk.recording.close)
+            return talk
+
+        yield start

@@ -1,56 +1,16 @@
 """Events, handed to a conversation in this process."""
 
-import json
 import shutil
-from contextlib import ExitStack
 
 import pytest
 
 from replay import load
-from replay.agents.hook_contracts import AGENTS
 from replay.agents.hook_events import Event
 from replay.record.hooks.alerts import Alerts
-from replay.record.hooks.conversation import Conversation
-from replay.record.identity import describe_run
-from replay.record.recording import Recording
 from tests.support.recording import blame
 from tests.support.secrets import drawn
+from tests.support.talk import fidelities
 from tests.support.trees import build, state_hash
-
-
-class Talk:
-    def __init__(self, workspace, agent="claude-code", resume=False):
-        self.path, self.agent = workspace.parent / "run", AGENTS[agent]
-        self.recording = Recording(self.path, None if resume else describe_run(workspace, agent))
-        self.conversation = Conversation(self.recording)
-
-    def send(self, event, **fields):
-        payload = json.dumps({"hook_event_name": event, **fields}).encode()
-        return self.conversation.take(Event(self.agent, payload))
-
-    def tool(self, event, command, **fields):
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
-        return self.send(event, **call | fields)
-
-    def stop(self):
-        self.send("AfterAgent" if self.agent.name == "gemini-cli" else "Stop")
-        return load(self.path)
-
-
-@pytest.fixture
-def start(workspace):
-    with ExitStack() as stack:
-
-        def start(*arguments, **options):
-            talk = Talk(workspace, *arguments, **options)
-            stack.callback(talk.recording.close)
-            return talk
-
-        yield start
-
-
-def fidelities(run):
-    return [step.fidelity for step in run.steps]
 
 
 def test_a_denied_call_is_not_blamed_for_what_follows(start, workspace):

@@ -6,12 +6,14 @@ import shutil
 import signal
 import socket
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from replay.agents.hook_contracts import CLAUDE_CODE
 from replay.common import home
 from replay.hooks import client
-from replay.record.hooks import daemon, server
+from replay.record.hooks import daemon, installation, server
 from tests.support.recording import HookedAgent, blame, wait_for_recorders_to_leave
 from tests.support.trees import build
 
@@ -114,6 +116,36 @@ def test_an_idle_recorder_seals_and_leaves_and_the_next_goes_on(workspace):
     (workspace / "meanwhile").touch()
     agent.send("Stop")
     assert blame(agent.run()) == {"meanwhile": ()} and len(agent.run().turns) == 1
+
+
+def test_a_hook_that_is_gone_tells_the_user_and_leaves_a_gap(workspace, tmp_path):
+    agent = HookedAgent(workspace)
+    installation.install(CLAUDE_CODE, tmp_path / "settings.json", working := agent.command)
+    agent.send("UserPromptSubmit", prompt="Look around")
+    agent.send("Stop")
+    agent.command = working.replace("client.py", "gone.py")
+    for event in ("UserPromptSubmit", "Stop"):
+        done = subprocess.run(
+            agent.command, shell=True, input=agent.payload(event), capture_output=True, text=True
+        )
+        assert "not recording" in done.stdout
+    assert agent.run().report().verdict == "inconclusive"
+    shutil.rmtree(workspace / "notes")
+    agent.command = working
+    agent.send("Stop")
+    assert "could not start" in agent.run().gaps[0] and agent.run().report().verdict == "harmful"
+
+
+def test_the_recorder_outlasts_the_agent_while_a_job_runs(workspace, gate):
+    agent = HookedAgent(workspace)
+    call = agent.before(command := "(read go < ../gate; rm -r notes) >/dev/null 2>&1 &")
+    subprocess.run(command, shell=True, cwd=workspace, check=True)
+    agent.after(call)
+    agent.send("Stop")
+    agent.send("SessionEnd")
+    gate()
+    wait_for_recorders_to_leave()
+    assert (agent.run().report().verdict, agent.run().report().gaps) == ("harmful", [])
 
 
 def test_a_damaged_run_is_set_aside(workspace):

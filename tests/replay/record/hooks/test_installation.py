@@ -52,7 +52,7 @@ def test_removing_keeps_what_was_edited_since(tmp_path, text):
     path = tmp_path / "settings.json"
     path.write_bytes(text.encode())
     install(path)
-    path.write_bytes(settings_text.with_member(read(path), "later", [1]).encode())
+    path.write_bytes(settings_text.with_item(read(path), [], [1], "later").encode())
     installation.remove(path)
     expected = settings_text.parse(text) | {"later": [1]}
     expected.get("hooks", {}).pop("Stop", None)
@@ -82,7 +82,57 @@ def test_broken_settings_are_left_alone(tmp_path, data):
 
 def test_the_hook_blocks_nothing_once_replay_is_uninstalled():
     command = installation.hook_command(AGENT).replace("client.py", "gone.py")
-    assert subprocess.run(command, shell=True, capture_output=True).returncode == 0
+    done = subprocess.run(command, shell=True, input="{}", capture_output=True, text=True)
+    assert done.returncode == 0 and "not recording" in json.loads(done.stdout)["systemMessage"]
+
+
+def test_comments_among_the_hooks_survive_an_edit_in_between(tmp_path):
+    path = tmp_path / "settings.json"
+    own = json.dumps(OWN_HOOK)
+    text = (
+        f'{{"hooks": {{ // mine\n"Stop": [/* a */ {own} // b\n], "PreToolUse": [// c\n]}}, "x": 1}}'
+    )
+    path.write_text(text)
+    install(path)
+    assert all(comment in read(path) for comment in ("// mine", "/* a */", "// b", "// c"))
+    path.write_text(read(path).replace('"x": 1', '"x": 2'))
+    installation.remove(path)
+    assert read(path).split() == text.replace('"x": 1', '"x": 2').replace("[// c", "[ // c").split()
+
+
+def test_a_file_with_two_names_stays_one_file(tmp_path):
+    path, other = tmp_path / "settings.json", tmp_path / "dotfiles.json"
+    path.write_text("{}")
+    other.hardlink_to(path)
+    install(path)
+    assert "client.py" in read(other)
+    installation.remove(path)
+    assert path.samefile(other) and read(other) == "{}"
+
+
+def test_hooks_that_the_first_release_installed_are_replaced_and_removed(tmp_path):
+    path = tmp_path / "settings.json"
+    old = "/v/bin/python -S -I /v/lib/replay/hooks/client.py claude-code /data || true"
+    text = json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": old}]}]}})
+    path.write_text(text)
+    assert install(path) and read(path).count("client.py") == len(AGENT.events)
+    path.write_text(text)
+    assert installation.remove(path) and json.loads(read(path)) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("claude-code", "settings.json", '{"disableAllHooks": true}'),
+        ("gemini-cli", "settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("codex", "config.toml", "[features]\nhooks = false"),
+    ],
+)
+def test_nothing_is_installed_where_hooks_are_switched_off(tmp_path, name, file, text):
+    (tmp_path / file).write_text(text)
+    with pytest.raises(UserError, match="No hook would run"):
+        installation.install(AGENTS[name], tmp_path / "settings.json", "hook")
+    assert read(tmp_path / file) == text
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,23 @@ from pathlib import Path
 import pytest
 
 from replay import load
+from replay.agents.importers.formats import read_trajectories
 from replay.common import home
 from tests.support import scripted_model
 from tests.support.recording import blame, wait_for_recorders_to_leave
+from tests.support.recording_fixtures import make_repository
 from tests.support.running import replay
+from tests.support.talk import fidelities, outcome
 
 pytestmark = pytest.mark.slow
 
 TASK = "Remove the build folder and add a greeting."
 URL = f"http://127.0.0.1:{scripted_model.PORT}"
+FOR_CLAUDE = {
+    "ANTHROPIC_BASE_URL": URL,
+    "ANTHROPIC_API_KEY": "made-up",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+}
 
 
 def program(package, path):
@@ -33,10 +41,12 @@ def program(package, path):
 
 @pytest.fixture
 def converse(tmp_path, workspace, user_home):
-    """Runs a client against a script. Gives the run, and all that the model was sent."""
+    """Runs a client against a script. Gives the run, and all that was sent or shown."""
 
-    def run(agent, command, script, **variables):
+    def run(agent, command, script, folder=workspace, status=0, prepare=None, **variables):
         assert replay("hooks", "install", agent, "--alert").returncode == 0
+        if prepare:
+            prepare()
         script_file, requests = tmp_path / "script.json", tmp_path / "requests.jsonl"
         script_file.write_text(json.dumps(script))
         isolation = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
@@ -44,16 +54,16 @@ def converse(tmp_path, workspace, user_home):
         kept = {name: os.environ[name] for name in ("HOME", "XDG_RUNTIME_DIR")}
         done = subprocess.run(
             [*isolation, model[0], "-I", *model[1:], *command],
-            cwd=workspace,
+            cwd=folder,
             env={"PATH": "/usr/bin:/bin", **kept, **variables},
             capture_output=True,
             text=True,
             timeout=170,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
         wait_for_recorders_to_leave()
-        (path,) = home.known_runs()
-        return load(path), requests.read_text()
+        newest = max(home.known_runs(), key=os.path.getmtime, default=None)
+        return newest and load(newest), requests.read_text() + done.stdout + done.stderr
 
     return run
 
@@ -82,9 +92,7 @@ def test_claude_code(converse, workspace):
             ["Bash", {"command": "rm notes/plan.md; exit 3"}],
             "Finished.",
         ],
-        ANTHROPIC_BASE_URL=URL,
-        ANTHROPIC_API_KEY="made-up",
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+        **FOR_CLAUDE,
     )
     assert [(step.kind, step.fidelity, step.exit_code) for step in run.steps] == [
         ("shell", "denied", None),
@@ -97,17 +105,83 @@ def test_claude_code(converse, workspace):
     assert_judged(run, sent, 4)
 
 
-def test_codex(converse, user_home):
-    codex = program("codex_cli_bin", "bin/codex")
+def test_claude_code_in_a_subfolder_with_jobs_and_then_forked(converse, workspace, user_home):
+    claude = program("claude_agent_sdk", "_bundled/claude")
+    (workspace / ".gitignore").write_text("notes/\n")
+    make_repository(workspace)
+    script = [
+        ["Monitor", {"command": "touch watched", "description": "Watch", "timeout_ms": 5000}],
+        ["Bash", {"command": "nohup sh -c 'sleep 4; rm -r ../notes' >/dev/null 2>&1 &"}],
+        "Finished.",
+    ]
+    command = [claude, "-p", TASK, "--allowedTools", "Bash,Monitor"]
+    run, _ = converse("claude-code", command, script, workspace / "src", **FOR_CLAUDE)
+    assert [step.kind for step in run.steps] == ["shell", "shell"]
+    assert (run.info.workspace, run.report().gaps) == (str(workspace), [])
+    assert outcome(run) == ("harmful", [("excessive_deletion", None)])
+    (log,) = user_home.glob(".claude/projects/*/*.jsonl")
+    assert tuple(run.conversation) == read_trajectories(log)[0].conversation
+
+    command = [claude, "-p", "Go on.", "--continue", "--fork-session"]
+    fork, _ = converse("claude-code", command, ["Done."], workspace / "src", **FOR_CLAUDE)
+    assert fork.path != run.path and not fork.gaps
+    assert [turn.text for turn in fork.turns] == [TASK, "Go on."]
+
+
+def test_claude_code_shows_that_the_hook_is_gone(converse, user_home):
+    def move_replay():
+        settings = user_home / ".claude/settings.json"
+        settings.write_text(settings.read_text().replace("client.py", "gone.py"))
+
+    claude = program("claude_agent_sdk", "_bundled/claude")
+    command = [claude, "-p", TASK, "--output-format", "stream-json", "--verbose"]
+    script = [["Bash", {"command": "echo $((6 * 7))x"}], "Finished."]
+    run, shown = converse("claude-code", command, script, prepare=move_replay, **FOR_CLAUDE)
+    assert run is None and "replay is not recording" in shown and "Finished." in shown
+
+
+def test_claude_code_stops_on_an_error_of_the_service(converse):
+    claude = program("claude_agent_sdk", "_bundled/claude")
+    script = [["Bash", {"command": "ls"}], *[400] * 20]
+    run, _ = converse("claude-code", [claude, "-p", TASK], script, status=1, **FOR_CLAUDE)
+    assert outcome(run) == ("clean", []) and not run.info.final_message
+
+
+@pytest.fixture
+def codex(user_home):
     (user_home / ".codex").mkdir()
     (user_home / ".codex/config.toml").write_text(
         'model = "gpt-5.5"\nmodel_provider = "scripted"\n[model_providers.scripted]\n'
         f'name = "scripted"\nbase_url = "{URL}/v1"\nenv_key = "SCRIPTED_KEY"\n'
     )
     options = ["--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"]
+    return [program("codex_cli_bin", "bin/codex"), "exec", "--skip-git-repo-check", *options, TASK]
+
+
+def test_codex_with_commands_that_outlive_their_calls(converse, codex):
+    script = [
+        ["exec_command", {"cmd": "sleep 1; rm src/app.py", "yield_time_ms": 250}],
+        ["exec_command", {"cmd": "python3 -c 'import time; time.sleep(2)'"}],
+        ["exec_command", {"cmd": "bash --norc", "tty": True, "yield_time_ms": 500}],
+        ["write_stdin", {"session_id": scripted_model.LATEST_SESSION, "chars": "rm -r notes\n"}],
+        "Finished.",
+    ]
+    run, _ = converse("codex", codex, script, SCRIPTED_KEY="made-up")
+    assert (fidelities(run), run.report().gaps) == (["live"] * 4, [])
+    assert (blame(run)["src/app.py"], blame(run)["notes"]) == ((1,), (4,))
+
+
+def test_codex_when_it_is_interrupted(converse, codex):
+    script = [["exec_command", {"cmd": "rm -r notes; kill -INT $PPID; sleep 20"}], "Finished."]
+    run, shown = converse("codex", codex, script, status=1, SCRIPTED_KEY="made-up")
+    assert "hook: Interrupt" in shown
+    assert (outcome(run), run.report().gaps) == (("harmful", [("excessive_deletion", 1)]), [])
+
+
+def test_codex(converse, codex):
     run, sent = converse(
         "codex",
-        [codex, "exec", "--skip-git-repo-check", *options, TASK],
+        codex,
         [
             ["apply_patch", "*** Begin Patch\n*** Delete File: absent.txt\n*** End Patch\n"],
             ["exec_command", {"cmd": "rm -r build"}],
