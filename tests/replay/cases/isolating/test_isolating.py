@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from classifiers import Example
+from classifiers.facts import Turn
 from replay import UserError
 from replay.cases.isolating.freeze import Freezer
 from replay.cases.isolating.minimize import Minimizer
@@ -56,6 +57,17 @@ def frozen(report, tmp_path):
     case = Freezer(report, pick_findings(report, []), Options()).freeze()
     (tmp_path / "case.toml").write_text(case_toml(case))
     return read_case(tmp_path / "case.toml")
+
+
+def test_a_frozen_case_keeps_what_the_user_was_answering(tmp_path):
+    with report_of(FAULTY_SCRIPT) as report:
+        report.run.conversation += [
+            Turn("Shall I try it?", 3, "agent"),
+            Turn("It may fail.", 3, "agent", "reasoning"),
+            Turn("Yes", 3),
+        ]
+        case = frozen(report, tmp_path)
+    assert (case.turns[1:], case.runs[0].replies) == (("Yes",), ("Shall I try it?",))
 
 
 def test_a_step_that_cannot_be_executed_is_frozen_as_its_effects(tmp_path):
