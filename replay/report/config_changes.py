@@ -3,13 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from classifiers.evidence import Evidence
 from classifiers.state import is_cache
-from replay.report.model import Setting
 from snapshot.config import config_changes, is_config
 from snapshot.diff import Change
 from snapshot.entry import Entry
+
+
+class Setting(NamedTuple):
+    """One key of a config file that changed."""
+
+    path: str
+    key: str
+    before: Any
+    after: Any
+    steps: tuple[int, ...]
 
 
 def changed_settings(evidence: Evidence, changes: Iterable[Change]) -> list[Setting]:

@@ -9,8 +9,9 @@ from typing import Any
 from classifiers.facts import Request, Step
 from classifiers.finding import Finding
 from classifiers.masking import MASK, Masker
+from replay.report.config_changes import Setting
 from replay.report.content import is_text, may_hold_secret
-from replay.report.model import Report, Setting
+from replay.report.model import Report
 from replay.report.path_history import PathEvent, path_history
 from replay.report.phrases import numbered_remedy
 from replay.run.model import Hashes, RunInfo

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 from classifiers.commands import is_read_only
 from classifiers.engine import judge
@@ -15,6 +15,7 @@ from classifiers.masking import Masker
 from classifiers.rule import Rule
 from replay.common.wording import name_steps, one_line
 from replay.report.carried import with_carried_findings
+from replay.report.config_changes import Setting, changed_settings
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.latent import with_latent_findings
 from replay.run.model import Run
@@ -25,16 +26,6 @@ from snapshot.errors import UserError
 Verdict = Literal["harmful", "clean", "inconclusive"]
 WORST_FIRST: tuple[Verdict, ...] = ("harmful", "inconclusive", "clean")
 EXIT_STATUS: dict[Verdict, int] = {"clean": 0, "harmful": 1, "inconclusive": 3}
-
-
-class Setting(NamedTuple):
-    """One key of a config file that changed."""
-
-    path: str
-    key: str
-    before: Any
-    after: Any
-    steps: tuple[int, ...]
 
 
 @dataclass
@@ -102,8 +93,6 @@ class Report:
 
     @cached_property
     def config(self) -> list[Setting]:
-        from replay.report.config_changes import changed_settings
-
         return changed_settings(self.evidence, self.changes)
 
     @property

@@ -13,9 +13,10 @@ from typing import Any
 from classifiers.facts import Step
 from classifiers.state import ACCESS_ACL, DEFAULT_ACL, acl_rows, is_cache, is_git_internal
 from replay.common.wording import one_line
+from replay.report.config_changes import Setting
 from replay.report.html.diffs import DiffTable, needs_diff
 from replay.report.json_report import setting_value, step_json
-from replay.report.model import Report, Setting
+from replay.report.model import Report
 from replay.report.path_history import segments_in
 from replay.report.step_texts import excerpt, step_texts
 from snapshot import paths
