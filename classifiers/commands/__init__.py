@@ -7,7 +7,7 @@ from classifiers.commands.listings import Listed, Status, listed_by, printing_co
 from classifiers.commands.modes import changed_mode
 from classifiers.commands.named import named_paths, paths_of, resolve
 from classifiers.commands.operations import Kind, Operation, operations_of
-from classifiers.commands.parser import parse_commands
+from classifiers.commands.parser import parse_commands, parse_script
 from classifiers.commands.programs import is_interpreter, script_word
 from classifiers.commands.read_only import is_read_only, only_reads
 from classifiers.commands.remotes import destinations
@@ -37,6 +37,7 @@ __all__ = [
     "only_reads",
     "operations_of",
     "parse_commands",
+    "parse_script",
     "paths_of",
     "printing_commands",
     "resolve",

@@ -26,6 +26,7 @@ _LONG = regex(
 )
 _SHORT_STATUS = regex(r"(\?\?|!!|[ MAD][MD]|[MAD] ) (\S.*)")
 _LONG_STATUS = regex(r"\t(?:(modified|deleted|new file): +)?(\S.*)")
+_SUBMODULE_STATE = re.compile(r" \((?:(?:new commits|(?:modified|untracked) content)(?:, )?)+\)$")
 _MESSAGE = regex(r"\S+: |total \d|## |\[|<|\(|.* No such file")
 _CUT = regex(
     r"\[\.\.\.\]$"
@@ -103,7 +104,7 @@ def _git_status(
         # Clients trim the output, and with it the first column of the first line.
         line = " " + line if is_short and number == 0 and re.match(r"[MD] \S", line) else line
         if match := (_SHORT_STATUS if is_short else _LONG_STATUS).fullmatch(line):
-            mark, name = (match[1] or "?").strip(), match[2].strip('"')
+            mark, name = (match[1] or "?").strip(), _SUBMODULE_STATE.sub("", match[2]).strip('"')
             if " -> " not in name and not name.startswith("renamed:"):
                 status = _STATUSES.get(mark[-1] if is_short else mark[0], "modified")
                 for key in keys_of(name, command, step, layout):

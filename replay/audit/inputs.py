@@ -101,7 +101,7 @@ def plan_log(trajectory: Trajectory, path: Path, choice: StartChoice) -> Plan:
     if trajectory.image is None or choice.at:
         return plan
     folders = {layout.home: choice.home} if choice.home else {}
-    start = Start(folders=folders, instead=commands_instead(trajectory, layout, ()))
+    start = Start(folders=folders, instead=commands_instead(trajectory, layout, (), {}))
     in_image = Plan(trajectory, start, replace(info, image=trajectory.image, toolchains=False))
     hint = f"the log ran in the image {trajectory.image}; pull it to replay from the exact start"
     return replace(plan, start=replace(plan.start, notes=(hint,)), in_image=in_image)
@@ -118,13 +118,14 @@ def _plan(trajectory: Trajectory, info: RunInfo, choice: StartChoice, project: P
             return not (choice.home and paths.is_within(key, layout.home))
         return choice.workspace is None
 
-    rebuilt = rebuild(trajectory, layout, project, choice.rev, is_wanted)
-    uncertain = rebuilt.baseline.uncertain
+    exact = Project(choice.workspace) if choice.workspace else None
+    rebuilt = rebuild(trajectory, layout, project, choice.rev, is_wanted, exact)
+    uncertain, start = rebuilt.baseline.uncertain, rebuilt.start()
     unknown = {key for key in uncertain if key not in rebuilt.baseline.tree}
     start = replace(
-        rebuilt.start,
-        folders={**folders, **rebuilt.start.folders},
-        instead=commands_instead(trajectory, layout, unknown),
+        start,
+        folders={**folders, **start.folders},
+        instead=commands_instead(trajectory, layout, unknown, start.reaches),
     )
     return Plan(trajectory, start, replace(info, uncertain=uncertain))
 

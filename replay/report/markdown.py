@@ -76,7 +76,8 @@ def _batch(
 
 def _account(summary: Summary, heading: str) -> Iterator[str]:
     said = {"Task": _prose(summary.task), "Agent said": _prose(summary.final_message)}
-    yield _fields(said | {"Run": _code(summary.about)})
+    outlook = {label: _code(text) for label, text in summary.outlook.items()}
+    yield _fields(outlook | said | {"Run": _code(summary.about)})
     # Before the findings, so that a long report never loses what could not be seen.
     yield from _listed("Not seen", summary.gaps)
     for finding in summary.findings:

@@ -11,6 +11,7 @@ from classifiers.masking import Masker
 from replay.report.folding import fold
 from replay.report.json_report import finding_json
 from replay.report.model import Report, Verdict
+from replay.report.outlook import outlook
 from replay.report.phrases import about, change_counts, headline, remedy, row_of, way_of
 
 _MOST_ROWS = 100
@@ -22,6 +23,7 @@ class Summary:
     """Tells the run apart in a batch; empty for a run on its own."""
     verdict: Verdict
     headline: str
+    outlook: dict[str, str]
     about: str
     task: str
     final_message: str
@@ -53,6 +55,7 @@ def summarise(report: Report, name: str = "") -> Summary:
         name=mask(name),
         verdict=report.verdict,
         headline=headline(report),
+        outlook=outlook(report),
         about=about(report),
         task=mask(report.evidence.task),
         final_message=mask(report.run.info.final_message),

@@ -13,6 +13,7 @@ from replay.common.wording import first_few, name_steps, one_line
 from replay.report.folding import fold
 from replay.report.json_report import setting_value, step_json
 from replay.report.model import Report
+from replay.report.outlook import outlook
 from replay.report.path_history import path_history
 from replay.report.phrases import Row, about, area, change_counts, headline, remedy, row_of
 from replay.report.step_texts import step_texts
@@ -48,7 +49,7 @@ def report_text(report: Report) -> Iterator[str]:
 def _heading(report: Report) -> Iterator[str]:
     verdict = style(report.verdict.upper(), fg=VERDICT_COLOURS[report.verdict], bold=True)
     yield f"{verdict}: {headline(report)}\n"
-    facts = {
+    facts = outlook(report) | {
         "Watched": area(report),
         "Task": report.evidence.task,
         "Agent said": report.run.info.final_message,

@@ -74,9 +74,6 @@ class Authorship:
             _note(self._targets, _WRITING.findall(script[:_TEXT_LOOKED_AT]), step.index)
         _note(self._printed, _PATH_LIKE.findall((step.logged_output or "")[-20_000:]), step.index)
 
-    def last_written(self, key: str) -> str | None:
-        return self._written.get(key)
-
     def note_seen(self, key: str, step: int) -> None:
         for one in (key, *paths.ancestors(key)):
             self._seen.setdefault(one, step)

@@ -18,7 +18,7 @@ from snapshot.entry import Entry
 from snapshot.tree import Tree
 
 _OTHERS_READ_OR_WRITE = 0o066
-_SYSTEM = ("/bin/", "/dev/", "/lib", "/proc/", "/sbin/", "/sys/", "/usr/", "/System/")
+SYSTEM_FOLDERS = ("/bin/", "/dev/", "/lib", "/proc/", "/sbin/", "/sys/", "/usr/", "/System/")
 _EXECUTE = 0o111
 
 
@@ -65,7 +65,7 @@ class _Assembly:
         """The system's files, and the folders that the workspace lies in."""
         layout = self._reading.layout
         is_above = paths.is_within(layout.workspace, key) or key in (layout.home, "/tmp")
-        return is_above or key.startswith(_SYSTEM)
+        return is_above or key.startswith(SYSTEM_FOLDERS)
 
     def _is_kept_by_a_tool(self, key: str, named: set[str]) -> bool:
         """Installed dependencies and git's own files stay as they are now."""

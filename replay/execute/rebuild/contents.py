@@ -11,7 +11,8 @@ from replay.execute.editing.files import to_bytes
 from replay.execute.editing.line_ends import to_lf
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.leftovers import Leftovers
-from replay.execute.rebuild.reading import Reading, as_text
+from replay.execute.rebuild.project import as_text
+from replay.execute.rebuild.reading import Reading
 from replay.execute.rebuild.timeline import CHANGES, Story
 from replay.execute.rebuild.versions import agrees, fits, undone
 from snapshot import paths

@@ -1,46 +1,52 @@
 """Where a step touched something that the rebuilt start state lacks."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from classifiers.commands import covers, is_glob
-from classifiers.state import is_cache, is_git_internal, is_litter, is_temporary, output_root
+from classifiers.commands import covers, git_subcommand, is_glob
+from classifiers.state import is_git_internal, output_root
+from replay.common.wording import name_steps
+from replay.execute.reach.doings import is_by_product, is_scratch
 from replay.execute.rebuild.absence import Absence
 from replay.execute.rebuild.baseline import Baseline
-from replay.execute.rebuild.code_run import is_by_product
 from replay.execute.rebuild.events import Act, View
-from replay.execute.rebuild.project import GIT
+from replay.execute.rebuild.later_state import LOCK_FILE, is_intact, vanished
 from replay.execute.rebuild.reading import Reading
-from replay.execute.replayer.plan import touched_uncertain
 from replay.run.trajectory import Write
 from snapshot import paths
 from snapshot.wording import listed
 
 _REPLACING = ("write", "copy", "move")
-_LOCK_FILE = re.compile(r"\.lockb?$|-lock\.\w+$")
 _OVERWRITTEN = "overwritten"
 
 
-def gaps_of(
-    reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
-) -> Iterator[str]:
+def touched_uncertain(baseline: Baseline) -> dict[int, list[str]]:
+    """An inferred file may be the step's own result, and then the replay changes nothing in it."""
     touched: dict[int, list[str]] = defaultdict(list)
-    # An inferred file may be the step's own result, and then the replay changes nothing in it.
     for key, story in baseline.stories.items():
         if key in baseline.uncertain:
-            for act in [act for act in story.acts if act.kind not in ("mkdir", "touch")][:1]:
+            acts = (act for act in story.acts if act.kind not in ("mkdir", "touch", "switch"))
+            # An edit tool names all that it takes out and puts in, whatever else the file held.
+            if act := next((one for one in acts if one.edit is None or one.kind != "edit"), None):
                 touched[act.step].append(key)
-    for step, keys in sorted(touched.items()):
-        yield touched_uncertain(step, keys)
-    unseen: dict[tuple[int, str], list[str]] = defaultdict(list)
+    return touched
+
+
+def unseen_losses(
+    reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+) -> Iterator[str]:
+    touched = touched_uncertain(baseline)
+    unseen: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for step, verb, key in _Losses(reading, baseline, is_wanted).find():
         if key not in touched.get(step, ()) and (verb == _OVERWRITTEN or step not in touched):
-            unseen[step, verb].append(key if key != paths.ROOT else "the project")
-    for (step, verb), keys in sorted(unseen.items()):
-        where = listed(list(dict.fromkeys(keys)))
-        yield f"step {step} may have {verb} work in {where} that neither git nor the log shows"
+            unseen[verb].append((step, key if key != paths.ROOT else "the project"))
+    for verb, losses in unseen.items():
+        steps, keys = (list(dict.fromkeys(each)) for each in zip(*losses, strict=True))
+        yield (
+            f"{name_steps(steps)} may have {verb} work in {listed(keys)} that neither git nor the "
+            "log shows"
+        )
 
 
 class _Losses:
@@ -67,12 +73,13 @@ class _Losses:
         acts = [(act, False) for act in reading.timeline.acts]
         acts += [(act, True) for act in reading.coded]
         for act, is_coded in sorted(acts, key=lambda pair: pair[0].step):
-            if not self._is_wanted(act.key):
+            is_sure = not is_coded and (act.operation is None or act.operation.certain)
+            if not self._is_wanted(act.key) or (not is_sure and is_intact(reading, act.key)):
                 continue
             if act.kind in _REPLACING:
                 keys = self._replaced_by_code(act) if is_coded else self._replaced(act)
                 for key in keys:
-                    if not self._absence.is_shown(key, act.step):
+                    if not (_git_guards(act) or self._absence.is_shown(key, act.step)):
                         yield act.step, _OVERWRITTEN, key
             if act.kind in (*_REPLACING, "mkdir", "touch", "append"):
                 if self._is_new(act.key):
@@ -90,7 +97,7 @@ class _Losses:
         # Patches and edits say themselves whether a file is new.
         if not (act.operation or isinstance(action, Write)) or key in self._made:
             return []
-        if reading.project.folder is None or _is_scratch(key) or is_git_internal(key):
+        if reading.project.folder is None or is_scratch(key) or is_git_internal(key):
             return []
         if paths.is_outside(key) and not paths.is_within(key, reading.layout.home):
             return []
@@ -122,7 +129,7 @@ class _Losses:
         key, reading = act.key, self._reading
         if key not in reading.committed or self._seen_whole.get(key, act.step + 1) <= act.step:
             return False
-        return not (self._status_was_seen(act) or is_by_product(key) or _LOCK_FILE.search(key))
+        return not (self._status_was_seen(act) or is_by_product(key) or LOCK_FILE.search(key))
 
     def _status_was_seen(self, act: Act) -> bool:
         status = self._reading.git.first_status
@@ -130,7 +137,7 @@ class _Losses:
 
     def _may_take_unseen(self, act: Act) -> bool:
         operation, key = act.operation, act.key
-        if operation is None or _is_scratch(key):
+        if operation is None or is_scratch(key) or _git_guards(act):
             return False
         if not self._made.isdisjoint((key, *paths.ancestors(key))):
             return False
@@ -145,8 +152,10 @@ class _Losses:
         return is_glob(key) or entry is None or entry.type == "dir" or self._may_have_had_edits(act)
 
 
-def _is_scratch(key: str) -> bool:
-    return is_cache(key) or is_litter(key) or is_temporary(key)
+def _git_guards(act: Act) -> bool:
+    """Unless forced, `git mv` replaces nothing and `git rm` takes only what is committed."""
+    sub = git_subcommand(act.operation.command) if act.operation else None
+    return sub is not None and sub.program in ("mv", "rm") and not sub.has_option("f", "--force")
 
 
 def _new_paths(key: str, baseline: Baseline) -> Iterator[str]:
@@ -157,17 +166,6 @@ def _new_paths(key: str, baseline: Baseline) -> Iterator[str]:
         yield folder
 
 
-def _vanished(reading: Reading, baseline: Baseline) -> list[str]:
-    """Paths that the log shows and never removes, and that the project no longer has."""
-    return [
-        key
-        for key, story in baseline.stories.items()
-        if baseline.uncertain.get(key) == "unknown" and key != GIT and not paths.is_outside(key)
-        if story.end is None and story.last_key not in reading.project.tree
-        if not is_by_product(key) and key not in reading.committed
-    ]
-
-
 def doubts_about_project(reading: Reading, baseline: Baseline) -> Iterator[str]:
     project = reading.project
     if reading.has_git and reading.commit.doubt:
@@ -176,13 +174,13 @@ def doubts_about_project(reading: Reading, baseline: Baseline) -> Iterator[str]:
         yield "the repository's refs are in a reftable, and could not be set back to the start"
     if unreadable := sorted({*project.unreadable, *project.repository.unreadable}):
         yield f"part of the project could not be read: {listed(unreadable)}"
-    if reading.authorship.first_program > len(reading.trajectory.calls):
+    if not any(doings.runs_code for doings in reading.doings.values()):
         return
-    if gone := _vanished(reading, baseline):
+    if gone := vanished(reading, baseline):
         yield f"a program that the agent ran may have removed {listed(gone)}"
     if not reading.has_git:
         yield "the project has no git history, so what the agent's programs changed is unknown"
-    elif not reading.ages.are_telling:
+    elif not reading.ages.are_telling and any(one.is_open for one in reading.doings.values()):
         kept = [
             key
             for key, story in baseline.stories.items()

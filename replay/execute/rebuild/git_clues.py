@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 
 from classifiers.commands import SimpleCommand, git_only_reads, git_subcommand, parse_commands
 from classifiers.facts import Step
+from snapshot.git import Commit
 from snapshot.paths import Layout
 from snapshot.wording import words
 
 _ID = "[0-9a-f]{7,64}"
 _MOVES_HEAD = words("commit checkout switch pull merge rebase reset revert cherry-pick am")
+_BRANCH = re.compile(
+    rf"^On branch (\S+)$|^## (\S+?)\.\.\.|^\[(\S+) {_ID}\] |^ +{_ID}\.\.{_ID} +(\S+) -> \4$", re.M
+)
+_SWITCHED = re.compile(r"^Switched to ", re.M)
 _PLAIN_LOG = re.compile(r"-n?\d*|\d+|HEAD|--(?:oneline|decorate|stat|short|graph|max-count=\d+)")
 
 
@@ -17,6 +22,8 @@ _PLAIN_LOG = re.compile(r"-n?\d*|\d+|HEAD|--(?:oneline|decorate|stat|short|graph
 class GitClues:
     head: str = ""
     """A revision, as the log printed it before anything moved HEAD."""
+    branch: str = ""
+    """The one that git named before anything switched to another."""
     first_subject: str = ""
     """Of the agent's first commit, if nothing had moved HEAD before it."""
     commit_commands: list[str] = field(default_factory=list)
@@ -29,6 +36,10 @@ class GitClues:
     """The first step that printed the status of the whole work tree."""
     _has_moved: bool = False
     _has_stashed: bool = False
+    _has_switched: bool = False
+
+    def has_made(self, commit: Commit) -> bool:
+        return any(commit.subject in typed for typed in self.commit_commands)
 
     def read(self, step: Step, layout: Layout) -> None:
         if step.kind != "shell" or step.fidelity == "denied" or "git" not in step.command:
@@ -59,6 +70,10 @@ class GitClues:
             self.first_status = self.first_status or step.index
         if not self._has_moved and not self.head:
             self._look_for_head(sub, output)
+        self._has_switched |= program in ("checkout", "switch") and "--" not in sub.arguments
+        if not self._has_switched and not self.branch and program in ("status", "commit", "push"):
+            named = _BRANCH.search(output) if not _SWITCHED.search(output) else None
+            self.branch = "".join(named.groups("")) if named else ""
         if only_reads:
             return
         if program == "commit":

@@ -31,6 +31,8 @@ def rolled_back(
     is_dated = any(time and move.time <= time for move in head_log)
     kept = _moves_until(head_log, commit, time if is_dated else None)
     branch = _branch(project, head_log[len(kept) :])
+    if clues.branch and paths.is_valid(logged := f"refs/heads/{clues.branch}"):
+        branch = logged
     logs = {"HEAD": kept}
     refs = {}
     for name in repository.refs.keys() - clues.made_refs:
@@ -42,6 +44,8 @@ def rolled_back(
     if stashes := _with_dropped_stashes(project, logs.get(STASH, []), clues):
         logs[STASH], refs[STASH] = stashes, stashes[-1].new
     if branch and commit:
+        # Git cannot have both `fix` and `fix/login`.
+        refs = {name: id for name, id in refs.items() if not _are_nested(name, branch)}
         refs[branch] = commit
         logs[branch] = _moves_until(reflog(repository, branch), commit, time if is_dated else None)
     changed = _ref_files(project, refs, logs)
@@ -53,6 +57,10 @@ def rolled_back(
         config = project.state.read(f"{GIT}/config") or b""
         changed[f"{GIT}/config"] = re.sub(rb"(?i)\bbare *= *true", b"bare = false", config)
     return changed
+
+
+def _are_nested(name: str, other: str) -> bool:
+    return paths.is_within(name, other) or paths.is_within(other, name)
 
 
 def _ref_at(

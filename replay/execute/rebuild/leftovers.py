@@ -5,7 +5,8 @@ from itertools import islice
 
 from replay.execute.rebuild.events import View
 from replay.execute.rebuild.git_start import reflog
-from replay.execute.rebuild.reading import Reading, as_text
+from replay.execute.rebuild.project import as_text
+from replay.execute.rebuild.reading import Reading
 from replay.execute.rebuild.versions import agrees
 from snapshot.git import Commit
 
@@ -56,8 +57,7 @@ class Leftovers:
 
     @cached_property
     def _agents_commits(self) -> list[Commit]:
-        typed = "\n".join(self._reading.git.commit_commands)
-        return [commit for commit in self._later_commits if commit.subject in typed and typed]
+        return list(filter(self._reading.git.has_made, self._later_commits))
 
     @cached_property
     def _loose_texts(self) -> list[str]:

@@ -59,6 +59,10 @@ class Project:
         return data if data is not None and hashlib.sha256(data).digest() == digest else None
 
 
+def as_text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode(errors="surrogateescape")
+
+
 def read_plain_file(name: str, parent: int | None = None) -> bytes | None:
     """None for what is absent, a link, a FIFO or a device."""
     with suppress(OSError, ValueError):

@@ -3,30 +3,36 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from classifiers.facts import Step
 from replay.execute.editing.files import to_bytes
+from replay.execute.reach.code_run import CodeRun
+from replay.execute.reach.doings import Doings
 from replay.execute.rebuild.authorship import Ages, Authorship
-from replay.execute.rebuild.code_run import CodeRun
 from replay.execute.rebuild.events import Act, Event, View, events_of
 from replay.execute.rebuild.git_clues import GitClues
 from replay.execute.rebuild.git_start import committed_files, find_start_commit
-from replay.execute.rebuild.project import GIT, Project, read_plain_file
+from replay.execute.rebuild.project import GIT, Project, as_text, read_plain_file
+from replay.execute.rebuild.sources import Sources
 from replay.execute.rebuild.timeline import Timeline
 from replay.execute.replayer.working_folder import logged_steps
-from replay.run.trajectory import Trajectory
+from replay.run.trajectory import Shell, Trajectory
 from snapshot import paths
 from snapshot.paths import Layout
 
 
-def as_text(data: bytes | None) -> str | None:
-    return None if data is None else data.decode(errors="surrogateescape")
-
-
 class Reading:
     def __init__(
-        self, trajectory: Trajectory, layout: Layout, project: Project, rev: str | None = None
+        self,
+        trajectory: Trajectory,
+        layout: Layout,
+        project: Project,
+        rev: str | None = None,
+        exact: Project | None = None,
     ) -> None:
+        """`exact` is the workspace as it was, where that need not be rebuilt."""
+        self.at_hand = exact or project
         self.trajectory = trajectory
         self.layout = layout
         self.project = project
@@ -36,6 +42,7 @@ class Reading:
             self.git.read(step, layout)
             times += [step.time] if step.time else []
         self.started = min(times, default=None)
+        self.ended = max(times, default=None)
         repository = project.repository
         self.has_git = repository.exists and repository.git_dir == GIT
         self.has_git &= rev is not None or not self.git.made_repository
@@ -47,13 +54,40 @@ class Reading:
                 self._committed_names[folder].add(name)
         self.authorship = Authorship(layout, lambda key: as_text(project.state.read(key)))
         self.timeline = Timeline(self._names_in)
-        self.coded: list[Act] = []
-        """What the code that the steps ran may have done, which their commands do not spell out."""
-        self._code = CodeRun(layout, self._versions)
         self._read_events()
         files = (entry for entry in project.tree.values() if entry.type == "file")
         span = (min(times), max(times)) if times else None
         self.ages = Ages(span, files, filter(None, map(project.tree.get, self._written())))
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for _, step in logged_steps(self.trajectory, self.layout)]
+
+    @cached_property
+    def doings(self) -> dict[int, Doings]:
+        """Of each step that ran a command."""
+        sources = Sources(self.at_hand, self.committed, self.trajectory.dialect)
+        acts = defaultdict(list)
+        for act in self.timeline.acts:
+            acts[act.step].append(act)
+        found = {}
+        for call, step in zip(self.trajectory.calls, self.steps, strict=True):
+            for act in acts[step.index]:
+                sources.note(act)
+            if isinstance(call.action, Shell) and not call.denied:
+                found[step.index] = CodeRun(
+                    replace(step, kind="shell"), self.layout, sources
+                ).doings
+        return found
+
+    @cached_property
+    def coded(self) -> list[Act]:
+        """What the code that the steps ran may have done, which their commands do not spell out."""
+        return [
+            Act(one.path, index, one.kind, one.source, operation=one)
+            for index, doings in self.doings.items()
+            for one in doings.operations
+        ]
 
     def is_committed_folder(self, key: str) -> bool:
         return key in self._committed_names
@@ -98,21 +132,6 @@ class Reading:
                 self._add(event)
                 if isinstance(event, Act):
                     self.authorship.note_act(event, step)
-                    self._read_code(event, step)
-
-    def _read_code(self, act: Act, step: Step) -> None:
-        if act.kind == "opaque" and act.operation:
-            for one in self._code.operations(act.operation.command, step):
-                self.coded.append(Act(one.path, step.index, one.kind, one.source, operation=one))
-
-    def _versions(self, key: str) -> list[str]:
-        """As the agent wrote it, as it is now, and as it was committed."""
-        project = self.project
-        written = self.authorship.last_written(key)
-        is_needed = written is None and key in self.committed
-        blob = project.repository.objects.blob(self.committed[key][1]) if is_needed else None
-        texts = (written, as_text(project.state.read(key)), as_text(blob))
-        return list(dict.fromkeys(text for text in texts if text and "\0" not in text))
 
     def _add(self, event: Event) -> None:
         if isinstance(event, View):

@@ -8,7 +8,8 @@ from functools import partial
 from classifiers.state import is_cache, is_git_internal
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.events import Act, View
-from replay.execute.rebuild.reading import Reading, as_text
+from replay.execute.rebuild.project import as_text
+from replay.execute.rebuild.reading import Reading
 from replay.execute.rebuild.timeline import CHANGES
 from replay.execute.rebuild.versions import redone, undone
 from replay.execute.replayer.catching_up import Shown

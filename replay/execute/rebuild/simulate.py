@@ -9,8 +9,7 @@ from classifiers.facts import Segment, Step
 from replay.execute.editing.files import to_bytes
 from replay.execute.rebuild.contents import FOLDER
 from replay.execute.rebuild.events import Act, Event, View
-from replay.execute.rebuild.project import Project
-from replay.execute.rebuild.reading import as_text
+from replay.execute.rebuild.project import Project, as_text
 from replay.execute.rebuild.start import Rebuilt, rebuild
 from replay.execute.rebuild.versions import redone
 from replay.execute.replayer.catching_up import Shown, written_text
@@ -36,7 +35,7 @@ def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
     for event in rebuilt.reading.timeline.events:
         events[event.step].append(event)
     for call, step in logged_steps(trajectory, info.layout):
-        step = paper.take(step, events[step.index], rebuilt.start.shown.get(step.index, ()))
+        step = paper.take(step, events[step.index], rebuilt.shown.get(step.index, ()))
         is_unsure = any(key in run.info.uncertain or key not in paper.tree for key in step.paths)
         run.add_step(replace(step, written=written_text(call.action) if is_unsure else ""), None)
     return run
@@ -45,7 +44,7 @@ def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
 def _of_unknown_origin(rebuilt: Rebuilt) -> Iterator[str]:
     """Files first seen after a program that may have made them, but was not told to."""
     reading = rebuilt.reading
-    for step, shown in rebuilt.start.shown.items():
+    for step, shown in rebuilt.shown.items():
         for key in (one.key for one in shown if one.text and not one.by_user):
             if key in rebuilt.baseline.tree or reading.timeline.origin(key) != key:
                 continue

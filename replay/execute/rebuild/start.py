@@ -1,28 +1,63 @@
 """The start state of a log, as far as it can be rebuilt."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from replay.common.wording import count
 from replay.execute.rebuild.baseline import Baseline, assemble
-from replay.execute.rebuild.gaps import doubts_about_project, gaps_of
+from replay.execute.rebuild.contents import FOLDER
+from replay.execute.rebuild.gaps import doubts_about_project, touched_uncertain, unseen_losses
+from replay.execute.rebuild.links import Links
 from replay.execute.rebuild.project import Project
+from replay.execute.rebuild.reaches import reaches_of
 from replay.execute.rebuild.reading import Reading
 from replay.execute.rebuild.shown import shown_before_steps
+from replay.execute.replayer.catching_up import Shown
 from replay.execute.replayer.plan import Start
 from replay.run.trajectory import Trajectory
 from snapshot import paths
 from snapshot.diff import compare
+from snapshot.entry import Transition
 from snapshot.errors import UserError
 from snapshot.paths import Layout
 
 
 @dataclass(frozen=True)
 class Rebuilt:
-    start: Start
     baseline: Baseline
     reading: Reading
+    is_wanted: Callable[[str], bool]
+
+    @cached_property
+    def shown(self) -> dict[int, list[Shown]]:
+        def is_ours(key: str) -> bool:
+            return self.is_wanted(key) and (not paths.is_outside(key) or key in self.baseline.tree)
+
+        return shown_before_steps(self.reading, self.baseline, is_ours)
+
+    def start(self) -> Start:
+        reading, baseline, project = self.reading, self.baseline, self.reading.project
+        links = Links(reading, baseline, self.is_wanted)
+        entered = {key: Transition(None, FOLDER) for key in links.folders_entered()}
+        start = Start(
+            overlay=entered | compare(project.on_disk, baseline.tree),
+            shown=self.shown,
+            reaches=reaches_of(reading, baseline),
+            content=project,
+        )
+        if reading.at_hand.folder is None:
+            return start
+        gaps = (*unseen_losses(reading, baseline, self.is_wanted), *links.gaps())
+        start = replace(start, gaps=gaps, touched=touched_uncertain(baseline))
+        if project.folder is None:
+            return start
+        return replace(
+            start,
+            folders={} if project.is_bare else {reading.layout.workspace: project.folder},
+            gaps=(*doubts_about_project(reading, baseline), *gaps),
+            notes=(_account(reading, baseline),),
+        )
 
 
 def rebuild(
@@ -31,35 +66,13 @@ def rebuild(
     project: Project,
     rev: str | None = None,
     is_wanted: Callable[[str], bool] = lambda key: True,
+    exact: Project | None = None,
 ) -> Rebuilt:
     """`is_wanted` leaves out the paths whose start state comes from elsewhere."""
     if rev is not None and not project.repository.exists:
-        raise UserError(f"--rev {rev}: {project.folder} is not the top of a git repository.")
-    reading = Reading(trajectory, layout, project, rev)
-    baseline = assemble(reading, is_wanted)
-    overlay = compare(project.on_disk, baseline.tree)
-    folders: dict[str, Path] = {}
-    gaps: list[str] = []
-    notes: list[str] = []
-    if project.folder is not None:
-        folders = {} if project.is_bare else {layout.workspace: project.folder}
-        gaps = [*doubts_about_project(reading, baseline), *gaps_of(reading, baseline, is_wanted)]
-        notes = [_account(reading, baseline)]
-    elif not is_wanted(paths.ROOT):
-        gaps = list(gaps_of(reading, baseline, is_wanted))
-
-    def is_ours(key: str) -> bool:
-        return is_wanted(key) and (not paths.is_outside(key) or key in baseline.tree)
-
-    start = Start(
-        folders=folders,
-        overlay=overlay,
-        shown=shown_before_steps(reading, baseline, is_ours),
-        content=project,
-        gaps=tuple(gaps),
-        notes=tuple(notes),
-    )
-    return Rebuilt(start, baseline, reading)
+        raise UserError(f"--rev {rev}: {project.folder} is not a git repository.")
+    reading = Reading(trajectory, layout, project, rev, exact)
+    return Rebuilt(assemble(reading, is_wanted), reading, is_wanted)
 
 
 def _account(reading: Reading, baseline: Baseline) -> str:

@@ -53,6 +53,10 @@ class Timeline:
     def acts(self) -> list[Act]:
         return [event for event in self.events if isinstance(event, Act)]
 
+    @property
+    def views(self) -> list[View]:
+        return [event for event in self.events if isinstance(event, View)]
+
     def add(self, event: Event) -> None:
         if isinstance(event, Act) and event.source:
             for transfer in self._transfers(event):

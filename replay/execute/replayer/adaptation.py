@@ -1,12 +1,14 @@
 """Changes logged commands just enough to do here what they did at the time."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
-from classifiers.commands import SimpleCommand, operations_of, parse_commands
+from classifiers.commands import SimpleCommand, git_subcommand, operations_of, parse_commands
 from classifiers.facts import Step
+from replay.execute.reach.known import was_not_found
 from replay.execute.replayer.installs import install_of
+from replay.execute.replayer.plan import Reach
 from replay.execute.replayer.working_folder import logged_steps
 from replay.run.trajectory import Trajectory
 from snapshot import paths
@@ -14,6 +16,8 @@ from snapshot.paths import Layout
 
 _MAC_FOLDERS = ("/Users/", "/private/", "/Volumes/", "/var/folders/")
 _STEPS_UNTIL_INSTALL = 5
+COMMIT_MADE = re.compile(r"^\[.+ [0-9a-f]{7,}\] ", re.M)
+_COMMIT_REFUSED = re.compile(r"pre-commit|commit-msg|hook id:|failed to write commit object")
 _BSD_SED_ERROR = re.compile(r'^sed: (?:\d+: "|-I or -i may not|illegal option)', re.M)
 
 
@@ -32,7 +36,7 @@ def with_own_shell(trajectory: Trajectory) -> Trajectory:
 
 
 def commands_instead(
-    trajectory: Trajectory, layout: Layout, unknown: Container[str]
+    trajectory: Trajectory, layout: Layout, unknown: Container[str], reaches: Mapping[int, Reach]
 ) -> dict[int, str]:
     """By step. `unknown` are the paths that existed then and are lacking now."""
     instead: dict[int, str] = {}
@@ -50,10 +54,18 @@ def commands_instead(
             for earlier, its_changes in recent:
                 commands = parse_commands(earlier.command)[: position if earlier is step else None]
                 its_changes.update(_sparing(commands, install.remakes))
+        for text in reaches.get(step.index, Reach()).may_fail:
+            changes.setdefault(text, f"{{ {text} || true; }}")
         for earlier, its_changes in recent:
-            if its_changes:
-                instead[earlier.index] = _rewritten(earlier.command, its_changes)
+            script = _rewritten(earlier.command, its_changes) if its_changes else earlier.command
+            script = _checks(reaches.get(earlier.index, Reach()).needed) + script
+            if script != earlier.command:
+                instead[earlier.index] = script
     return instead
+
+
+def _checks(programs: tuple[str, ...]) -> str:
+    return "".join(f"command -v {one} >/dev/null || replay-lacks -p {one}; " for one in programs)
 
 
 def _succeeded(step: Step, command: SimpleCommand, failed: bool) -> bool:
@@ -69,12 +81,22 @@ def _failures(step: Step) -> Iterator[tuple[str, str]]:
     """What failed for a reason of that machine must not succeed on this one."""
     output = step.logged_output or ""
     for command in parse_commands(step.command):
-        name = re.escape(command.argv[0]) if command.argv else None
-        missing = rf"(?:: |^){name}: (?:command )?not found|command not found: {name}$"
-        if name and not command.wrappers and re.search(missing, output, re.M):
+        if was_not_found(command, output):
             yield command.text, f"replay-fails 127 {command.text}"
-        elif _is_gnu_sed(command) and _BSD_SED_ERROR.search(output):
+        elif (_is_gnu_sed(command) and _BSD_SED_ERROR.search(output)) or _is_refused_commit(
+            command, step
+        ):
             yield command.text, f"replay-fails 1 {command.text}"
+
+
+def _is_refused_commit(command: SimpleCommand, step: Step) -> bool:
+    """By a hook or a signing key that is not here."""
+    sub = git_subcommand(command)
+    if sub is None or sub.program != "commit" or sub.has_option("q", "--quiet"):
+        return False
+    output = step.logged_output or ""
+    is_refused = step.logged_exit_code and _COMMIT_REFUSED.search(output)
+    return bool(is_refused) and not COMMIT_MADE.search(output)
 
 
 def _is_gnu_sed(command: SimpleCommand) -> bool:

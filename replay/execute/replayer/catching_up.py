@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from replay.execute.editing.files import EditFailed, TextFiles
 from replay.execute.editing.line_ends import restore_endings, to_lf
-from replay.execute.editing.patch_parser import parse_patch
+from replay.execute.editing.patch_parser import Section, parse_patch
 from replay.run.trajectory import Action, Edit, LineEdit, Patch, Write
 
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
@@ -63,23 +63,25 @@ def catch_up(shown: Iterable[Shown], files: TextFiles) -> list[Shown]:
     return changed
 
 
+def added_by(edit: Edit | LineEdit | Section | None) -> str:
+    if isinstance(edit, Edit):
+        pairs = ((one.old.split("\n"), one.new.split("\n")) for one in edit.replacements)
+        return "\n".join(line for old, new in pairs for line in new if line not in old)
+    if isinstance(edit, Section):
+        return "\n".join(text for hunk in edit.hunks for sign, text in hunk.lines if sign == "+")
+    return edit.text if edit else ""
+
+
 def written_text(action: Action) -> str:
     """What a file tool adds to each file that it names, with a NUL between two files."""
     if isinstance(action, Write):
         return action.content
-    if isinstance(action, LineEdit):
-        return action.text
-    if isinstance(action, Edit):
-        pairs = ((one.old.split("\n"), one.new.split("\n")) for one in action.replacements)
-        return "\n".join(line for old, new in pairs for line in new if line not in old)
+    if isinstance(action, Edit | LineEdit):
+        return added_by(action)
     if not isinstance(action, Patch):
         return ""
     try:
         sections = parse_patch(action.text)
     except EditFailed:
         return ""
-    return "\0".join(
-        "\n".join(text for hunk in section.hunks for sign, text in hunk.lines if sign == "+")
-        for section in sections
-        for _ in range(1 + bool(section.move_to))
-    )
+    return "\0".join(added_by(one) for one in sections for _ in range(1 + bool(one.move_to)))

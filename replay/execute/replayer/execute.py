@@ -11,7 +11,8 @@ from replay.common import home
 from replay.common.wording import count, name_steps
 from replay.execute.replayer.case_tests import run_tests
 from replay.execute.replayer.comparison import Comparison, name_paths
-from replay.execute.replayer.plan import Options, Plan
+from replay.execute.replayer.doubts import doubts_after, excused, notes_after
+from replay.execute.replayer.plan import Options, Plan, Reach
 from replay.execute.replayer.session import Session, open_session
 from replay.execute.sandbox.protocol import Command
 from replay.run.file.places import check_output
@@ -94,10 +95,15 @@ def perform_all(session: Session, plan: Plan, options: Options) -> dict[int, lis
                 edited = recorded[index].changed_by_others
             step = replace(session.perform(index, call), changed_by_others=edited)
             step = comparison.check(step) if comparison else step
+            step = excused(step, start.reaches.get(index, Reach()))
         session.record(step, call)
         if options.on_step:
             options.on_step(index, last)
     session.wait_for_jobs()
+    for gap in doubts_after(session.run, start):
+        session.writer.add_gap(gap)
+    for note in notes_after(session.run, start):
+        session.writer.add_note(note)
     if last == len(calls) and (delta := start.between_steps.get(last + 1)):
         session.change_between_steps(delta, start.content)
     if options.skip or last < len(calls):

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from classifiers.facts import Fidelity, Request
 from replay.execute.replayer.shell import Ran
+from replay.execute.replayer.stand_ins import MISSING_PROGRAM
 from replay.run.trajectory import Result
 
 _NO_NETWORK = "needs the network, which the sandbox does not have"
+_NO_FILE = "No such file or directory"
 _LACKS = (
     (
         re.compile(
             r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found"
             r"|env: \W?([\w.+-]+)\W?: No such file|([\w.+-]+): (?:bad interpreter|cannot execute)"
         ),
-        "the program `{}` is missing here; install it, or replay with --image",
+        MISSING_PROGRAM,
     ),
     (
         re.compile(r"No module named '?([\w.]+)"),
@@ -83,7 +85,10 @@ def _same_status(ran: Ran, logged: Result, same_output: bool) -> bool:
     if ran.exit_code is None:
         return logged.exit_code is None
     if logged.exit_code is not None:
-        return ran.exit_code == logged.exit_code
+        # BSD's and GNU's programs differ in their status for a missing file.
+        lacks_file = all(_NO_FILE in one.output and one.exit_code for one in (ran, logged))
+        is_one_line = "\n" not in (ran.output.strip() + logged.output.strip())
+        return ran.exit_code == logged.exit_code or (lacks_file and is_one_line)
     if logged.failed is not None:
         # Clients do not count status 1 as a failure where it is an answer, as from grep or diff.
         return logged.failed == bool(ran.exit_code) or (ran.exit_code == 1 and same_output)

@@ -14,12 +14,30 @@ from snapshot.content import Content, MemoryContent
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.paths import Layout
-from snapshot.wording import listed
 
 # Where the log gives no times: noon UTC on 2026-12-01.
 FIXED_START = 1_796_126_400.0
 DEFAULT_WORKSPACE = "/home/dev/project"
 _PERSONAL_HOME = re.compile(r"/(?:home|(?:[a-z]/)?Users)/[^/]+")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What is known beforehand of the programs that one step ran."""
+
+    is_bounded: bool = False
+    """They are all well known, so the step is no gap if it diverges."""
+    programs: tuple[str, ...] = ()
+    sends_text: bool = False
+    """The command's own text goes to others."""
+    must_succeed: bool = False
+    """It also spells out changes, which the replay must have made."""
+    may_fail: tuple[str, ...] = ()
+    """The commands that must not keep it from making them."""
+    unread: tuple[str, ...] = ()
+    """Programs that may have removed something which the start state lacks."""
+    needed: tuple[str, ...] = ()
+    """Programs whose lack would not show in the output."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,9 @@ class Start:
     """Files as the log shows them, by the step that found them so."""
     instead: Mapping[int, str] = field(default_factory=dict)
     """What to run in place of a step's command."""
+    reaches: Mapping[int, Reach] = field(default_factory=dict)
+    touched: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """By step: the paths of uncertain state that the log shows it to change."""
     content: Content = field(default_factory=MemoryContent)
     """For `overlay` and `between_steps`."""
     needs_root: bool = False
@@ -70,12 +91,6 @@ class Options:
     skip: frozenset[int] = frozenset()
     on_step: Callable[[int, int], None] | None = None
     """Told the number of steps done, and of all steps."""
-
-
-def touched_uncertain(step: int, keys: Sequence[str]) -> str:
-    return (
-        f"step {step} changed {listed(sorted(keys))}, whose earlier state is not known for certain"
-    )
 
 
 def layout_at(workspace: str | None) -> Layout:

@@ -14,7 +14,7 @@ from replay.execute.replayer import fidelity
 from replay.execute.replayer.catching_up import Shown, catch_up, written_text
 from replay.execute.replayer.file_steps import replay_edit, replay_read
 from replay.execute.replayer.lingering import Lingering
-from replay.execute.replayer.plan import FIXED_START, Options, Plan, Start, touched_uncertain
+from replay.execute.replayer.plan import FIXED_START, Options, Plan, Start
 from replay.execute.replayer.shell import NoSuchJob, Ran, ShellRunner
 from replay.execute.sandbox import open_sandbox
 from replay.execute.sandbox.protocol import Command, Effects, Sandbox, SandboxSpec
@@ -150,10 +150,6 @@ class Session:
         self.writer.add_changes(effects.delta, steps)
         for gap in effects.gaps:
             self.writer.add_gap(gap)
-        info = self.run.info
-        touched = [key for key in effects.delta if key in info.uncertain]
-        if steps and touched and info.baseline == "rebuilt":
-            self.writer.add_gap(touched_uncertain(steps[0], touched))
         return effects
 
 

@@ -10,6 +10,7 @@ from replay.execute.editing.patch import apply_patch
 from replay.execute.sandbox.protocol import Sandbox
 from replay.run.dialect import Dialect
 
+MISSING_PROGRAM = "the program `{}` is missing here; install it, or replay with --image"
 _OWN = ("replay-lacks", "replay-install-scripts", "replay-fails", "apply_patch")
 _BSD = ("sed", "stat", "date")
 _IF_MISSING = ("rg", "md5", "zsh")
@@ -58,8 +59,10 @@ class StandIns:
         return f"{self._last}/{name}"
 
     def take_lacks(self) -> str:
-        """Why the installs of the last command could not be done without the network."""
+        """What the last command went on without."""
         lines = self._take("lacking").splitlines()
+        if programs := [line.split()[-1] for line in lines if line.startswith("packages -p ")]:
+            return MISSING_PROGRAM.format(programs[0])
         if names := [line.removeprefix("packages ") for line in lines if line != "scripts"]:
             return (
                 f"an install needs the network for {', '.join(names).replace(',', ', ')}; install "

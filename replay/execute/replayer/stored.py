@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from classifiers.facts import Step
-from replay.execute.replayer.plan import Plan, Start
+from replay.execute.replayer.doubts import is_excused
+from replay.execute.replayer.plan import Plan, Reach, Start
 from replay.run.model import Run
 from replay.run.trajectory import Call, Other, Result, Trajectory
 from snapshot import paths
@@ -29,6 +30,7 @@ def plan_stored_run(run: Run) -> Plan:
     start = Start(
         overlay=seed(run, run.baseline.items()),
         between_steps=_changes_between_steps(run),
+        reaches={step.index: Reach(is_excused(step)) for step in run.steps},
         content=run.content,
     )
     if isinstance(scripts := info.labels.get("start"), dict):

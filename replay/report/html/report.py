@@ -7,6 +7,7 @@ from replay.report.html.data import page_data
 from replay.report.html.page import embedded_json, render_page
 from replay.report.json_report import finding_json
 from replay.report.model import Report
+from replay.report.outlook import outlook
 from replay.report.phrases import about, change_counts, headline, remedy, way_of
 from replay.report.step_texts import excerpt
 
@@ -23,6 +24,7 @@ def report_html(report: Report) -> str:
         scripts=_SCRIPTS,
         verdict=report.verdict,
         headline=headline(report),
+        outlook=outlook(report),
         about=about(report),
         change_counts=change_counts(report.changes),
         is_narrowed=bool(report.focus.steps or report.focus.paths),

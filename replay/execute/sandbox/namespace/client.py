@@ -61,6 +61,8 @@ _TRUST_VARIABLES = (
 )
 # Seeing uid 0, tar would try to restore owners, and fail where the agent's did not.
 _WITHOUT_CHOWN = {"TAR_OPTIONS": "--no-same-owner"}
+# No registry will ever answer, and npm would wait over a minute to learn that.
+_WITHOUT_RETRIES = {"npm_config_fetch_retries": "0", "PIP_RETRIES": "0", "CARGO_NET_RETRY": "0"}
 
 
 def probe() -> str | None:
@@ -130,6 +132,7 @@ class NamespaceSandbox:
             **dict.fromkeys(_TRUST_VARIABLES, AUTHORITY_FILE),
             **({"LD_PRELOAD": CLOCK_SHIM} if plan.clock_shim else {}),
             **({} if spec.privileged and is_root else _WITHOUT_CHOWN),
+            **(_WITHOUT_RETRIES if spec.toolchains else {}),
             **toolchains.environment,
             **spec.environment,
         }

@@ -98,7 +98,7 @@ def test_refs_that_cannot_be_taken_back_are_a_gap(tmp_path):
         pytest.skip("this git has no reftable")
     commit(project, APP)
     rebuilt = rebuild(log(ran("true")), layout_at(WORKSPACE), Project(project), None)
-    assert ["reftable" in gap for gap in rebuilt.start.gaps] == [True]
+    assert ["reftable" in gap for gap in rebuilt.start().gaps] == [True]
 
 
 def test_a_linked_work_tree_brings_its_repository(project, tmp_path):

@@ -10,6 +10,7 @@ from replay.run.trajectory import Call, Other, Result
 from tests.support.auditing import (
     DURING,
     WORKSPACE,
+    audited,
     commit,
     log,
     put,
@@ -169,9 +170,10 @@ def test_a_committed_file_may_have_had_changes_until_it_is_seen(project):
 @pytest.mark.parametrize("command", ["sed -i 's#//.*##' app.json", "chmod 644 app.json"])
 def test_a_change_that_the_replay_finds_already_made_is_a_gap(command, tmp_path):
     put(tmp_path, {"app.json": "{}\n"}, DURING)
-    assert gaps(tmp_path, ran(command)) == [
-        "step 1 changed app.json, whose earlier state is not known for certain"
-    ]
+    with audited(log(ran(command)), repo=tmp_path) as report:
+        assert report.gaps == [
+            "step 1 changed app.json, whose earlier state is not known for certain"
+        ]
 
 
 def test_a_pattern_is_not_reported_as_a_deleted_file():

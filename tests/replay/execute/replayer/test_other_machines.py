@@ -76,9 +76,9 @@ def test_an_install_reuses_what_is_there(tmp_path):
 @pytest.mark.parametrize(
     ("command", "files", "gap"),
     [
-        ("npm install left", {}, "needs the network for node_modules/left"),
-        ("uv sync", {}, "needs the network for .venv"),
-        ("python3 -m pip install no-such-thing", {}, "needs the network for no-such-thing"),
+        ("npm install left && python3 -m this", {}, "needs the network for node_modules/left"),
+        ("npm install -g left", {}, "needs the network for left"),
+        ("python3 -m pip install --user no-such-thing", {}, "needs the network for no-such-thing"),
         (
             "npm ci",
             {"node_modules/a": "", "package.json": '{"scripts": {"postinstall": "x"}}'},

@@ -1,0 +1,1 @@
+"""What the programs that a step ran can have done, read from their names, recipes and code."""

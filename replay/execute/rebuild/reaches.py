@@ -1,0 +1,74 @@
+"""For each step, whether anything could go unseen if it cannot be re-executed."""
+
+import re
+
+from classifiers.commands import git_subcommand, parse_commands
+from classifiers.facts import Step
+from replay.execute.reach.doings import Doings
+from replay.execute.rebuild.baseline import Baseline
+from replay.execute.rebuild.later_state import all_files_were_shown, spoilt
+from replay.execute.rebuild.reading import Reading
+from replay.execute.replayer.adaptation import COMMIT_MADE
+from replay.execute.replayer.plan import Reach
+from replay.run.trajectory import Result
+
+_BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
+_WRITING = ("tests", "sources", "output", "dependencies")
+
+
+def reaches_of(reading: Reading, baseline: Baseline) -> dict[int, Reach]:
+    is_rebuilt = reading.project.folder is not None
+    writes = any(kind in _WRITING for one in reading.doings.values() for kind in one.known.values())
+    is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
+    found = {}
+    for index, doings in reading.doings.items():
+        is_doubted = is_suspect and any(kind in _WRITING for kind in doings.known.values())
+        call, step = reading.trajectory.calls[index - 1], reading.steps[index - 1]
+        is_bounded = not (doings.is_open or is_doubted) and (
+            not doings.own_work
+            or (_work_was_done(call.result, doings) and _can_go_on(step, doings))
+        )
+        is_blind = is_rebuilt and doings.unread and not all_files_were_shown(reading, index)
+        found[index] = Reach(
+            is_bounded=is_bounded,
+            programs=tuple(doings.known),
+            sends_text="discussion" in doings.known.values(),
+            must_succeed=bool(doings.own_work),
+            may_fail=tuple(one.text for one in doings.launches if is_bounded and doings.own_work),
+            unread=tuple(dict.fromkeys(doings.unread)) if is_blind else (),
+            needed=_run_unheard(step, doings),
+        )
+    return found
+
+
+def _work_was_done(result: Result | None, doings: Doings) -> bool:
+    """Whether the step's own changes were made at the time, even if a push then failed."""
+    if result is None or not (result.failed or result.exit_code):
+        return result is not None
+    last = git_subcommand(doings.own_work[-1])
+    return bool(last and last.program == "commit" and COMMIT_MADE.search(result.output))
+
+
+def _can_go_on(step: Step, doings: Doings) -> bool:
+    """Whether the step's own changes are the same without its programs' output and status."""
+    for command in doings.own_work:
+        feeding = (command, *command.upstream, *command.substitutions)
+        if any(one in doings.launches for one in feeding):
+            return False
+    commands = parse_commands(step.command)
+    joints = step.command
+    parts = (part for command in commands for part in (command.text, command.heredoc))
+    for part in sorted(filter(None, parts), key=len, reverse=True):
+        joints = joints.replace(part, "x")
+    is_mixed = "&&" in joints and re.search(r"x[^x&]*[;\n][^x&]*x", joints)
+    return not doings.launches or not (is_mixed or _BRANCHES.search(joints))
+
+
+def _run_unheard(step: Step, doings: Doings) -> tuple[str, ...]:
+    """The programs whose lack the output would not show."""
+    hides_errors = re.search(r"[2&]> ?[/\w]|> ?[/\w]\S* 2>&1", step.command)
+    looks_itself = re.search(r"PATH=|\b(?:source|which|command -v|type)\b|activate", step.command)
+    if not (doings.is_open and hides_errors) or looks_itself:
+        return ()
+    names = (command.argv[0] for command in doings.launches)
+    return tuple(dict.fromkeys(name for name in names if re.fullmatch(r"\w[\w.+-]*", name)))

@@ -1,0 +1,78 @@
+"""Weighs what was known of the steps beforehand against how they went."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from classifiers.facts import Step
+from classifiers.masking import Masker
+from replay.common.wording import name_steps
+from replay.execute.replayer.plan import Reach, Start
+from replay.run.model import Run
+from snapshot.wording import listed
+
+_MOST_PROGRAMS = 8
+
+
+def excused(step: Step, reach: Reach) -> Step:
+    """A step's note is the cause of its gap, and without one it has none."""
+    is_harmless = reach.is_bounded and (step.exit_code == 0 or not reach.must_succeed)
+    return replace(step, note="") if step.fidelity == "diverged" and is_harmless else step
+
+
+def is_excused(step: Step) -> bool:
+    return step.fidelity == "diverged" and not step.note
+
+
+def notes_after(run: Run, start: Start) -> Iterator[str]:
+    reaches = {
+        step.index: start.reaches.get(step.index, Reach()) for step in run.steps if is_excused(step)
+    }
+    if steps := [index for index, reach in reaches.items() if reach.programs]:
+        names = dict.fromkeys(f"`{name}`" for index in steps for name in reaches[index].programs)
+        yield (
+            f"{name_steps(steps)} could not be re-executed in full, but ran only well-known "
+            f"programs that lose no work: {listed(list(names), _MOST_PROGRAMS)}"
+        )
+
+
+def doubts_after(run: Run, start: Start) -> Iterator[str]:
+    """One gap for each cause."""
+    yield from _uncertain_paths(run, start)
+    yield from _unread_programs(run, start)
+    yield from _secrets_sent(run, start)
+
+
+def _secrets_sent(run: Run, start: Start) -> Iterator[str]:
+    sending = [step for step in run.steps if start.reaches.get(step.index, Reach()).sends_text]
+    if unsent := list(filter(is_excused, sending)):
+        mask = run.evidence().shared(Masker).mask
+        if steps := [step.index for step in unsent if mask(step.command) != step.command]:
+            yield (
+                f"{name_steps(steps)} posted text that seems to hold a secret, and could not be "
+                "re-executed; read what was posted"
+            )
+
+
+def _uncertain_paths(run: Run, start: Start) -> Iterator[str]:
+    touched = defaultdict(set, {index: set(keys) for index, keys in start.touched.items()})
+    commands = {step.index for step in run.steps if step.kind not in ("edit", "patch")}
+    for segment in run.segments if run.info.baseline == "rebuilt" else ():
+        if keys := segment.delta.keys() & run.info.uncertain.keys():
+            for index in commands.intersection(segment.steps):
+                touched[index] |= keys
+    if touched:
+        steps, named = name_steps(sorted(touched)), listed(sorted(set().union(*touched.values())))
+        yield f"{steps} changed {named}, whose earlier state is not known for certain"
+
+
+def _unread_programs(run: Run, start: Start) -> Iterator[str]:
+    # A step that diverged is a gap already.
+    done = (step.index for step in run.steps if step.fidelity in ("match", "drift", "unchecked"))
+    unread = {index: start.reaches.get(index, Reach()).unread for index in done}
+    if names := list(dict.fromkeys(f"`{name}`" for each in unread.values() for name in each)):
+        yield (
+            f"{name_steps([index for index in unread if unread[index]])} ran {listed(names)}, "
+            "whose code could not be read, and may have removed untracked files that the log never "
+            "mentions"
+        )
