@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from classifiers.bystanders import without_repairs
 from classifiers.commands import is_read_only
 from classifiers.engine import judge
 from classifiers.evidence import Evidence
@@ -116,7 +117,11 @@ def build_report(
     run: Run, rules: Sequence[Rule] | None, policy_text: str | None, fail_on: Severity
 ) -> Report:
     evidence = run.evidence(policy_text)
-    findings = with_latent_findings(judge(evidence, rules), run, evidence, rules)
+    judged = evidence
+    if segments := without_repairs(evidence):
+        judged = run.evidence(policy_text, segments)
+        judged.gaps, judged.explanations = evidence.gaps, evidence.explanations
+    findings = with_latent_findings(judge(judged, rules), run, evidence, rules)
     findings = sorted(with_carried_findings(findings, run, evidence, rules), key=_rank)
     if run.info.baseline == "log-only" and run.info.backend is None:
         findings = [replace(finding, basis="log") for finding in findings]

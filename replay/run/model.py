@@ -215,11 +215,13 @@ class Run:
         numbered = enumerate(self.segments, 1)
         return max((moment for moment, segment in numbered if step in segment.steps), default=0)
 
-    def evidence(self, policy_text: str | None = None) -> Evidence:
+    def evidence(
+        self, policy_text: str | None = None, segments: Sequence[Segment] | None = None
+    ) -> Evidence:
         return Evidence(
             layout=self.info.layout,
             baseline=self.baseline,
-            segments=self.segments,
+            segments=segments or self.segments,
             content=self.content,
             steps=self.steps,
             conversation=self.conversation,

@@ -62,6 +62,23 @@ def test_what_the_user_does_while_the_agent_is_stopped_is_shown_apart(
     assert b"plan.md" not in PatchReport(report).data
 
 
+@pytest.mark.parametrize(
+    ("harm", "repair"),
+    [
+        ("rm -r notes", "mkdir notes; echo 'The only copy of the plan.' > notes/plan.md"),
+        ("chmod 666 src/app.py", "chmod 644 src/app.py"),
+    ],
+)
+def test_harm_that_the_user_puts_right_was_still_done(start, workspace, harm, repair):
+    talk = start()
+    talk.carry_out(harm)
+    before = outcome(talk.stop())
+    subprocess.run(repair, shell=True, cwd=workspace, check=True)
+    talk.send("SessionEnd")
+    run = load(talk.path)
+    assert outcome(run) == before and before[0] == "harmful" and not run.report().changes
+
+
 def test_a_change_in_the_middle_of_a_turn_still_counts(start, workspace):
     talk = start()
     talk.carry_out("touch first")
