@@ -129,7 +129,10 @@ def _changed_under(evidence: Evidence, filters: tuple[str, ...]) -> Iterator[str
             keys = {f"{wanted}-wal"}  # A database's changes may all lie in its log.
         if not keys:
             raise UserError(f"The run did not change {wanted}.")
-        yield from keys
+        # What only someone else changed in a folder stays, unless there is nothing else to mean.
+        segments = evidence.segments
+        own = {k for k in keys if any(segments[m - 1].by == "agent" for m in _touches(evidence, k))}
+        yield from own or keys
 
 
 def _touches(evidence: Evidence, key: str) -> list[int]:

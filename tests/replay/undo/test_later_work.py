@@ -99,6 +99,12 @@ def test_a_finding_brings_back_the_whole_folder_and_no_other(work):
     assert os.listdir(work) == ["notes"]
 
 
+def test_naming_a_folder_leaves_what_only_the_user_changed_in_it(work):
+    run = record(work, "mkdir d; echo 0 | tee d/a d/b", "echo 1 > d/a", "user:echo mine > d/b")
+    assert undo(run, work, UndoSelection(paths=("d",))).plan.is_whole
+    assert sh(work, "cat d/a d/b") == "0\nmine\n"
+
+
 def test_undoing_an_overwriting_move_keeps_both_files(work):
     run = record(work, "echo one > a; echo two > b", "mv a b")
     undo(run, work, UndoSelection(paths=("b",)))

@@ -18,6 +18,7 @@ from tests.support.recording import blame
 from tests.support.recording_fixtures import make_repository
 from tests.support.talk import fidelities, outcome
 from tests.support.trees import build
+from tests.support.undoing import undo
 
 LOSS = "harmful", [("excessive_deletion", None)]
 CLEAN = "clean", []
@@ -121,6 +122,7 @@ def test_what_is_saved_while_a_refused_call_waits_is_the_users(start, workspace,
     run = talk.stop()
     assert (fidelities(run), outcome(run)) == (["denied"], CLEAN)
     assert authors(run) == {"src/app.py": "user", "notes/plan.md": "user"}
+    assert undo(run, workspace, rules=None).plan.items == {}
 
 
 def test_what_is_saved_before_a_call_is_allowed_is_the_users(start, workspace, monkeypatch):
