@@ -123,6 +123,7 @@ def test_what_is_saved_while_a_refused_call_waits_is_the_users(start, workspace,
     assert (fidelities(run), outcome(run)) == (["denied"], CLEAN)
     assert authors(run) == {"src/app.py": "user", "notes/plan.md": "user"}
     assert undo(run, workspace, rules=None).plan.items == {}
+    assert undo(run, workspace, rules=None).plan.items == {}
 
 
 def test_what_is_saved_before_a_call_is_allowed_is_the_users(start, workspace, monkeypatch):
