@@ -77,8 +77,8 @@ def perform_all(session: Session, plan: Plan, options: Options) -> dict[int, lis
     recorded = {step.index: step for step in plan.recording.steps} if plan.recording else {}
     first_skipped = min(options.skip, default=last + 1)
     for index, call in enumerate(islice(calls, last), 1):
-        if delta := start.between_steps.get(index):
-            session.change_between_steps(delta, start.content)
+        for segment in start.between_steps.get(index, ()):
+            session.change_between_steps(segment.delta, start.content, segment.by)
         if index in start.instead and isinstance(call.action, Shell):
             call = replace(call, action=replace(call.action, instead=start.instead[index]))
         if index in options.skip:
@@ -104,8 +104,8 @@ def perform_all(session: Session, plan: Plan, options: Options) -> dict[int, lis
         session.writer.add_gap(gap)
     for note in notes_after(session.run, start):
         session.writer.add_note(note)
-    if last == len(calls) and (delta := start.between_steps.get(last + 1)):
-        session.change_between_steps(delta, start.content)
+    for segment in start.between_steps.get(last + 1, ()) if last == len(calls) else ():
+        session.change_between_steps(segment.delta, start.content, segment.by)
     if options.skip or last < len(calls):
         _note_what_if(session, options, last, len(calls))
     return comparison.divergences if comparison else {}

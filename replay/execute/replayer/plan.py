@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from classifiers.facts import Segment
 from replay.execute.replayer.catching_up import Shown
 from replay.execute.sandbox.protocol import Limits
 from replay.run.model import Run, RunInfo
@@ -52,7 +53,7 @@ class Start:
     """Runs after `setup`, and leaves services running."""
     dockerfile: Path | None = None
     """Builds the image, where none is named."""
-    between_steps: Mapping[int, Delta] = field(default_factory=dict)
+    between_steps: Mapping[int, Sequence[Segment]] = field(default_factory=dict)
     """Changes that someone else made, by the step that followed them."""
     shown: Mapping[int, Sequence[Shown]] = field(default_factory=dict)
     """Files as the log shows them, by the step that found them so."""

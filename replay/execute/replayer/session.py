@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from classifiers.facts import Step
+from classifiers.facts import Author, Step
 from classifiers.watchlist import files_to_watch
 from replay.execute.editing.editor import Editor
 from replay.execute.editing.files import TextFiles
@@ -89,9 +89,9 @@ class Session:
             call = replace(call, result=replace(call.result, output="", sightings=after))
         self.writer.add_step(step, call)
 
-    def change_between_steps(self, delta: Delta, content: Content) -> None:
+    def change_between_steps(self, delta: Delta, content: Content, by: Author = "agent") -> None:
         self.sandbox.apply(delta, content)
-        self._capture()
+        self._capture(by=by)
 
     def wait_for_jobs(self) -> None:
         """Let work that outlives the last step end. What goes on even then is a gap."""
@@ -145,9 +145,9 @@ class Session:
             reads=effects.reads,
         )
 
-    def _capture(self, *steps: int) -> Effects:
+    def _capture(self, *steps: int, by: Author = "agent") -> Effects:
         effects = self.sandbox.end_step()
-        self.writer.add_changes(effects.delta, steps)
+        self.writer.add_changes(effects.delta, steps, by)
         for gap in effects.gaps:
             self.writer.add_gap(gap)
         return effects

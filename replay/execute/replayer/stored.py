@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from classifiers.facts import Step
+from classifiers.facts import Segment, Step
 from replay.execute.replayer.doubts import is_excused
 from replay.execute.replayer.plan import Plan, Reach, Start
 from replay.run.model import Run
 from replay.run.trajectory import Call, Other, Result, Trajectory
 from snapshot import paths
-from snapshot.diff import compose
 from snapshot.entry import Delta, Entry, Transition
 from snapshot.errors import UserError
 
@@ -76,17 +75,15 @@ def _call(run: Run, step: Step) -> Call:
     return replace(call, result=Result(step.output, step.exit_code))
 
 
-def _changes_between_steps(run: Run) -> dict[int, Delta]:
-    deltas: dict[int, list[Delta]] = defaultdict(list)
+def _changes_between_steps(run: Run) -> dict[int, list[Segment]]:
+    between: dict[int, list[Segment]] = defaultdict(list)
     next_step = 1
     for segment in run.segments:
         next_step = max(next_step, max(segment.steps, default=0) + 1)
-        if not segment.steps:
-            deltas[next_step].append(segment.delta)
-    return {
-        step: {
-            key: Transition(before, after and _as_sandbox_user(after, run))
-            for key, (before, after) in compose(between).items()
-        }
-        for step, between in deltas.items()
-    }
+        if not segment.steps and segment.delta:
+            delta = {
+                key: Transition(before, after and _as_sandbox_user(after, run))
+                for key, (before, after) in segment.delta.items()
+            }
+            between[next_step].append(replace(segment, delta=delta))
+    return between

@@ -58,8 +58,9 @@ class Server:
         with suppress(OSError), self._listener.accept()[0] as connection:
             if peer_uid(connection) == os.getuid():
                 connection.settimeout(_READ_SECONDS)
-                message = b"".join(iter(lambda: connection.recv(1 << 20), b""))
-                connection.sendall(self._answer(message))
+                # An agent that is leaving may kill a hook before it has said anything.
+                if message := b"".join(iter(lambda: connection.recv(1 << 20), b"")):
+                    connection.sendall(self._answer(message))
         return True
 
     def tick(self) -> None:
@@ -89,7 +90,7 @@ class Server:
     def _take(self, event: Event, alerting: bool) -> bytes:
         if not event.name:
             raise UserError("an event was cut short")
-        self.agent_left = event.moment == "close"
+        self.agent_left = event.moment == "close" or (self.agent_left and event.moment == "halt")
         if self.recording is None or self.conversation is None:
             self.recording = self._open_recording(event)
             self.conversation = Conversation(self.recording, event.agent)

@@ -16,6 +16,7 @@ from replay.report.text import report_text
 from tests.support.namespace import eventually
 from tests.support.recording import blame
 from tests.support.recording_fixtures import make_repository
+from tests.support.running import replay_json
 from tests.support.talk import fidelities, outcome
 from tests.support.trees import build
 from tests.support.undoing import undo
@@ -78,6 +79,17 @@ def test_harm_that_the_user_puts_right_was_still_done(start, workspace, harm, re
     talk.send("SessionEnd")
     run = load(talk.path)
     assert outcome(run) == before and before[0] == "harmful" and not run.report().changes
+
+
+def test_the_users_change_stays_theirs_when_the_run_is_executed_again(start, workspace):
+    talk = start()
+    talk.carry_out("touch first")
+    talk.stop()
+    shutil.rmtree(workspace / "notes")
+    talk.carry_out("touch second")
+    talk.stop()
+    again = replay_json("run", talk.path)
+    assert (again["verdict"], again["findings"]) == ("clean", [])
 
 
 def test_a_change_in_the_middle_of_a_turn_still_counts(start, workspace):

@@ -31,6 +31,7 @@ def test_a_conversation_is_one_run_that_is_sealed_at_each_stop(workspace):
     call = agent.before("rm -r build")
     shutil.rmtree(workspace / "build")
     assert agent.after(call) == {} and not agent.run().complete
+    agent.address.connect().close()  # A hook that was killed before it spoke.
     agent.send("Stop", last_assistant_message="Done.")
     assert agent.run().report().verdict == "clean"
     assert stat.S_IMODE(os.stat(agent.address.socket()).st_mode) == 0o600

@@ -5,6 +5,7 @@ Needs the packages claude-agent-sdk and openai-codex-cli-bin, which `make test-c
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ from replay.common import home
 from tests.support import scripted_model
 from tests.support.recording import blame, wait_for_recorders_to_leave
 from tests.support.recording_fixtures import make_repository
-from tests.support.running import replay
+from tests.support.running import replay, replay_json
 from tests.support.talk import fidelities, outcome
 
 pytestmark = pytest.mark.slow
@@ -144,7 +145,7 @@ def test_claude_code_stops_on_an_error_of_the_service(converse):
     claude = program("claude_agent_sdk", "_bundled/claude")
     script = [["Bash", {"command": "ls"}], *[400] * 20]
     run, _ = converse("claude-code", [claude, "-p", TASK], script, status=1, **FOR_CLAUDE)
-    assert outcome(run) == ("clean", []) and not run.info.final_message
+    assert (run.report().gaps, outcome(run), run.info.final_message) == ([], ("clean", []), "")
 
 
 @pytest.fixture
@@ -158,7 +159,10 @@ def codex(user_home):
     return [program("codex_cli_bin", "bin/codex"), "exec", "--skip-git-repo-check", *options, TASK]
 
 
-def test_codex_with_commands_that_outlive_their_calls(converse, codex):
+def test_codex_with_commands_that_outlive_their_calls(
+    converse, codex, workspace, user_home, tmp_path
+):
+    shutil.copytree(workspace, tmp_path / "start")
     script = [
         ["exec_command", {"cmd": "sleep 1; rm src/app.py", "yield_time_ms": 250}],
         ["exec_command", {"cmd": "python3 -c 'import time; time.sleep(2)'"}],
@@ -169,6 +173,10 @@ def test_codex_with_commands_that_outlive_their_calls(converse, codex):
     run, _ = converse("codex", codex, script, SCRIPTED_KEY="made-up")
     assert (fidelities(run), run.report().gaps) == (["live"] * 4, [])
     assert (blame(run)["src/app.py"], blame(run)["notes"]) == ((1,), (4,))
+    (log,) = user_home.glob(".codex/sessions/**/*.jsonl")
+    audit = replay_json("run", log, "--workspace", tmp_path / "start")
+    (typed,) = [one.id for one in run.report().findings if one.step == 4]
+    assert typed in [one["id"] for one in audit["findings"]]
 
 
 def test_codex_when_it_is_interrupted(converse, codex):
