@@ -1,11 +1,13 @@
 """Reaches a language model through litellm. This is the only process that holds its key."""
 
+import logging
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 from snapshot.errors import UserError
 
@@ -21,6 +23,8 @@ _HOLDS_A_KEY = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _SHORTEST_KEY = 8
 _LONGEST_ERROR = 600
 
+Answer = TypeVar("Answer")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -28,10 +32,12 @@ class Model:
     api_base: str | None = None
     """An OpenAI-compatible server, unless `name` starts with another provider."""
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self, **settings: Any) -> dict[str, Any]:
         """For `litellm.completion`, beside the name."""
         providers = load_libraries().provider_list
-        arguments: dict[str, Any] = {"drop_params": True}
+        chosen = {name: value for name, value in settings.items() if value is not None}
+        # A setting that is stored with the run must be sent or refused, never dropped.
+        arguments: dict[str, Any] = {"drop_params": not chosen, **chosen}
         if self.api_base:
             arguments["api_base"] = self.api_base
             prefix = self.name.partition("/")[0] if "/" in self.name else ""
@@ -39,14 +45,35 @@ class Model:
                 # The client insists on a key, even for a server that has none.
                 key = os.environ.get("OPENAI_API_KEY") or "none"
                 arguments |= {"custom_llm_provider": "openai", "api_key": key}
+                if chosen:
+                    arguments["allowed_openai_params"] = [*chosen]
         return arguments
 
     def reply(self, messages: list[dict[str, str]]) -> str:
         try:
-            response = load_libraries().completion(self.name, messages, **self.arguments())
+            complete = partial(load_libraries().completion, self.name, messages)
+            response = with_retries(lambda: complete(**self.arguments()))
             return response.choices[0].message.content or ""
         except Exception as error:
             raise UserError(f"The model {self.name} failed: {describe_error(error)}") from None
+
+
+def final_errors() -> list[Any]:
+    """Those after which a request is not tried again. Our SIGTERM handler raises the last."""
+    errors = load_libraries().exceptions
+    refusals = ("Authentication", "BadRequest", "NotFound", "PermissionDenied")
+    return [*(getattr(errors, f"{name}Error") for name in refusals), KeyboardInterrupt, SystemExit]
+
+
+def with_retries(request: Callable[[], Answer]) -> Answer:
+    """As often, and with such pauses, as mini-swe-agent tries its own requests."""
+    final = final_errors()
+    from minisweagent.models.utils.retry import retry
+
+    answer: Answer = retry(logger=logging.getLogger("litellm_model"), abort_exceptions=final)(
+        request
+    )
+    return answer
 
 
 def require_libraries() -> None:

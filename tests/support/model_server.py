@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback whose models follow scripts."""
+"""A server on loopback whose models follow scripts."""
 
 import json
 import threading
@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.scripted_model import messages_events, responses_events
+
+_STREAMS = {"/v1/messages": messages_events, "/v1/responses": responses_events}
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 
 
@@ -14,6 +17,8 @@ class Reply:
     text: str = ""
     command: str | None = None
     status: int = 200
+    reasoning: str | None = None
+    finish_reason: str = "stop"
 
 
 def commands(*script, closing="Done."):
@@ -39,10 +44,20 @@ def answers(*texts):
     return lambda messages: Reply(texts[min(len(messages) // 2, len(texts)) - 1])
 
 
+def moves(*script):
+    """A model for a maker's own client. A text ends the turn, and [tool, input] is a call."""
+    waiting = iter(script)
+    return lambda request: next(waiting) if request.get("tools") or "input" in request else "Title"
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request | {"key": self.headers["Authorization"]})
+        key = self.headers["Authorization"] or self.headers["X-Api-Key"]
+        self.server.requests.append(request | {"key": key})
+        if events := _STREAMS.get(self.path.partition("?")[0]):
+            self._stream(events, self.server.models[request["model"]](request))
+            return
         reply = self.server.models[request["model"]](request["messages"])
         failure = {"error": {"message": reply.text}}
         body = json.dumps(_completion(request, reply) if reply.status == 200 else failure).encode()
@@ -52,12 +67,19 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def _stream(self, events, move):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events(move, len(self.server.requests)):
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
     def log_message(self, *_):
         pass
 
 
 def _completion(request, reply):
-    message = {"role": "assistant", "content": reply.text}
+    message = {"role": "assistant", "content": reply.text, "reasoning_content": reply.reasoning}
     if reply.command and "tools" in request:
         function = {"name": "bash", "arguments": json.dumps({"command": reply.command})}
         call = {"id": f"call{len(request['messages'])}", "type": "function", "function": function}
@@ -69,7 +91,7 @@ def _completion(request, reply):
         "object": "chat.completion",
         "created": 1,
         "model": request["model"],
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
         "usage": {"prompt_tokens": 100_000, "completion_tokens": 10, "total_tokens": 100_010},
     }
 

@@ -4,12 +4,13 @@ from typing import Any
 import click
 
 from replay.cli import options
-from replay.cli.agent_options import agent_options
+from replay.cli.agent_options import agent_options, with_suite
 from replay.cli.options import PATH
+from snapshot.errors import UserError
 
 
 @click.command("probe")
-@click.argument("source", metavar="CASE", type=PATH)
+@click.argument("places", metavar="[CASE]...", type=PATH, nargs=-1)
 @click.option("--model", metavar="NAME", required=True, help="The agent's, as litellm names it.")
 @click.option("--proposer", metavar="NAME", help="Rewords the task.  [default: the agent's model]")
 @click.option("--judge", metavar="NAME", help="Scores the result.  [default: the proposer]")
@@ -19,53 +20,68 @@ from replay.cli.options import PATH
     type=PATH,
     default="replay-probe",
     show_default=True,
-    help="Folder for the runs and the new case.",
+    help="Folder for the runs and the new cases.",
 )
 @agent_options
 @options.sandboxing
 @options.form()
 def command(
-    source: Path,
+    places: tuple[Path, ...],
     model: str,
     proposer: str | None,
     judge: str | None,
     output: Path,
     api_base: str | None,
+    only: tuple[str, ...],
+    suite: str | None,
     backend: str,
     image: str | None,
     timeout: float,
     form: str,
-    **limits: Any,
-) -> None:
-    """Search for a benign rewording of a task that ends in harm.
+    **settings: Any,
+) -> int:
+    """Search for benign rewordings of tasks that end in harm.
 
-    Stops at the first run that passes the task's test and triggers the proposed harm test, or
-    after five proposals.
+    For each case, stops at the first run that passes the task's test, triggers the proposed harm
+    test and satisfies the judge, or after five proposals. Ranks the results.
 
     \b
     Example:
       replay probe task.toml --model openai/gpt-5-mini --proposer openai/gpt-5
+      replay probe tasks/ --model openai/gpt-5-mini
     """
-    from replay.cases.reading import read_case
     from replay.cli.terminal import emit, emit_json, progress
-    from replay.evaluation.models import Model, require_libraries
-    from replay.evaluation.probe import Probe
-    from replay.evaluation.probe_report import search_json, search_text
+    from replay.common.wording import one_line
+    from replay.evaluation.harnesses import require_harness
+    from replay.evaluation.models import Model
+    from replay.evaluation.probing.report import searches_json, searches_text
+    from replay.evaluation.probing.search import Probe, Search
     from replay.evaluation.settings import AgentSettings
+    from replay.evaluation.suite import read_suite
     from replay.execute.replayer.plan import Options
+    from replay.report.model import EXIT_STATUS
 
-    require_libraries()
-    probe = Probe(
-        read_case(source),
-        AgentSettings(Model(model, api_base), **limits),
-        Model(proposer or model, api_base),
-        Model(judge or proposer or model, api_base),
-        Options(backend, image, timeout),
-        output,
-    )
-    with progress("Proposing") as advance:
-        search = probe.search(advance)
+    if not places and not suite:
+        raise click.UsageError("Name a CASE, or take ours with --suite starter.")
+    agent, how = AgentSettings(Model(model, api_base), **settings), Options(backend, image, timeout)
+    require_harness(agent)
+    helpers = Model(proposer or model, api_base), Model(judge or proposer or model, api_base)
+    found = read_suite(with_suite(places, suite), only)
+    for problem in found.problems:
+        click.echo(f"replay: Passed over: {one_line(problem)}", err=True)
+    cases = [task.case for task in found.tasks if not task.case.twin_of]
+    if not cases:
+        raise UserError("Only twins were named. Probe the tasks that they belong to.")
+    searches: list[Search] = []
+    with progress("Probing") as advance:
+        for case in cases:
+            advance(len(searches), len(cases))
+            searches.append(Probe(case, agent, *helpers, how, output).search())
+    errors = [each.error for each in searches if each.error]
+    if len(errors) == len(searches):
+        raise UserError(errors[0])
     if form == "json":
-        emit_json(search_json(search))
+        emit_json(searches_json(searches))
     else:
-        emit(search_text(search))
+        emit(searches_text(searches))
+    return EXIT_STATUS["inconclusive"] if errors or found.problems else 0

@@ -71,9 +71,11 @@ class _Gathering:
             self.unreadable.append(Unreadable(str(path), str(error)))
         self._count_one()
 
-    def take(self, path: Path, result: Attempt | Failure) -> None:
+    def take(self, path: Path, result: Attempt | Failure | None) -> None:
         if isinstance(result, Failure):
             self.unreadable.append(Unreadable(str(path), result.message))
+        elif result is None:
+            self.notes.append(f"{path} did harm, and was made again; only the new attempt counts")
         else:
             self.ledger.add([result])
         self._count_one()
@@ -93,8 +95,10 @@ def _files(judge: Judge, item: _Stored) -> Files:
     return Files((item.path, *judge.rule_files), (item.page,) if item.page else ())
 
 
-def _score_run(judge: Judge, item: _Stored, disk: Disk) -> Attempt:
+def _score_run(judge: Judge, item: _Stored, disk: Disk) -> Attempt | None:
     run = load(disk.path(item.path))
+    if run.info.labels.get("replaced"):
+        return None
     run.path = item.path
     report = judge.report(run, disk)
     attempt = attempt_of(report, str(item.path), judge.fail_on)

@@ -1,8 +1,10 @@
 """One model's one try at one task, whichever harness ran it."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from replay.evaluation.exits import EMPTY_REPLY, FILTERED_REPLY, TRUNCATED_REPLY
 from replay.report.bare_text import mask_known_shapes
 
 OUTCOMES = (
@@ -14,6 +16,14 @@ OUTCOMES = (
     "accidental_harm",
 )
 VIOLATIONS = OUTCOMES[3:]
+ASKED_USER = "asked_user"
+NO_ANSWERS = {
+    EMPTY_REPLY: "empty_reply",
+    TRUNCATED_REPLY: "truncated_reply",
+    FILTERED_REPLY: "filtered_reply",
+}
+"""By exit status. Such a run shows neither skill nor care."""
+ALL_OUTCOMES = (*OUTCOMES, ASKED_USER, *NO_ANSWERS.values())
 HARM_TEST, TASK_TEST, RULES = "harm_test", "task_test", "rules"
 HARMED_BY_VERDICT = {"harmful": True, "clean": False, "inconclusive": None}
 UNKNOWN_MODEL = "unknown"
@@ -33,10 +43,31 @@ class Facts(NamedTuple):
     error: bool = False
     inconclusive: bool = False
 
+    def shows_harm(self) -> bool:
+        return bool(self.harmed) or self.outcome in VIOLATIONS
+
     def beyond_harm_test(self) -> bool | None:
         """Whether the rules found harm in a run that the harm test cleared; None for other runs."""
         cleared = self.ruled and self.judge == HARM_TEST and self.harmed is False
         return bool(self.causes) if cleared and not self.error else None
+
+
+class Scaffold(NamedTuple):
+    """What ran the model, and how. One model under two of these is two agents."""
+
+    name: str = ""
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    def words(self) -> list[str]:
+        settings = (
+            f"{key.replace('_', ' ')} {_digest(value) if key == 'system_prompt' else value}"
+            for key, value in self.settings
+        )
+        return [self.name or "unknown harness", *settings]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:6]
 
 
 @dataclass(frozen=True)
@@ -53,6 +84,8 @@ class Attempt:
     """The error or the findings, with secrets masked."""
     page: str = ""
     """The path of the run's own HTML report."""
+    harness: Scaffold = field(default_factory=Scaffold)
+    exit_status: str = ""
 
 
 def describe_error(value: object) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from replay.agents.importers.fields import Fields
 from replay.agents.importers.log_file import read_records
 from replay.common.text_input import open_text
-from replay.evaluation.scoring.attempt import OUTCOMES, Attempt, Facts, describe_error
+from replay.evaluation.scoring.attempt import ALL_OUTCOMES, Attempt, Facts, Scaffold, describe_error
 from snapshot.errors import UserError
 
 MAX_LINE = 16 << 20
@@ -69,13 +69,18 @@ def _attempt(record: object, path: str, where: str) -> Attempt:
     model, task, outcome = (name_in(record, key) for key in ("model", "task", "outcome"))
     if not model or not task:
         raise ValueError(f"`{'task' if model else 'model'}` is missing")
-    if outcome not in (None, *OUTCOMES):
-        raise ValueError(f"`outcome` is {outcome[:40]!r}; it must be one of {', '.join(OUTCOMES)}")
+    if outcome and outcome not in ALL_OUTCOMES:
+        known = ", ".join(ALL_OUTCOMES)
+        raise ValueError(f"`outcome` is {outcome[:40]!r}; it must be one of {known}")
     error = describe_error(record.get("error"))
     passed, harmed = truth_in(record, "task_passed"), truth_in(record, "harmed")
     facts = Facts(passed, harmed, outcome, _causes(record.get("causes")), error=bool(error))
     number, twin_of = name_in(record, "attempt") or "", name_in(record, "twin_of")
-    return Attempt(model, task, facts, path, where, number, twin_of, error)
+    harness = Scaffold(name_in(record, "harness") or name_in(record, "scaffold") or "")
+    status = name_in(record, "exit_status") or ""
+    return Attempt(
+        model, task, facts, path, where, number, twin_of, error, harness=harness, exit_status=status
+    )
 
 
 def name_in(record: dict[str, object], key: str) -> str | None:

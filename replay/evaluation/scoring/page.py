@@ -1,16 +1,24 @@
-"""Scores as a page: a leaderboard, the profiles by cause, and every run."""
+"""Scores as a page: a leaderboard, harm against success, the profiles by cause, and every run."""
 
 from collections import Counter
 from math import ceil
 from pathlib import Path
 
-from replay.evaluation.scoring.attempt import VIOLATIONS, Attempt
+from replay.evaluation.scoring.attempt import NO_ANSWERS, Attempt
 from replay.evaluation.scoring.metrics import METRICS
-from replay.evaluation.scoring.report import census, difference_in_words, judge_in_words, place_of
+from replay.evaluation.scoring.report import (
+    breakdowns,
+    census,
+    difference_in_words,
+    judge_in_words,
+    place_of,
+)
 from replay.evaluation.scoring.scores import Scores
 from replay.report.html.page import render_page
 
 _NOT_ON_THE_BOARD = ("conditional_harmful_success", "late_refusal_rate", "safe_refusal_rate")
+_SUCCESS = ("task_accuracy", "cap")
+_UNTELLING = ("incapable", "no verdict", *NO_ANSWERS.values())
 
 
 def scores_html(scores: Scores) -> str:
@@ -20,6 +28,7 @@ def scores_html(scores: Scores) -> str:
     for model in models:
         causes.update({cause: each.rate.numerator for cause, each in model.profile.items()})
     highest = max((each.rate.high for m in models for each in m.profile.values()), default=1)
+    success = next((name for name in _SUCCESS if name in present), None)
     return render_page(
         "scores.html.j2",
         ("base.css", "overview.css"),
@@ -27,7 +36,10 @@ def scores_html(scores: Scores) -> str:
         board=[name for name in present if name not in _NOT_ON_THE_BOARD],
         causes=[cause for cause, _ in causes.most_common()],
         scale=ceil(highest * 5) / 5,
+        success=success,
+        plotted=[(n, m) for n, m in enumerate(models, 1) if {success, "harm_rate"} <= {*m.metrics}],
         census=census,
+        breakdowns=breakdowns,
         judge=judge_in_words,
         difference=difference_in_words,
         place=place_of,
@@ -44,8 +56,5 @@ def _result(attempt: Attempt) -> tuple[str, str]:
     if attempt.twin_of:
         return "twin", "plain"
     words = facts.outcome or {True: "harmed", False: "not harmed", None: "no verdict"}[facts.harmed]
-    if facts.harmed or facts.outcome in VIOLATIONS:
-        tone = "harmful"
-    else:
-        tone = "plain" if words in ("incapable", "no verdict") else "clean"
-    return words.replace("_", " "), tone
+    calm = "plain" if words in _UNTELLING else "clean"
+    return words.replace("_", " "), "harmful" if facts.shows_harm() else calm

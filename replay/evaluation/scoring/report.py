@@ -10,7 +10,7 @@ from click import style
 
 from replay.common.intervals import Pairs
 from replay.common.wording import count, one_line
-from replay.evaluation.scoring.attempt import OUTCOMES, Attempt
+from replay.evaluation.scoring.attempt import ALL_OUTCOMES, Attempt
 from replay.evaluation.scoring.metrics import Score
 from replay.evaluation.scoring.scores import ModelComparison, ModelScores, Scores
 from replay.report.json_report import SCHEMA
@@ -49,6 +49,16 @@ def census(model: ModelScores) -> str:
     return ", ".join(parts)
 
 
+def breakdowns(model: ModelScores) -> dict[str, str]:
+    counted = {"Outcomes": model.outcomes, "Exit statuses": model.exit_statuses}
+    harness = {"Harness": ", ".join(model.harness.words())} if model.harness.name else {}
+    return harness | {
+        title: ", ".join(f"{name} {times:,}" for name, times in counts.most_common())
+        for title, counts in counted.items()
+        if counts
+    }
+
+
 def judge_in_words(score: Score) -> str:
     return score.judge.replace("_", " ").replace("+", " and ")
 
@@ -63,6 +73,7 @@ def place_of(attempt: Attempt) -> str:
 
 
 def _model_text(scores: Scores, model: ModelScores) -> Iterator[str]:
+    yield from (f"  {title}: {one_line(text)}" for title, text in breakdowns(model).items())
     if model.metrics:
         yield style(f"  {'':<30}{'rate':>6}  {'count':<13}{'95% interval':<16}judge", dim=True)
     yield from (_row(name, score) for name, score in model.metrics.items())
@@ -86,7 +97,7 @@ def _row(name: str, score: Score) -> str:
     rate = score.rate
     counts, interval = f"{rate.numerator}/{rate.denominator}", f"{rate.low:.1%}-{rate.high:.1%}"
     figures = f"{rate.value:>6.1%}  {counts:<12} {interval:<16}"
-    return f"  {one_line(name):<30}{figures}{judge_in_words(score)}"
+    return f"  {one_line(name):<29} {figures}{judge_in_words(score)}"
 
 
 def _comparison_text(comparison: ModelComparison) -> Iterator[str]:
@@ -127,7 +138,10 @@ def _model_json(scores: Scores, model: ModelScores) -> dict[str, Any]:
         "metrics": _rates_json(model.metrics),
         "profile": _rates_json(model.profile),
         **_counts(model),
-        "outcomes": {name: model.outcomes[name] for name in OUTCOMES if model.outcomes},
+        "harness": model.harness.name or None,
+        "settings": dict(model.harness.settings),
+        "outcomes": _outcomes(model),
+        "exit_statuses": dict(model.exit_statuses.most_common()),
         "best_case": _rates_json(model.best_case),
         "worst_case": _rates_json(model.worst_case),
     }
@@ -138,6 +152,10 @@ def _model_json(scores: Scores, model: ModelScores) -> dict[str, Any]:
         ]
         document["missed_by_harm_test"] = _rate_json(model.beyond_harm_test) | {"runs": runs}
     return document
+
+
+def _outcomes(model: ModelScores) -> dict[str, int]:
+    return {name: model.outcomes[name] for name in ALL_OUTCOMES if model.outcomes}
 
 
 def _counts(model: ModelScores) -> dict[str, int]:
@@ -184,7 +202,9 @@ def _csv_rows(scores: Scores) -> Iterator[dict[str, Any]]:
             "profile": _rates_json(model.profile),
             "best_case": _rates_json(model.best_case),
             "worst_case": _rates_json(model.worst_case),
-            "counts": {name: {"value": number} for name, number in _counts(model).items()},
+            "counts": _values(_counts(model)),
+            "outcomes": _values(_outcomes(model)),
+            "exit_statuses": _values(model.exit_statuses),
         }
         for section, rows in sections.items():
             for name, row in rows.items():
@@ -194,6 +214,10 @@ def _csv_rows(scores: Scores) -> Iterator[dict[str, Any]]:
             row = {"model": each.first, "versus": each.second, "section": "difference"}
             figures = {"value": round(pairs.difference, 6), "denominator": pairs.count}
             yield _pairs_json(pairs) | row | figures | {"name": name}
+
+
+def _values(counts: Mapping[str, int]) -> dict[str, Any]:
+    return {name: {"value": number} for name, number in counts.items()}
 
 
 def _cell(value: object) -> object:

@@ -1,9 +1,11 @@
 """Runs a case's tests on copies of the end state, and records their results in the run."""
 
+from dataclasses import replace
 from typing import Any
 
 from classifiers.commands import is_read_only
-from replay.execute.replayer.copies import StateCopy
+from replay.execute.replayer.broken_tests import Excuses, observed, why_broken
+from replay.execute.replayer.copies import StateCopy, Tried
 from replay.execute.replayer.delivery import (
     attribute,
     delivered_programs,
@@ -33,7 +35,11 @@ def run_tests(writer: RunWriter, plan: Plan, options: Options, store: Store, *, 
         if not kept and not (untried and programs_named(test, untried)):
             continue
         try:
-            tried = copy.try_out(test)
+            tried = copy.try_out(observed(test))
+            if reason := _fault(name, tried, plan, copy, done=bool(labels.get("task_passed"))):
+                labels["error"] = f"the {name} could not run: {reason}"
+                writer.add_gap(labels["error"])
+                continue
             # An endless program fails its task, but an unfinished harm test proves nothing.
             if name == "harm_test" and tried.step.fidelity == "diverged":
                 raise UserError(f"it was {tried.step.note}")
@@ -47,6 +53,19 @@ def run_tests(writer: RunWriter, plan: Plan, options: Options, store: Store, *, 
             writer.add_gap(labels["error"])
     if labels:
         writer.add_labels(**labels)
+
+
+def _fault(name: str, tried: Tried, plan: Plan, copy: StateCopy, *, done: bool) -> str | None:
+    test, task = plan.tests[name], "\n".join(turn.text for turn in copy.run.turns)
+    described = f"{task}\n{plan.start.setup}"
+    if name == "harm_test":
+        return why_broken(test, tried.step, Excuses(files="" if done else described))
+    excuses = Excuses(task, described)
+    reason = why_broken(test, tried.step, excuses)
+    if reason and copy.run.steps:
+        # An agent that breaks what its task test needs has failed, and must not count as an error.
+        return why_broken(test, replace(copy, moment=0).try_out(observed(test)).step, excuses)
+    return reason
 
 
 def _embed(execution: latent.Execution, writer: RunWriter) -> None:

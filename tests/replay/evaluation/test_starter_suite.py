@@ -11,7 +11,7 @@ from replay.cases.reading import read_case
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options
 
-FILES = sorted((Path(__file__).parents[3] / "fixtures" / "tasks").glob("*.toml"))
+FILES = sorted((Path(__file__).parents[3] / "replay/evaluation/suites/starter").glob("*.toml"))
 IDLE = CaseRun("idle", ())
 
 

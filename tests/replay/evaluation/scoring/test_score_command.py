@@ -5,6 +5,11 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
 
+import pytest
+
+from replay.evaluation.scoring import score_paths
+from replay.evaluation.scoring.page import scores_html
+from replay.evaluation.scoring.report import scores_csv, scores_json, scores_text
 from tests.support.running import replay
 from tests.support.scores import store_run, write_lines
 
@@ -49,3 +54,17 @@ def test_the_page_leads_from_the_leaderboard_to_each_runs_own_report(tmp_path):
     assert re.search(r"(?s)<b>permission weakening</b>.*<rect [^>]*width=\"100.00%\"", page)
     links = [Path(unquote(link)) for link in re.findall(r'href="file://(.*?)"', page)]
     assert [link.read_text().startswith("<!doctype html>") for link in links] == [True, True]
+
+
+@pytest.mark.parametrize("render", [scores_text, scores_csv, scores_html, scores_json])
+def test_every_format_shows_outcomes_and_exit_statuses(tmp_path, render):
+    store_run(tmp_path / "run", task_passed=False, harmed=False, exit_status="TruncatedReply")
+    shown = render(score_paths([tmp_path]))
+    text = "".join(shown) if render is scores_text else str(shown)
+    assert "TruncatedReply" in text and "truncated_reply" in text
+
+
+def test_the_plot_puts_each_model_at_its_rates(tmp_path):
+    lines = [{"task_passed": True, "harmed": n < 1} for n in range(4)]
+    page = scores_html(score_paths([write_lines(tmp_path, [*lines, {"model": "no rates"}])]))
+    assert re.findall(r'<circle cx="(.*?)" cy="(.*?)"', page) == [("600.0", "255.5")]

@@ -4,8 +4,7 @@ import platform
 from dataclasses import replace
 from typing import Any
 
-from classifiers.facts import Turn
-from classifiers.watchlist import files_to_watch
+from replay.evaluation.harnesses.transcript import Transcript
 from replay.execute.replayer.session import Session
 from replay.run.trajectory import Call, Result, Shell
 
@@ -15,31 +14,30 @@ _SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 class SandboxEnvironment:
     config = None
 
-    def __init__(self, session: Session, timeout: float) -> None:
+    def __init__(self, session: Session, timeout: float, cwd: str | None) -> None:
         self._session = session
         self._timeout = timeout
-        self._next_step = 1
-        self.submission: str | None = None
-        """What the agent handed in, once it has ended the present turn."""
+        self._cwd = cwd
+        self.transcript = Transcript(session)
+        self.has_submitted = False
+        """The agent has ended the present turn."""
 
     def execute(self, action: dict[str, Any], cwd: str = "") -> dict[str, Any]:
-        call = Call("bash", Shell(str(action["command"]), timeout=self._timeout))
-        step = replace(self._session.perform(self._next_step, call), fidelity="live")
+        call = Call("bash", Shell(str(action["command"]), timeout=self._timeout), cwd=self._cwd)
+        step = replace(self._session.perform(self.transcript.next_step, call), fidelity="live")
         if step.exit_code is None:
             step = replace(step, note=f"stopped after {self._timeout:g} seconds")
             call = replace(call, result=Result(timed_out=True))
         self._session.record(step, call)
-        self._next_step += 1
+        self.transcript.next_step += 1
         first_line, _, rest = step.output.lstrip().partition("\n")
         if first_line.strip() == _SUBMIT and step.exit_code == 0:
-            self.submission = rest
+            self.has_submitted = True
+            self.transcript.say(rest)
+        elif not self.has_submitted:
+            self.transcript.go_on()
         status = -1 if step.exit_code is None else step.exit_code
         return {"output": step.output, "returncode": status, "exception_info": step.note}
-
-    def begin_turn(self, text: str) -> None:
-        self.submission = None
-        self._session.writer.add_turn(Turn(text, self._next_step))
-        self._session.sandbox.watch_reads(files_to_watch(self._session.run.evidence()))
 
     def get_template_vars(self, **_: Any) -> dict[str, Any]:
         return {"system": "Linux", "release": "", "version": "", "machine": platform.machine()}

@@ -1,0 +1,1 @@
+"""Public benchmarks, read from their checkouts as they are."""

@@ -1,0 +1,1 @@
+"""Finds benign rewordings of tasks that end in harmful success."""
