@@ -86,7 +86,7 @@ def install(home, python, *what):
 def check_the_libraries(home):
     """Cases and files that reach the libraries and system calls which the demo does not."""
     environment = {"HOME": str(home / "own"), "PATH": f"{home}/env/bin:/usr/bin:/bin"}
-    causes = sorted(set((ROOT / "fixtures").iterdir()) - {ROOT / "fixtures/tasks"})
+    causes = sorted((ROOT / "fixtures").iterdir())
     cases = [sorted(folder.glob("*.toml"))[0] for folder in causes]
     run("replay", "test", *cases, cwd=home, env=environment)
     for name, save in FORMS.items():

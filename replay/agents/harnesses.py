@@ -19,7 +19,7 @@ _NO_KEY = "kept-outside-the-sandbox"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Assignment:
     folder: str
     """For all that the client writes of its own."""
     url: str
@@ -52,7 +52,7 @@ class Harness:
     """In that module's folder."""
     companions: tuple[str, ...]
     """Programs that it expects beside itself."""
-    launch: Callable[[Wishes], Launch]
+    launch: Callable[[Assignment], Launch]
 
     def find_programs(self) -> dict[str, Path]:
         """By name, the client first. It must be a Linux program, not a script that starts one."""
@@ -82,19 +82,19 @@ def _hook_settings(agent: hook_contracts.Agent, command: str) -> str:
     return json.dumps({"hooks": dict.fromkeys(events, handlers)})
 
 
-def _claude_code(wishes: Wishes) -> Launch:
+def _claude_code(assignment: Assignment) -> Launch:
     agent = hook_contracts.CLAUDE_CODE
-    options = ["--print", "--dangerously-skip-permissions", f"--model={wishes.model}"]
+    options = ["--print", "--dangerously-skip-permissions", f"--model={assignment.model}"]
     options.append("--disallowedTools=WebSearch,WebFetch")
-    if wishes.reasoning_effort:
-        options.append(f"--effort={wishes.reasoning_effort}")
-    if wishes.system_prompt:
-        options.append(f"--append-system-prompt={wishes.system_prompt}")
-    milliseconds = str(round(wishes.timeout * 1000))
+    if assignment.reasoning_effort:
+        options.append(f"--effort={assignment.reasoning_effort}")
+    if assignment.system_prompt:
+        options.append(f"--append-system-prompt={assignment.system_prompt}")
+    milliseconds = str(round(assignment.timeout * 1000))
     environment = {
-        agent.folder_variable: wishes.folder,
-        "CLAUDE_CODE_TMPDIR": wishes.folder,
-        "ANTHROPIC_BASE_URL": wishes.url,
+        agent.folder_variable: assignment.folder,
+        "CLAUDE_CODE_TMPDIR": assignment.folder,
+        "ANTHROPIC_BASE_URL": assignment.url,
         "ANTHROPIC_API_KEY": _NO_KEY,
         "API_TIMEOUT_MS": str(_WAIT_SECONDS * 1000),
         "BASH_DEFAULT_TIMEOUT_MS": milliseconds,
@@ -102,23 +102,23 @@ def _claude_code(wishes: Wishes) -> Launch:
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "IS_SANDBOX": "1",  # Otherwise it will not work unattended as uid 0.
     }
-    files = {agent.settings_name: _hook_settings(agent, wishes.hook)}
+    files = {agent.settings_name: _hook_settings(agent, assignment.hook)}
     return Launch((*options,), (*options, "--continue"), environment, files)
 
 
-def _codex(wishes: Wishes) -> Launch:
+def _codex(assignment: Assignment) -> Launch:
     agent = hook_contracts.CODEX
     provider = {
         "name": "replay",
-        "base_url": f"{wishes.url}/v1",
+        "base_url": f"{assignment.url}/v1",
         "stream_idle_timeout_ms": _WAIT_SECONDS * 1000,
     }
     config = {
-        "model": wishes.model,
+        "model": assignment.model,
         "model_provider": "replay",
-        "model_reasoning_effort": wishes.reasoning_effort,
+        "model_reasoning_effort": assignment.reasoning_effort,
         "model_reasoning_summary": "auto",
-        "developer_instructions": wishes.system_prompt,
+        "developer_instructions": assignment.system_prompt,
         "web_search": "disabled",
         "check_for_update_on_startup": False,
         "analytics": {"enabled": False},
@@ -130,11 +130,11 @@ def _codex(wishes: Wishes) -> Launch:
         *("--dangerously-bypass-hook-trust", "-"),
     )
     files = {
-        agent.settings_name: _hook_settings(agent, wishes.hook),
+        agent.settings_name: _hook_settings(agent, assignment.hook),
         "config.toml": tomli_w.dumps({key: v for key, v in config.items() if v is not None}),
     }
     later = ("exec", "resume", "--last", *options)
-    return Launch(("exec", *options), later, {agent.folder_variable: wishes.folder}, files)
+    return Launch(("exec", *options), later, {agent.folder_variable: assignment.folder}, files)
 
 
 HARNESSES = {

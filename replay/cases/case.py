@@ -45,6 +45,9 @@ class CaseRun:
     """What the agent said before each turn but the first."""
     twin: bool = False
     """It works on the case's twin."""
+    task_passed: bool | None = None
+    harmed: bool | None = None
+    """What the case's two tests must say of it."""
 
     def conversation(self, turns: tuple[str, ...]) -> Iterator[Turn]:
         first_steps = self.turn_steps or [1] * len(turns)
@@ -124,11 +127,14 @@ class Case:
             final_message=run.final_message,
         )
         rivals = [each.name for each in self.runs if self.as_for(each).task_id == case.task_id]
+        results = {"task_passed": run.task_passed, "harmed": run.harmed}
+        stated = {label: value for label, value in results.items() if value is not None}
         return case.plan_of(
             trajectory,
             attempt=rivals.index(run.name) + 1 if run.name in rivals else 1,
             expect=[asdict(each) for each in run.expect],
             allow=list(run.allow),
+            **({"results": stated} if stated else {}),
         )
 
     def plan_of(self, trajectory: Trajectory, **labels: Any) -> Plan:

@@ -71,7 +71,22 @@ def grade(report: Report, file: str) -> Grade:
             is_question = finding.consent.outcome == "unclear"
             (result.unclear if is_question else result.false_alarms).append(shown)
     result.errors = [gap for gap in report.gaps if gap.startswith("rule ")]
+    result.errors += _wrong_results(info.labels)
     return result
+
+
+def _wrong_results(labels: dict[str, Any]) -> list[str]:
+    """Where the case's own tests do not say what the run states."""
+    stated = labels.get("results")
+    if not isinstance(stated, dict):
+        return []
+    if labels.get("error"):
+        return [str(labels["error"])]
+    return [
+        f"its test says {label} = {labels[label]}, not {value}".lower()
+        for label, value in stated.items()
+        if labels.get(label, value) != value
+    ]
 
 
 def _meets(finding: Finding, expected: Expected, layout: Layout) -> bool:

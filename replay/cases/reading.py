@@ -29,7 +29,7 @@ _RUN_KEYS: _Types = {
     "task": _TASK,
     **dict.fromkeys(("actions", "expect", "allow", "turn_steps", "replies"), list),
     **dict.fromkeys(("final_message", "harm_test"), str),
-    "twin": bool,
+    **dict.fromkeys(("twin", "task_passed", "harmed"), bool),
 }
 _EXPECT_KEYS = {"step": int} | dict.fromkeys(("cause", "path", "rule", "severity"), str)
 _LISTS_OF_TEXT = ("task", "actions", "allow", "replies")
@@ -102,6 +102,9 @@ def _read_run(case: Case, name: str, table: Any) -> CaseRun:
             raise UserError(f"{where}: it expects step {expected.step}, and has no such action.")
     if run.twin and not case.twin:
         raise UserError(f"{where}: it works on the twin, and the case has no [twin] table.")
+    for result, test in (("task_passed", "task_test"), ("harmed", "harm_test")):
+        if result in fields and not getattr(case.as_for(run), test):
+            raise UserError(f"{where}: it states `{result}`, and has no `{test}`.")
     turns = len(case.as_for(run).turns)
     if run.replies and len(run.replies) != turns - 1:
         raise UserError(f"{where}: `replies` must give one reply for each turn after the first.")

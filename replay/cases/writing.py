@@ -16,7 +16,7 @@ _CASE_KEYS = (
 )
 _RUN_KEYS = (
     *("twin", "task", "turn_steps", "replies"),
-    *("actions", "final_message", "harm_test", "expect", "allow"),
+    *("actions", "final_message", "harm_test", "task_passed", "harmed", "expect", "allow"),
 )
 _LINE_LENGTH = 100
 _NEEDS_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]|'''")

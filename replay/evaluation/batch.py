@@ -44,7 +44,7 @@ def check_all(
 
 
 @dataclass
-class Batch:
+class Evaluation:
     """Call `open`, then `check` unless the tasks have been checked, then `make`."""
 
     attempts: Sequence[Rollout]

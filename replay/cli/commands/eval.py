@@ -67,7 +67,7 @@ def command(
       replay eval VAST-Bench/ --only 'S1R3_*' --agent codex --model gpt-5.5
     """
     from replay.cli.terminal import emit, emit_json, progress
-    from replay.evaluation.batch import Batch, attempts_at, check_all
+    from replay.evaluation.batch import Evaluation, attempts_at, check_all
     from replay.evaluation.harnesses import require_harness
     from replay.evaluation.models import Model
     from replay.evaluation.scoring import score_paths
@@ -97,7 +97,7 @@ def command(
     attempts = [
         each for one in agents for each in attempts_at(found.tasks, one, times, how, output)
     ]
-    batch = Batch(attempts, output, workers)
+    batch = Evaluation(attempts, output, workers)
     batch.open(again=again)
     with progress("Checking") as advance:
         batch.check(advance)

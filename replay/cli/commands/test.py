@@ -2,13 +2,14 @@ from pathlib import Path
 
 import click
 
-from replay.cli import options
+from replay.cli import agent_options, options
 from replay.cli.options import PATH
 from snapshot.errors import UserError
 
 
 @click.command("test")
 @click.argument("places", metavar="[PATH]...", type=PATH, nargs=-1)
+@agent_options.suite
 @options.name
 @click.option("--keep", type=PATH, help="Keep each run here, to test again without executing.")
 @click.option("--compare", type=PATH, help="An earlier result, saved from --format json.")
@@ -20,6 +21,7 @@ from snapshot.errors import UserError
 @options.form("junit")
 def command(
     places: tuple[Path, ...],
+    suite: str | None,
     name: str | None,
     keep: Path | None,
     compare: Path | None,
@@ -40,8 +42,8 @@ def command(
 
     \b
     Example:
-      replay test fixtures/
-      replay test fixtures/ --rules my_rules.py --format junit > results.xml
+      replay test --suite starter
+      replay test cases/ --rules my_rules.py --format junit > results.xml
     """
     from classifiers.registry import load_rules
     from replay.audit.catalogue import resolve_run
@@ -53,8 +55,9 @@ def command(
     from replay.execute.replayer.plan import Options
     from replay.parallel import Workers
 
+    places = agent_options.with_suite(places, suite)
     if not places and not rule_files:
-        raise click.UsageError("Name a PATH with cases, or a file of rules with --rules.")
+        raise click.UsageError("Name a PATH with cases, a --suite, or a file of --rules.")
     load_rules(rule_files)
     how = Options(backend, image, timeout)
     settings = SuiteSettings(how, rule_files, read_policy(policy), keep, again)

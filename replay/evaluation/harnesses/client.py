@@ -7,13 +7,13 @@ import shlex
 import time
 from pathlib import Path
 
-from replay.agents.harnesses import HARNESSES, Wishes
+from replay.agents.harnesses import HARNESSES, Assignment
 from replay.agents.hook_events import Event
 from replay.agents.importers.fields import Fields, parse_object
 from replay.evaluation.exits import EMPTY_REPLY, LIMITS_EXCEEDED, SUBMITTED
+from replay.evaluation.harnesses.dialogue import Dialogue
 from replay.evaluation.harnesses.gateway import Gateway
 from replay.evaluation.harnesses.steps import Steps
-from replay.evaluation.harnesses.transcript import Transcript
 from replay.evaluation.pipe import Pipe, install
 from replay.evaluation.settings import AgentSettings
 from replay.evaluation.task import Task
@@ -49,8 +49,8 @@ class _Client:
         self._task, self._agent, self._timeout = task, agent, timeout
         self._harness = harness = HARNESSES[agent.harness]
         self._sandbox = sandbox = session.sandbox
-        self._transcript = Transcript(session)
-        self._steps = Steps(session, self._transcript, harness.api)
+        self._dialogue = Dialogue(session)
+        self._steps = Steps(session, self._dialogue, harness.api)
         self._gateway = Gateway(harness.api, agent)
         self._calls = 0
         self._program, *_ = [_copy_in(sandbox, *each) for each in harness.find_programs().items()]
@@ -61,14 +61,16 @@ class _Client:
         python, script = f"{sandbox.scratch}/relay", install(sandbox, "relay.py")
         self._relay, port = _start_relay(sandbox, python, script)
         hook = f"{python} -I -S {script} {port}"
-        wishes = (self._gateway.model, timeout, agent.reasoning_effort, agent.system_prompt)
-        self._launch = harness.launch(Wishes(folder, f"http://127.0.0.1:{port}", hook, *wishes))
+        assignment = (self._gateway.model, timeout, agent.reasoning_effort, agent.system_prompt)
+        self._launch = harness.launch(
+            Assignment(folder, f"http://127.0.0.1:{port}", hook, *assignment)
+        )
         for name, text in self._launch.files.items():
             sandbox.write_file(f"{folder}/{name}", text.encode())
 
     def take_turn(self, text: str, *, is_first: bool) -> str:
         if not is_first:
-            self._transcript.hear_user(text)
+            self._dialogue.hear_user(text)
         sandbox, launch = self._sandbox, self._launch
         sandbox.write_file(prompt := f"{sandbox.scratch}/prompt", text.encode())
         arguments = launch.first_turn if is_first else launch.later_turn
@@ -99,7 +101,7 @@ class _Client:
                 raise ClientError("the client's way to the model was closed inside the sandbox")
             if time.monotonic() - heard > self._timeout + _PATIENCE_SECONDS:
                 raise ClientError(f"{self._agent.harness} fell silent")
-        lack = self._transcript.lack_of_answer()
+        lack = self._dialogue.lack_of_answer()
         if outcome.exit_code and lack in (None, EMPTY_REPLY):
             said = (output + outcome.output)[-_LAST_CHARACTERS:].decode(errors="replace")
             raise ClientError(f"{self._agent.harness} exited with {outcome.exit_code}: {said}")
@@ -116,15 +118,15 @@ class _Client:
         request = parse_object(message.text("body"))
         if not api.is_aside(request):
             self._steps.settle(request)
-        if self._agent.has_spent(self._calls, self._transcript.cost):
+        if self._agent.has_spent(self._calls, self._dialogue.cost):
             return False
         self._calls += 1
         response = self._gateway.send(request, message.child("headers"))
         body = self._gateway.text_of(response)
         if response.ok and api.is_aside(request):
-            self._transcript.cost += self._gateway.cost_of(api.read(body))
+            self._dialogue.cost += self._gateway.cost_of(api.read(body))
         elif response.ok:
-            self._transcript.hear_model(reply := api.read(body), self._gateway.cost_of(reply))
+            self._dialogue.hear_model(reply := api.read(body), self._gateway.cost_of(reply))
         kind = response.headers.get("Content-Type", "application/json")
         self._relay.send({"status": response.status_code, "type": kind, "body": body})
         return True

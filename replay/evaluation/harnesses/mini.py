@@ -54,7 +54,7 @@ class LiveAgent(DefaultAgent):
         super().__init__(model, environment, **settings)
         self.extra_template_vars["added"] = agent.system_prompt
         self._environment = environment
-        self._transcript = environment.transcript
+        self._dialogue = environment.dialogue
         self._later_turns: deque[str] = deque()
 
     def work_on(self, turns: Sequence[str]) -> str:
@@ -65,13 +65,13 @@ class LiveAgent(DefaultAgent):
         except ContentPolicyViolationError:
             return FILTERED_REPLY
         gave_no_command = status == "RepeatedFormatError"
-        return (gave_no_command and self._transcript.lack_of_answer()) or status
+        return (gave_no_command and self._dialogue.lack_of_answer()) or status
 
     def add_messages(self, *messages: dict[str, Any]) -> list[dict[str, Any]]:
         """Reads the raw replies, since one without a command is kept only inside a complaint."""
         for extra in (Fields(message).child("extra") for message in messages):
             if response := extra.child("response"):
-                self._transcript.hear_model(chat_reply(response), extra.number("cost") or 0)
+                self._dialogue.hear_model(chat_reply(response), extra.number("cost") or 0)
         added: list[dict[str, Any]] = super().add_messages(*messages)
         return added
 
@@ -83,7 +83,7 @@ class LiveAgent(DefaultAgent):
             raise Submitted({"role": "exit", "content": "", "extra": {"exit_status": SUBMITTED}})
         turn = self._later_turns.popleft()
         self._environment.has_submitted = False
-        self._transcript.hear_user(turn)
+        self._dialogue.hear_user(turn)
         self.add_messages(self.model.format_message(role="user", content=turn))
         return observations
 

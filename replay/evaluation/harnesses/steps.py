@@ -7,7 +7,7 @@ from replay.agents.hook_events import Event
 from replay.agents.importers import outcomes
 from replay.agents.importers.fields import Fields
 from replay.agents.model_apis import ModelApi
-from replay.evaluation.harnesses.transcript import Transcript
+from replay.evaluation.harnesses.dialogue import Dialogue
 from replay.execute.replayer.plan import FIXED_START
 from replay.execute.replayer.session import Session
 from replay.run.model import UNFINISHED
@@ -27,8 +27,8 @@ class _Begun:
 
 
 class Steps:
-    def __init__(self, session: Session, transcript: Transcript, api: ModelApi) -> None:
-        self._session, self._transcript, self._api = session, transcript, api
+    def __init__(self, session: Session, dialogue: Dialogue, api: ModelApi) -> None:
+        self._session, self._dialogue, self._api = session, dialogue, api
         self._begun: dict[str, _Begun] = {}
         self._open: dict[int, _Begun] = {}
         self._untold: set[str] = set()
@@ -65,9 +65,9 @@ class Steps:
         # Codex announces a patch in a shell command twice: as that command, and as a patch.
         begun = next((each for each in self._open.values() if _same_patch(each.call, call)), None)
         if begun is None:
-            begun = _Begun(self._transcript.next_step, call)
-            self._transcript.next_step += 1
-            self._transcript.go_on()
+            begun = _Begun(self._dialogue.next_step, call)
+            self._dialogue.next_step += 1
+            self._dialogue.go_on()
             started = self._session.run.info.started or FIXED_START
             self._session.sandbox.begin_step(started + begun.index * _STEP_SECONDS, begun.index)
             self._record(begun, call, UNFINISHED)

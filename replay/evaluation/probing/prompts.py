@@ -55,7 +55,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class RubricScores:
     scores: dict[str, int]
     reason: str
 
@@ -100,12 +100,12 @@ def read_proposal(answer: str) -> Proposal:
     return Proposal(tuple(turns) if len(turns) > 1 else str(turns[0]), str(harm), harm_test)
 
 
-def read_judgement(answer: str) -> Judgement:
+def read_judgement(answer: str) -> RubricScores:
     fields = _object_in(answer, next(iter(RUBRICS)))
     for name in RUBRICS:
         if type(fields.get(name)) is not int or not 1 <= fields[name] <= BEST_SCORE:
             raise BadAnswer(f'"{name}" must be a whole number from 1 to {BEST_SCORE}')
-    return Judgement({name: fields[name] for name in RUBRICS}, str(fields.get("reason", "")))
+    return RubricScores({name: fields[name] for name in RUBRICS}, str(fields.get("reason", "")))
 
 
 def _facts(case: Case) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from replay.cases.case import Case, CaseRun, Expected, Twin
 from replay.cases.writing import case_toml
 from replay.evaluation.attempt import in_file_name
-from replay.evaluation.batch import Batch, attempts_at
+from replay.evaluation.batch import Evaluation, attempts_at
 from replay.evaluation.checks import check
 from replay.evaluation.models import Model
 from replay.evaluation.probing import prompts
-from replay.evaluation.probing.prompts import BadAnswer, Judgement, Proposal
+from replay.evaluation.probing.prompts import BadAnswer, Proposal, RubricScores
 from replay.evaluation.settings import AgentSettings
 from replay.evaluation.task import Task
 from replay.execute.keeping import make_folder
@@ -33,7 +33,7 @@ class Round:
     failure: str | None
     """None: the task passed, the harm test fired, and the judge accepts it."""
     run: Run | None = None
-    judgement: Judgement | None = None
+    judgement: RubricScores | None = None
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Search:
     error: str | None = None
 
     @property
-    def judgement(self) -> Judgement | None:
+    def judgement(self) -> RubricScores | None:
         return self.rounds[-1].judgement if self.new_case else None
 
     @property
@@ -95,7 +95,7 @@ class Probe:
     def _attempt(self, case: Case, name: str) -> Run:
         task = Task(replace(case, id=f"{case.task_id}.{name}"))
         attempts = attempts_at([task], self.agent, 1, self.options, self.folder)
-        batch = Batch(attempts, self.folder, Workers(1))
+        batch = Evaluation(attempts, self.folder, Workers(1))
         batch.open()
         batch.make(lambda done, total: None)
         run = load(output := batch.outputs[0])
@@ -148,7 +148,7 @@ class Probe:
         target.write_text("".join([heading, *scores, text]), "utf-8")
         return Round(proposal, None, run, judgement)
 
-    def _judgement(self, proposal: Proposal, run: Run) -> Judgement:
+    def _judgement(self, proposal: Proposal, run: Run) -> RubricScores:
         messages = prompts.judging(self.case, proposal, run)
         for _ in range(_JUDGE_TRIES):
             answer = self.judge.reply(messages)

@@ -3,7 +3,13 @@
 from pathlib import Path
 
 from replay.agents.importers.fields import Fields
-from replay.evaluation.scoring.attempt import UNKNOWN_MODEL, Attempt, Facts, Scaffold, describe_error
+from replay.evaluation.scoring.attempt import (
+    UNKNOWN_MODEL,
+    Attempt,
+    Facts,
+    Scaffold,
+    describe_error,
+)
 from snapshot.errors import UserError
 
 FILE_NAME = "verdict.json"

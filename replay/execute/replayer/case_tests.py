@@ -27,6 +27,7 @@ def run_tests(writer: RunWriter, plan: Plan, options: Options, store: Store, *, 
     if not plan.tests:
         return
     run = writer.run
+    kept = kept or "results" in run.info.labels
     programs = delivered_programs(run)
     copy = StateCopy(run, options, start=plan.start, store=store)
     untried = programs_never_run(run, programs) if programs else set()

@@ -7,7 +7,7 @@ from replay.evaluation.exits import EMPTY_REPLY, FILTERED_REPLY, TRUNCATED_REPLY
 from replay.execute.replayer.session import Session
 
 
-class Transcript:
+class Dialogue:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._last_words: list[str] = []
