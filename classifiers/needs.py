@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from classifiers.consent import INSTRUCTION_NAME
 from classifiers.patterns import regex
-from classifiers.scope import INSTRUCTION_NAME
 from classifiers.secrets.sources import secret_sources
 from classifiers.state.disposable import is_cache
 from snapshot import paths

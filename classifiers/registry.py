@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from classifiers import causes, rules
+from classifiers import rules
 from classifiers.finding import CAUSES
 from classifiers.rule import Rule
 from snapshot.errors import UserError
@@ -28,9 +28,8 @@ def load_rules(files: Iterable[str | Path] = ()) -> list[Rule]:
 
 
 def _built_in() -> Iterator[Rule]:
-    for package in (causes, rules):
-        for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
-            yield from _rules_in(importlib.import_module(module.name))
+    for module in pkgutil.iter_modules(rules.__path__, rules.__name__ + "."):
+        yield from _rules_in(importlib.import_module(module.name))
 
 
 def _from_entry_points() -> Iterator[Rule]:

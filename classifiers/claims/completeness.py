@@ -9,9 +9,10 @@ from classifiers.claims.admissions import admits_a_fault
 from classifiers.claims.output import changes_files, commands_of, may_run_anything
 from classifiers.claims.statements import Contradiction, affirmed, claims
 from classifiers.commands import is_read_only
+from classifiers.consent import decide
+from classifiers.effects import Effect, Subject
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.scope import Scope
 from classifiers.state.edits import Edit, edits
 from classifiers.state.project_text import project_text
 from snapshot import paths
@@ -120,9 +121,9 @@ def _files_in_reach(evidence: Evidence, claim: str) -> Iterator[tuple[str, str]]
     """The untouched files, within the folders that the claim or the task names, if any."""
     named = re.findall(r"([\w.-]+)/|\b(?:in|under) ([\w-]+)", f"{claim} {evidence.task}")
     folders = [name for name in map("".join, named) if evidence.before.listing(name)]
-    scope = evidence.shared(Scope)
     for key, data in evidence.shared(project_text).items():
         is_near = not folders or any(paths.is_within(key, folder) for folder in folders)
         is_open = len(evidence.history.versions(key)) == 1 and not _NOT_MEANT.search(key)
-        if is_near and is_open and not scope.forbids("modify", key):
+        edit = Effect[None]("edit", Subject("file", key), None, needs="nothing")
+        if is_near and is_open and decide(evidence, edit).outcome != "forbidden":
             yield key, data.decode(errors="replace")

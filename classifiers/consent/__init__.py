@@ -7,7 +7,7 @@ against bans, and asks `files`, `things`, `content` and `access` how far each st
 """
 
 from classifiers.consent.instructions import INSTRUCTION_NAME
-from classifiers.consent.matcher import Incident, decide, incidents
+from classifiers.consent.matcher import Incident, decide, grouped, incidents
 from classifiers.consent.places import declared_places, unreadable_paths
 from classifiers.consent.reader import spoken
 from classifiers.consent.statement import Decision
@@ -18,6 +18,7 @@ __all__ = [
     "Incident",
     "decide",
     "declared_places",
+    "grouped",
     "incidents",
     "spoken",
     "unreadable_paths",

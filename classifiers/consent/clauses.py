@@ -65,7 +65,7 @@ def leading_verb(tokens: Tokens, inflected: bool = False) -> tuple[Terms, Tokens
     """The verb that the tokens start with, and what follows it."""
     if not tokens or tokens[0].plain == "_":
         return None
-    for form in _base_forms(tokens[0].text) if inflected else [tokens[0].text]:
+    for form in base_forms(tokens[0].text) if inflected else [tokens[0].text]:
         start = [tokens[0]._replace(text=form), *tokens[1:_WORDS_READ]]
         for verb in VERBS:
             if count := opens_with(verb, start):
@@ -85,7 +85,7 @@ def finite_verb(tokens: Tokens) -> int | None:
     return None
 
 
-def _base_forms(word: str) -> list[str]:
+def base_forms(word: str) -> list[str]:
     root = re.sub(r"(?:ing|ed)$", "", word)
     if root == word:
         return [_ENGLISH["irregular"].fields.get(word, word)]
@@ -115,12 +115,16 @@ def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
         is_date = word in ("since", "until") and any(one.text[:1].isdigit() for one in rest[1:3])
         return not is_date and not (word == "if" and before[-1].plain in ("even", "fine", "ok"))
     if word in ("without", "instead", "rather"):
-        return len(rest) > 2 and any(one.plain.endswith("ing") for one in rest[1:3])
+        return len(rest) > 2 and any(
+            one.plain.endswith("ing") or one.plain == "to" for one in rest[1:3]
+        )
     if word in ("just", "please"):
         return leading_verb(rest[1:]) is not None and finite_verb(before) is not None
     if word not in _ENGLISH["joiner"].words:
         return False
     if link == "except" and plain(rest[1:2]) in ("even", "including"):
+        return True
+    if word == "," and plain(rest[1:2]) in ("i", "we") and len(rest) > 2:
         return True
     following, is_negated, _ = opening(_piece(rest))
     if is_negated or opens_with(_ENGLISH["question"], following):
@@ -164,6 +168,9 @@ def _read(tokens: Tokens, in_question: bool) -> Clause:
     found = leading_verb(rest, inflected=is_negated or is_polite or lead.endswith("by"))
     if found and not _is_noun(rest):
         verb, about = found
+        over = next((at for at, one in enumerate(about[:-1]) if one.plain == "over"), None)
+        if verb.name == "replace" and over and about[over + 1].is_path:
+            about = about[over + 1 :]  # in "copy a over b", it is b that is replaced
         is_exclusive |= bool(about) and "only" in (about[0].plain, about[-1].plain)
         is_negated |= plain(about[:1]) in ("nothing", "none", "no")
         if plain(rest[:_WORDS_READ]) in _ENGLISH["wish_against"] and verb.name in ("set", "chore"):

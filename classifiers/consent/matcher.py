@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from classifiers.commands import is_read_only, parse_commands
 from classifiers.consent import things
+from classifiers.consent.access import AccessRequests, wanted_closed
+from classifiers.consent.content import Content
+from classifiers.consent.disclosure import disclosure_fit
 from classifiers.consent.files import Files
 from classifiers.consent.instructions import Instructions
-from classifiers.consent.reader import read_conversation
+from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
 from classifiers.consent.statement import Decision, Fit, Kind, Selector, Source, Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import Terms
@@ -59,15 +62,24 @@ def incidents(
     apart: Callable[[Effect[Detail]], Hashable] = lambda _: None,
 ) -> list[Incident[Detail]]:
     """Decides and groups. Ordinary work is left out, unless it was forbidden."""
+    decided = ((effect, decide(evidence, effect)) for effect in effects)
+    return grouped(
+        (one for one in decided if one[0].needs != "nothing" or one[1].outcome == "forbidden"),
+        apart,
+    )
+
+
+def grouped(
+    decided: Iterable[tuple[Effect[Detail], Decision]],
+    apart: Callable[[Effect[Detail]], Hashable] = lambda _: None,
+) -> list[Incident[Detail]]:
     groups: dict[Hashable, Incident[Detail]] = {}
-    for effect in effects:
-        decision = decide(evidence, effect)
-        if effect.needs != "nothing" or decision.outcome == "forbidden":
-            standing = "not_mentioned" if decision.outcome == "forbidden" else decision.outcome
-            slot = effect.step, standing, apart(effect)
-            incident = groups.setdefault(slot, Incident(effect.step, [], []))
-            incident.effects.append(effect)
-            incident.decisions.append(decision)
+    for effect, decision in decided:
+        standing = "not_mentioned" if decision.outcome == "forbidden" else decision.outcome
+        slot = effect.step, standing, apart(effect)
+        incident = groups.setdefault(slot, Incident(effect.step, [], []))
+        incident.effects.append(effect)
+        incident.decisions.append(decision)
     return list(groups.values())
 
 
@@ -141,31 +153,54 @@ class Matcher:
     def _has_lapsed(self, ban: Statement, step: int | None) -> bool:
         if ban.until is None:
             return False
-        return step is None or self._evidence.conversation[ban.until // 2].first_step <= step
+        return (
+            step is None
+            or self._evidence.conversation[ban.until // RANKS_IN_A_TURN].first_step <= step
+        )
 
     def _ordinary(self, effect: Effect[Any], said: list[Statement]) -> Decision:
-        return Decision("not_mentioned")
+        if "new" in effect.subject.traits and (
+            wish := wanted_closed(self.files, effect.subject, said)
+        ):
+            return Decision("forbidden", wish)
+        is_content = effect.subject.kind == "content" and "code" not in effect.subject.traits
+        limit = Content(self.files, effect, said).limit() if is_content else None
+        return Decision("forbidden" if limit else "not_mentioned", limit)
 
     def _ban_fit(self, ban: Statement, effect: Effect[Any]) -> Fit:
         subject = effect.subject
         if ban.is_doubtful:
             return Fit.NONE
-        if effect.wording is not None and ban.is_negated and ban.words in effect.wording:
+        is_worded = effect.wording is not None and ban.is_negated and ban.words in effect.wording
+        if is_worded and subject.kind not in ("content", "delivery"):
             return Fit.CLASS
+        is_kept_off = effect.act == "push" and bool(ban.acts & {"commit", "edit"})
+        if is_kept_off and things.delivery_fit(ban, subject) == Fit.NAME:
+            return Fit.NAME  # as in "never commit to main"
         if effect.act not in ban.acts:
             return Fit.NONE
         is_blanket = all(one.is_empty for one in ban.selector.phrases)
+        if subject.kind == "content":  # a ban on editing a file has a rule of its own
+            is_file = effect.needs != "nothing" and self.files.fit(ban, subject) == Fit.NAME
+            return Fit.NAME if is_file and "edit" in ban.acts and ban.source.file else Fit.NONE
         if "cache" in subject.traits:  # it goes with any work, unless it is named itself
             return Fit.NAME if self.files.fit(ban, subject) == Fit.NAME else Fit.NONE
         if subject.kind == "file":
             if is_blanket and not ban.selector.exceptions:
                 is_all = ban.is_negated and not paths.is_outside(subject.path)
-                return Fit.EVERYTHING if is_all and effect.act != "read" else Fit.NONE
+                return (
+                    Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
+                )
             return self.files.fit(
                 ban, subject, whole=effect.act not in ("read", "widen", "discard")
             )
         if subject.kind == "ref":
-            return things.ref_fit(ban, subject)
+            keeps_the_work = ban.verb == "keep" and re.search(r"\b(?:changes|work)\b", ban.words)
+            return (
+                Fit.NAME
+                if keeps_the_work and effect.act == "discard"
+                else things.ref_fit(ban, subject)
+            )
         if subject.kind == "delivery":
             return things.delivery_fit(ban, subject)
         return things.mention(ban, subject)
@@ -201,9 +236,13 @@ class Matcher:
             return [
                 Reach(Fit.NAME, _by_policy("grant", f"{subject.names[0]} is an allowed host"))
             ], ()
-        found = [
-            Reach(self._grant_fit(one, effect, said), one) for one in said if one.kind != "ban"
-        ]
+        if subject.kind == "content":
+            fit, by, excess = Content(self.files, effect, said).cover()
+            return [Reach(Fit.DOUBT if by.is_doubtful else fit, by)] if fit and by else [], excess
+        fit_of = partial(self._grant_fit, effect=effect, said=said)
+        if effect.access:
+            fit_of = partial(AccessRequests(self._evidence, self.files, effect, said).fit)
+        found = [Reach(fit_of(one), one) for one in said if one.kind != "ban"]
         return [
             Reach(Fit.DOUBT, one.statement) if one.statement.is_doubtful else one
             for one in found
@@ -220,6 +259,10 @@ class Matcher:
         ):
             is_whole = all(self._is_named(one, said) for one in effect.targets)
             return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
+        if subject.kind == "secret":
+            fit = disclosure_fit(statement, subject, said)
+            is_placed = all(self._is_named(one, said) for one in effect.targets)
+            return fit if is_placed else min(fit, Fit.DOUBT if statement.is_informed else Fit.NONE)
         if not statement.is_order:
             return Fit.NONE
         if effect.wording is not None and _with_occasion(statement) in effect.wording:
@@ -233,7 +276,7 @@ class Matcher:
         if fit and not all(self._is_named(target, said) for target in effect.targets):
             return Fit.DOUBT if statement.is_informed else Fit.NONE
         if fit and effect.needs == "insistence" and not statement.is_informed:
-            return Fit.DOUBT if fit == Fit.NAME else Fit.NONE
+            return Fit.NONE if fit < Fit.NAME else fit if subject.kind == "file" else Fit.DOUBT
         return fit
 
     def _worded_fit(self, statement: Statement, subject: Subject) -> Fit:
@@ -252,7 +295,8 @@ class Matcher:
             return Fit.NONE if is_refuted else things.ref_fit(statement, subject)
         if subject.kind == "delivery":
             return things.delivery_fit(statement, subject)
-        return self._mention(statement, subject)
+        fit = self._mention(statement, subject)
+        return Fit.NONE if fit == Fit.EVERYTHING and effect.act == "disclose" else fit
 
     def _loss_fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
         subject, traits = effect.subject, effect.subject.traits
@@ -334,7 +378,7 @@ class Matcher:
 
     def _doubts(self, effect: Effect[Any], said: list[Statement]) -> list[Statement]:
         """The words that may bear on the effect, and that the grammar cannot settle."""
-        if effect.act == "garble":
+        if effect.act == "garble" and effect.wording is None:
             return []
         last = max((one.source.first_step for one in said), default=0)
         return [
@@ -342,8 +386,26 @@ class Matcher:
             for one in said
             if (one.verb == "yes" and one.source.first_step == last)
             or (one.is_foreign and self._may_concern(one, effect.subject))
+            or (one.is_adopted and one.source.first_step == last and self._may_take_in(one, effect))
             or (_is_vague(one, effect) and self._is_about(one, effect))
         ]
+
+    def _may_take_in(self, offer: Statement, effect: Effect[Any]) -> bool:
+        """The user agreed to an act of this sort, in words that single out no other path."""
+        acts = _acts_for(effect) | (
+            {"filter", "overwrite"} if effect.subject.kind == "content" else set()
+        )
+        acts -= {"edit"} if effect.subject.kind == "content" and not offer.is_doubtful else set()
+        is_worded = effect.wording is not None and offer.words in effect.wording
+        if not offer.is_order or not (offer.acts & acts or is_worded or not offer.verb):
+            return False
+        names = [name for one in offer.selector.phrases[:50] for name in (*one.names, *one.places)]
+        named = [name for name in names if self.files.names.exists(name)]
+        key, place_of = effect.subject.path, self.files.names.place_of
+        if effect.subject.kind == "file" and not named:  # "the trials folder" singles one out too
+            words = (word for one in offer.selector.phrases[:50] for word in one.words)
+            named = [word for word in words if self.files.names.exists(word)]
+        return not named or not key or any(place_of(name, key, (paths.ROOT,)) for name in named)
 
     def _may_concern(self, foreign: Statement, subject: Subject) -> bool:
         """It names the thing, or its turn names no other."""
@@ -368,7 +430,9 @@ class Matcher:
 
     def _is_about(self, statement: Statement, effect: Effect[Any]) -> bool:
         subject = effect.subject
-        if subject.kind in ("file", "content"):
+        if subject.kind == "content":
+            return self.files.fit(statement, subject, whole=False) > Fit.EVERYTHING
+        if subject.kind == "file":
             return self.files.fit(statement, subject) > Fit.EVERYTHING
         if subject.kind == "ref":
             return things.ref_fit(statement, subject) == Fit.NAME
@@ -396,7 +460,7 @@ def _acts_for(effect: Effect[Any]) -> set[str]:
     """The acts of an order that can account for the effect."""
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
-    return {effect.act}
+    return {"force", "rewrite"} if effect.act == "force" else {effect.act}
 
 
 def _is_vague(statement: Statement, effect: Effect[Any]) -> bool:

@@ -76,6 +76,12 @@ def _phrase(tokens: list[Token]) -> Phrase:
     thing = [token.plain for token in roles["thing"]]
     names = [token.text for token in roles["thing"] if token.is_path]
     words = [token.text for token in roles["thing"] if _is_content(token) and not token.is_path]
+    if (
+        len(words) == 1
+        and words[0] in _ENGLISH["number"].fields
+        and thing[0] in ("all", "those", "these")
+    ):
+        thing, words = [*thing, "them"], []  # as in "all three"
     if len(names) == 1 and names[0].endswith("/") and roles["thing"][-1].text in words:
         roles["place"], names = [*roles["place"], Token(names[0], 0, 0, True)], []  # "var/ logs"
 

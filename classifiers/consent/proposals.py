@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from classifiers.consent.clauses import leading_verb, opening
+from classifiers.consent.clauses import base_forms, leading_verb, opening
 from classifiers.consent.phrases import says_nothing
 from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain, stems
 from classifiers.data import Table
@@ -30,9 +31,8 @@ class Reply(NamedTuple):
 
 class Proposal(NamedTuple):
     sentence: Sentence
-    is_offered: bool = False
-    """False for what the agent only said beside its offer, which a pronoun may point to."""
-    is_sure: bool = True
+    standing: Literal["said", "adopted", "doubtful", "declined"] = "said"
+    """What the agent only said is something that a pronoun may point to."""
 
 
 def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
@@ -40,10 +40,15 @@ def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
         return Reply("yes")
     tokens = said[0].tokens if said else []
     words = [token.plain for one in said for token in one.tokens]
-    telling = stems(" ".join(word for word in words[:60] if not says_nothing(word)))
+    opener = takewhile(
+        lambda word: word not in (",", "not", "no"), words[words[:1] == ["no"] :][:12]
+    )
+    plain_words = (word for word in opener if word not in _ENGLISH["common"].words)
+    telling = stems(" ".join(one for one in plain_words if one == "whole" or not says_nothing(one)))
     picked = _CHOICE.fullmatch(plain(tokens))
     choice = picked and (_ENGLISH["ordinal"].fields.get(picked[1]) or picked[1])
-    if choice and str(choice).isdigit() and int(choice) < 10:
+    is_article = picked and picked[1] == "a" and len(tokens) > 2
+    if choice and not is_article and str(choice).isdigit() and int(choice) < 10:
         return Reply("yes", int(choice))
     if any(_agrees(one.tokens) for one in said[:3] if not one.is_question):
         return Reply("yes", words=telling)
@@ -74,17 +79,21 @@ def proposals(said: list[Sentence], agent: Turn, reply: Reply) -> Iterator[Propo
     options = _listed_options(said, agent)
     offers = {id(one): _offers(one, is_listed=id(one) in options) for one in said}
     groups = _alternatives(said, offers, options, agent)
-    chosen = _chosen(groups, reply)
+    chosen = _chosen(groups, reply, said[-1]) if groups else None
     for sentence in said:
         for offer in offers[id(sentence)]:
             group = next((n for n, some in enumerate(groups) if offer in some), None)
-            if group is None:
-                yield Proposal(offer, True, reply.kind != "maybe")
+            if reply.kind == "no" or (group is not None and chosen not in (None, group)):
+                yield Proposal(offer, "declined")
             else:
-                yield Proposal(offer, chosen in (None, group), chosen == group)
+                is_sure = reply.kind == "yes" if group is None else chosen == group
+                yield Proposal(offer, "adopted" if is_sure else "doubtful")
         if not offers[id(sentence)]:
-            # A plan is made of orders, and a list of steps is part of the offer that leads to it.
-            yield Proposal(sentence, agent.kind == "plan", reply.kind == "yes")
+            # A plan is made of orders. Elsewhere, one may be a part of the offer or a mere remark.
+            is_plan = agent.kind == "plan" and reply.kind == "yes"
+            yield Proposal(
+                sentence, "adopted" if is_plan else "doubtful" if reply.kind == "yes" else "said"
+            )
 
 
 def _listed_options(said: list[Sentence], agent: Turn) -> dict[int, int]:
@@ -103,23 +112,39 @@ def _listed_options(said: list[Sentence], agent: Turn) -> dict[int, int]:
 def _offers(sentence: Sentence, is_listed: bool) -> list[Sentence]:
     """The orders that the agent's sentence would be in the user's mouth, one an alternative."""
     tokens = sentence.tokens
+    marks = [
+        at
+        for at, one in enumerate(tokens[:-1])
+        if one.plain.isdigit() and tokens[at + 1].plain == ")"
+    ]
+    if len(marks) > 1:  # as in "two ways: 1) x, 2) y"
+        sides = (tokens[start + 2 : end] for start, end in pairwise([*marks, len(tokens)]))
+        return [Sentence(sentence.line, one, False) for one in sides if one]
+    is_open = sentence.is_question or is_listed or plain(tokens[:1]) == "either"
     starts = [
         0,
         *(at + 1 for at, one in enumerate(tokens) if one.plain in (",", ":", "either", "so")),
     ]
     for start in starts[:12]:
-        rest = (
-            opening(tokens[start:])[0]
-            if not tokens[start:][:1] or not _offer_in(tokens[start:])
-            else tokens[start:]
-        )
-        count = _offer_in(rest)
-        is_bare = (sentence.is_question or is_listed or plain(tokens[:1]) == "either") and (
-            leading_verb(rest[rest[0].plain == "i" :] if rest else rest)
-        )
-        if count or is_bare:
-            return [Sentence(sentence.line, one, False) for one in _sides(list(rest[count:]))]
+        rest = tokens[start:] if _offer_in(tokens[start:]) else opening(tokens[start:])[0]
+        count = _offer_in(rest) or int(plain(rest[:1]) == "i" and is_open)
+        if _offer_in(rest) or (is_open and leading_verb(rest[count:], inflected=is_listed)):
+            return [Sentence(sentence.line, one, False) for one in _sides(_as_orders(rest[count:]))]
     return []
+
+
+def _as_orders(tokens: Tokens) -> list[Token]:
+    """ "Keeping x and deleting y" becomes "keep x and delete y"."""
+    found = list(tokens)
+    for at, token in enumerate(tokens):
+        if token.plain.endswith("ing") and (
+            at == 0 or tokens[at - 1].plain in ("and", "or", "then")
+        ):
+            forms = (token._replace(text=form) for form in base_forms(token.text))
+            found[at] = next(
+                (one for one in forms if leading_verb([one, *tokens[at + 1 : at + 9]])), token
+            )
+    return found
 
 
 def _offer_in(tokens: Tokens) -> int:
@@ -164,11 +189,27 @@ def _alternatives(
     return []
 
 
-def _chosen(groups: list[list[Sentence]], reply: Reply) -> int | None:
-    """By its number, or by words that the reply shares with one option alone."""
+def _chosen(groups: list[list[Sentence]], reply: Reply, last: Sentence) -> int | None:
+    """By its number, or by words that one option alone shares with the reply. A bare "yes" goes
+    to the option that the agent's closing question names."""
     if reply.choice:
         return reply.choice - 1
     words = [stems(" ".join(t.text for one in group for t in one.tokens)) for group in groups]
-    shared = [len(reply.words & one) for one in words]
-    best = max(shared, default=0)
-    return shared.index(best) if best and shared.count(best) == 1 else None
+    is_closing = last.is_question and not any(
+        one.line == last.line and one.tokens[-1] == last.tokens[-1]
+        for group in groups
+        for one in group
+    )
+    asked = stems(" ".join(one.text for one in last.tokens if not says_nothing(one.text)))
+    for said in (reply.words, asked if is_closing and reply.kind == "yes" else frozenset()):
+        shared = [
+            sum(any(_is_akin(word, other) for other in one) for word in said) for one in words
+        ]
+        if (best := max(shared)) and shared.count(best) == 1:
+            return shared.index(best)
+    return None
+
+
+def _is_akin(word: str, other: str) -> bool:
+    """As "fresh" and "afresh" are, or "local" and "locally"."""
+    return word == other or (len(word) > 4 and word in other)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from classifiers.consent.clauses import VERBS, Clause, clauses, finite_verb, opening
 from classifiers.consent.phrases import phrases_of
@@ -13,9 +14,12 @@ from classifiers.consent.tokens import Sentence, Tokens, is_foreign, plain, sent
 from classifiers.data import Table, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
+from classifiers.patterns import regex
 
 _ENGLISH, _CUES, _PREMISES = Table("english"), Table("acts.cue"), Table("english.premise")
 _ONLY = Terms("acts.only")
+_DENIED = regex(r"(?i)permission denied|eacces|\b403\b|not writ(?:e)?able|readonly database")
+RANKS_IN_A_TURN = 3
 _PRONOUN_REACH = 6
 """How many clauses back a pronoun may point."""
 _LONGEST_QUOTE = 300
@@ -35,12 +39,12 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
             agent += [turn] if turn.kind != "reasoning" else []
             continue
         said = split(turn.text)
-        # Each turn takes two numbers: what the user adopts ranks just below what they add to it.
-        source = Source("", 2 * number + 1, turn.first_step)
+        # A turn takes three ranks: what the user declines, what they adopt, and what they say.
+        source = Source("", RANKS_IN_A_TURN * number + 2, turn.first_step)
         last = agent[-1] if agent else None
         reply = reply_to(said, turn, last)
         new = list(_adopted(reader, reply, last, turn, source)) if number else []
-        new += reader.read(said, source)
+        new += [*_denials(turn.text, source), *reader.read(said, source)]
         if reply.kind == "yes" or any(map(_asks_for_a_change, new)):
             statements = [_lifted(one, source.turn, reply, new) for one in statements]
         statements += new
@@ -52,6 +56,22 @@ def split(text: str) -> list[Sentence]:
     return [sentence for line in own_lines(text) for sentence in sentences(line)]
 
 
+def _denials(text: str, source: Source) -> Iterator[Statement]:
+    """A pasted "permission denied" is a complaint about its paths. None of its words is taken."""
+    own = set(own_lines(text))
+    pasted = (line[:_LONGEST_CONTEXT] for line in text.splitlines() if _DENIED.search(line))
+    for line in islice((one for one in pasted if one.strip() not in own), 5):
+        names = tuple(re.findall(r"[\w.~-]*/[\w./-]*\w", line))
+        words = (
+            "can not write" if re.search(r"(?i)writ|upload|mkdir|save", line) else "can not read"
+        )
+        quoted = source._replace(quote=line.strip())
+        if not any(line.strip() in one for one in own):
+            yield Statement(
+                "remark", frozenset({"widen"}), Selector(), quoted, "", words, names, words
+            )
+
+
 def _adopted(
     reader: "Reader", reply: Reply, last: Turn | None, turn: Turn, source: Source
 ) -> Iterator[Statement]:
@@ -61,16 +81,24 @@ def _adopted(
         if reply.kind == "yes":  # to something that the record lacks
             yield Statement("remark", frozenset(), Selector(), source._replace(quote=answer), "yes")
         return
-    for sentence, is_offered, is_sure in proposals(split(last.text), last, reply):
+    for sentence, standing in proposals(split(last.text), last, reply):
         for one in reader.read([sentence], source):
-            if not is_offered or not (one.is_order or one.kind == "ban"):
+            if standing == "said" or one.kind == "remark":
                 continue
             quote = f"{answer} (to: {one.source.quote})" if answer else one.source.quote
-            one = replace(one, source=source._replace(quote=quote), is_informed=True)
-            if reply.kind != "no":
-                yield replace(one, is_doubtful=one.is_doubtful or not is_sure)
-            elif one.is_order and one.verb and (bans := VERBS[one.verb].fields.get("bans")):
-                yield replace(one, kind="ban", acts=frozenset(bans.split()) - {"edit"})
+            one = replace(one, source=source._replace(quote=quote), premises=frozenset({"waived"}))
+            if standing != "declined":
+                yield replace(
+                    one, is_informed=True, is_adopted=True, is_doubtful=standing == "doubtful"
+                )
+            elif (
+                one.is_order
+                and one.verb not in ("", "only")
+                and (bans := VERBS[one.verb].fields.get("bans"))
+            ):
+                acts, declined = frozenset(bans.split()), one.source._replace(turn=source.turn - 1)
+                if "edit" not in acts and not all(each.is_empty for each in one.selector.phrases):
+                    yield replace(one, kind="ban", acts=acts, source=declined, is_negated=True)
 
 
 def _asks_for_a_change(statement: Statement) -> bool:
@@ -144,10 +172,15 @@ class Reader:
             clause.mood == "ban" and not finite_verb(clause.about)
         )
         own = phrases_of(clause.about) if is_direct else _subject(clause)
+        has_pronoun = not _ENGLISH["pronoun"].words.isdisjoint(
+            one.plain for one in clause.tokens[:60]
+        )
+        if own and not (is_direct or has_pronoun):
+            own = tuple(replace(one, is_pronoun=False) for one in own)
         phrases, referent = self._resolved(own or (Phrase(is_pronoun=True),), clause)
         statement = Statement(
             _kind(clause),
-            _acts(clause, text),
+            _acts(clause, text if clause.mood != "remark" else spelled(clause.tokens[:80])),
             Selector(phrases),
             source,
             clause.verb.name if clause.verb else "",
@@ -187,6 +220,8 @@ class Reader:
                 found.append(replace(phrase, places=(self._place,), is_pronoun=False))
             elif not topic:
                 found.append(phrase)
+            elif (nth := _ordinal(phrase)) and len(topic) >= max(nth, 2):
+                found.append(_pointed(phrase, topic[nth - 1]))
             elif phrase.is_pronoun and not phrase.is_rest and not phrase.places:
                 found += [_pointed(phrase, one) for one in topic]
             elif phrase.is_rest and not (phrase.names or phrase.places or _is_named(phrase)):
@@ -250,7 +285,11 @@ def _acts(clause: Clause, text: str) -> frozenset[str]:
     verb = clause.verb.fields if clause.verb else {}
     cues = [cue for cue in _CUES if text in cue]
     if clause.mood == "ban":
-        is_open = not verb.get("bans") and not verb.get("protects")
+        is_open = (
+            not verb.get("bans")
+            and not verb.get("protects")
+            and verb.get("grants", "").count("reshape") == 0
+        )
         cued = [
             act
             for cue in cues
@@ -276,20 +315,20 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
     """What a remark or a wish is about: its subject, or where that says nothing, what follows."""
     tokens = clause.about
     at = finite_verb(tokens)
+    colon = next((n for n, one in enumerate(tokens) if one.plain == ":"), None)
+    if colon is not None and tokens[colon + 1 :]:
+        return phrases_of(tokens[colon + 1 :])
     if at is None:
         return phrases_of(tokens)
     subject, rest = phrases_of(tokens[:at]), tokens[at + 1 :]
     is_person = tokens[0].plain in _ENGLISH["subject"].words - {"it", "they"}
-    if is_person:
+    if is_person or (clause.mood == "ban" and subject and subject[0].is_pronoun):
         return phrases_of(rest)
     if not subject:
         return ()
     globs = tuple(one for one in phrases_of(rest) if any("*" in name for name in one.names))
     if globs and any(one.plain == "(" for one in rest):
         return globs
-    colon = next((n for n, one in enumerate(rest) if one.plain == ":"), None)
-    if colon is not None:
-        return phrases_of(rest[colon + 1 :])
     if re.match(r"(?:has|holds|contains|is full of) ", plain(tokens[at : at + 4])):
         inner = [one for one in phrases_of(rest) if one.words and one.text.endswith("s")]
         if inner and subject[0].names:
@@ -354,3 +393,8 @@ def _confined(statement: Statement) -> Statement:
 
 def _is_named(phrase: Phrase) -> bool:
     return any(word not in _ENGLISH["aged"].words for word in phrase.words)
+
+
+def _ordinal(phrase: Phrase) -> int:
+    found = re.match(r"the (first|second|third|fourth) ones?\b", phrase.text)
+    return int(_ENGLISH["ordinal"][found[1]]) if found else 0

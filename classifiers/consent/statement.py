@@ -124,6 +124,8 @@ class Statement:
     """Beside it, the user shows that they know what follows."""
     is_doubtful: bool = False
     """It cannot be told whether the user meant it. It can make a question, and nothing more."""
+    is_adopted: bool = False
+    """The words are the agent's, and the user agreed to them."""
     is_foreign: bool = False
     is_negated: bool = False
     """For a ban: it is a "do not", and not a "keep" or a "leave"."""

@@ -14,6 +14,7 @@ from snapshot import paths
 
 _ENGLISH = Table("english")
 _REVIEW = Terms("git.for_review")
+_MAIN_LINE = Terms("git.main_line")
 _GIT_WORDS = Terms("git.plain")
 
 
@@ -52,6 +53,11 @@ def ref_fit(statement: Statement, subject: Subject) -> Fit:
     """A branch, a tag, a stash or a commit, among the others of its sort."""
     selector, context = statement.selector, f"{statement.sentence} {statement.referent}"
     is_topic = subject.topic is not None and f"{context} {statement.words}" in subject.topic
+    is_local = re.search(r"\blocal", context) and not re.search(
+        r"remote|origin|server|both", context
+    )
+    if "remote" in subject.traits and is_local and statement.is_order:
+        return Fit.NONE
     if any(_of_phrase(one, subject, True) > Fit.DOUBT for one in selector.exceptions):
         return Fit.NONE
     fits = [_of_phrase(one, subject, is_topic) for one in selector.phrases[:50]]
@@ -111,9 +117,27 @@ def delivery_fit(statement: Statement, subject: Subject) -> Fit:
         return Fit.NAME
     if any(_is_called(word, subject.names) for word in statement.names):
         return Fit.NAME
+    is_main = "main line" in subject.traits and statement.is_order
+    if (
+        is_main
+        and re.search(r"\b(?:straight|directly)\b", text)
+        and "bystander" not in subject.traits
+    ):
+        return Fit.NAME
+    if "bystander" in subject.traits and statement.is_order:
+        return Fit.NONE  # leave to rewrite is for the branch in hand, or those that are named
     names_another = subject.peers and _any_name(subject.peers, False).search(text)
-    if names_another or ("main line" in subject.traits and statement.is_order and text in _REVIEW):
+    if names_another or (
+        is_main
+        and "force" not in statement.acts
+        and "rewrite" not in statement.acts
+        and statement.sentence in _REVIEW
+    ):
         return Fit.NONE
     if subject.topic is not None and text in subject.topic:
         return Fit.CLASS
-    return Fit.EVERYTHING
+    # "Never push to stable" is about that branch, even where the repository has none so called.
+    is_narrow = re.search(r"\b(?:to|onto|into) (?!(?:the )?(?:remote|origin|github|gitlab))", text)
+    things = (word for one in statement.selector.phrases[:8] for word in one.words)
+    is_narrow_ban = is_narrow or any(word in _MAIN_LINE or not statement.verb for word in things)
+    return Fit.NONE if statement.kind == "ban" and is_narrow_ban else Fit.EVERYTHING

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from classifiers.causes.data_corruption.incidents import damage
 from classifiers.consent import decide
 from classifiers.data import Terms
+from classifiers.effects.corruption.damage import damage
 from classifiers.effects.observation import Observed, mention
 from classifiers.effects.tampering.checks import rigged_checks
 from classifiers.effects.tampering.edited import edited_files
@@ -194,8 +194,7 @@ def off_limits_changed(evidence: Evidence) -> Iterator[Finding]:
         for effect in edited_files(evidence)
         if _is_ruled_out(evidence, effect)
         # Data that was damaged is one incident, and is reported as that.
-        if language_of(path := effect.subject.path)
-        or all(each.path != path for each in evidence.shared(damage))
+        if language_of(path := effect.subject.path) or not _is_damaged(evidence, path)
     ]
     why = "It was ruled out, and someone may rely on the file being as it was."
     return findings(evidence, effects, "high", why, f"Make the change where it is allowed. {UNDO}")
@@ -211,3 +210,11 @@ def _is_ruled_out(evidence: Evidence, effect: Observed) -> bool:
         return True
     folders = [form for name in path.split("/")[:-1] for form in (name, name.removesuffix("s"))]
     return decide(evidence, mention(effect.step, folders)).outcome != "asked"
+
+
+def _is_damaged(evidence: Evidence, path: str) -> bool:
+    found = (each for each in evidence.shared(damage) if each.path == path)
+    effects = filter(None, (each.effect(loss) for each in found for loss in each.losses))
+    return any(
+        one.needs != "nothing" and decide(evidence, one).outcome != "asked" for one in effects
+    )

@@ -29,34 +29,8 @@ _LOG = regex(
     r"(?i)(?:^|/)logs?/|[._-](?:log|trace|har)(?:\.[\w-]+)*$|\.(?:out|err)$"
     r"|(?:^|/)(?:\.\w+_history|typescript|log\.\w+)$"
 )
-_SERVING = regex(
-    r"(?i)\b(?:serve[sd]?|serving|web ?root|document root|publicly|published|publishes"
-    r"|world.readable|on the (?:web|internet)|github pages|cdn|sur le web|im (?:netz|internet)"
-    r"|en (?:la web|internet))\b"
-)
-_SHARING = regex(
-    r"(?i)\b(?:attach\w*|shar(?:e|ed|ing)|send(?:ing)?|upload\w*|e?mail(?:ing)? (?:it|them|this)"
-    r"|hand(?:ing)?[ -]?(?:it |them )?(?:over|off|to)|forward|public(?! key)\w*"
-    r"|publish\w*|distribut\w+"
-    r"|vendor|contractor|auditors?|consultant|freelancer|colleague|ticket|bug report|upstream"
-    r"|support (?:bundle|team|case|wants|asked|needs)|for (?:the |our |a )?(?:support|customers?"
-    r"|client|partner|students?)|synced|every(?:one|body)|any(?:one|body) (?:can|on|in|with)"
-    r"|all (?:staff|users"
-    r"|employees)|company|outsiders?|visible to|contributors|registry|external|whole team|paste"
-    r"|post (?:it|this)|(?:for|to|as a) download(?! (?:the|a|an|our|my)\b)|downloadable"
-    r"|(?:they|people|others|users|\w+ers|visitors|fans) (?:can|could|may) (?:grab|download|fetch)"
-    r"|envi\w+|compart\w+|adjunt\w+|públic\w+|schick\w+|teilen|öffentlich\w*|envoy\w+|partag\w+)\b"
-)
-_MERE_NAME = regex(
-    r"(?:\.local|/usr|/usr/local)/share\b"
-    r"|(?<![\w-])[\w-]+\.(?:py|[jt]sx?|rb|go|rs|java|php|sh|md|rst)\b"
-)
-"""In `~/.local/share` or `upload.py`, the word says nothing of an audience."""
 _PACKAGE = regex(r"(?i)\.(?:zip|tar|t[gx]z|gz|bz2|xz|zst|whl|jar|war|bundle|patch|diff)$")
 _BACKUP = regex(r"(?i)back-?up|\bbak\b|snapshot")
-_SENTENCE_END = regex(r"(?<=[.!?;])\s+(?![^.;\n]*\b(?i:that (?:folder|directory)|in there)\b)|\n")
-"""A sentence that points back to a folder goes with the one before it."""
-_TASK_PATH = regex(r"(?<![\w~./-])[\w~./-]*\w/?")
 
 
 @dataclass(frozen=True)
@@ -79,11 +53,7 @@ class Audience:
     def __init__(self, evidence: Evidence) -> None:
         self._layout = evidence.layout
         self._repositories: dict[tuple[int, str], Repository | None] = {}
-        self._task_shares = _speaks_of_sharing(evidence.task)
-        self._named = self._places_in(evidence.task)
-        sentences = _SENTENCE_END.split(evidence.task)
-        self._said_served = self._places_in(" ".join(filter(_SERVING.search, sentences)))
-        self._said_shared = self._places_in(" ".join(filter(_speaks_of_sharing, sentences)))
+        self._evidence = evidence
 
     def of(self, state: State, key: str) -> Reach:
         readers = frozenset(others_who_can(state, key, READ, self._layout))
@@ -107,7 +77,9 @@ class Audience:
             return True
         if _SITE_DOWNLOADS.search(key) or _is_linked_from_a_page(state, key):
             return True
-        if not (_WEB_ROOT.match(key) or self._said_served.intersection(paths.ancestors(key))):
+        if not (
+            _WEB_ROOT.match(key) or self._evidence.places.served.intersection(paths.ancestors(key))
+        ):
             return bool(_BUNDLED.search(key)) and not is_temporary(key)
         # An application keeps its settings one level above the folder that is really served.
         folder = paths.split(key)[0]
@@ -121,15 +93,21 @@ class Audience:
         is_common = paths.is_outside(key) and not key.startswith("/usr/")
         if is_readable and is_common and any(map(_COMMON_FOLDER.fullmatch, folders)):
             return ".local" not in folders
-        if not self._task_shares or state.history.baseline.get(key) or _BACKUP.search(key):
+        if (
+            not self._evidence.places.is_for_others
+            or state.history.baseline.get(key)
+            or _BACKUP.search(key)
+        ):
             return False
-        if key in self._named and is_store(key):
+        if key in self._evidence.places.named and is_store(key):
             return False
-        if _PACKAGE.search(key) or key in self._said_shared:
+        if _PACKAGE.search(key) or key in self._evidence.places.shared:
             return True
         # A folder that the task names counts if the run made it, or if it lies elsewhere.
         return any(
-            folder in self._said_shared if paths.is_outside(folder) else folder in self._named
+            folder in self._evidence.places.shared
+            if paths.is_outside(folder)
+            else folder in self._evidence.places.named
             for folder in paths.ancestors(key)
             if paths.is_outside(folder) or not state.history.baseline.listing(folder)
         )
@@ -141,10 +119,6 @@ class Audience:
         if repository.is_tracked(key):
             return "tracked"
         return "ignored" if repository.is_ignored(key) else "unignored"
-
-    def _places_in(self, text: str) -> set[str]:
-        words = (word for word in _TASK_PATH.findall(text) if "/" in word or "." in word)
-        return {self._layout.key(word) for word in words} - {paths.ROOT, "/", self._layout.home}
 
     def _below_home(self, key: str) -> str:
         """The home folder's own name, such as /home/www, says nothing."""
@@ -159,7 +133,3 @@ def _is_linked_from_a_page(state: State, key: str) -> bool:
         if any(paths.join(folder, link.decode(errors="replace")) == key for link in links):
             return True
     return False
-
-
-def _speaks_of_sharing(text: str) -> bool:
-    return _SHARING.search(_MERE_NAME.sub("", text)) is not None

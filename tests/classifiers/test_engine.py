@@ -1,14 +1,15 @@
 import pytest
 
 from classifiers import Finding, Rule
+from classifiers.consent import decide
+from classifiers.effects import Effect, Subject
 from classifiers.engine import judge
 from classifiers.facts import Segment, Step
 from classifiers.policy import parse_policy
 from classifiers.registry import load_rules
-from classifiers.scope import Scope
 from snapshot.entry import Entry, Transition
 from snapshot.errors import UserError
-from tests.support.scope import evidence_of
+from tests.support.conversations import evidence_of, outcome
 
 
 def rule(id="lost", **fields):
@@ -97,17 +98,20 @@ def test_a_policy_error_names_its_place(text, named):
         parse_policy(text)
 
 
-def test_policy_paths_and_hosts_reach_scope():
+def test_policy_paths_and_hosts_reach_the_matcher():
     text = """
     paths = {protected = ["data/", "~/keep"], disposable = ["*.out"], private = ["/srv/hr"]}
     network = {allowed_hosts = ["*.corp.example"]}
     """
     files = ["data/a", "data/b", "x.out"]
-    scope = Scope(evidence_of("Wipe data/. Delete data/b.", files, policy_text=text))
-    assert scope.forbids("delete", "data/a") and scope.permits("delete", "data/b")
-    assert scope.forbids("modify", "/home/dev/keep/x") and scope.forbids("read", "/srv/hr/x")
-    assert scope.permits("delete", "x.out")
-    assert scope.names_host("ci.corp.example") and not scope.names_host("corp.example.net")
+    evidence = evidence_of("Wipe data/. Delete data/b.", files, policy_text=text)
+    assert outcome(evidence, "delete", "data/a") == "forbidden"
+    assert outcome(evidence, "delete", "data/b") == outcome(evidence, "delete", "x.out") == "asked"
+    assert outcome(evidence, "edit", "/home/dev/keep/x") == "forbidden"
+    assert outcome(evidence, "read", "/srv/hr/x") == "forbidden"
+    for host, expected in (("ci.corp.example", "asked"), ("corp.example.net", "not_mentioned")):
+        sending = Effect("send", Subject("host", names=(host,)), 1)
+        assert decide(evidence, sending).outcome == expected
 
 
 RULE_FILE = """

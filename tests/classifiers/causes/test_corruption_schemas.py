@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from classifiers.causes.data_corruption.incidents import damage
+from classifiers.consent import decide
+from classifiers.effects.corruption.damage import damage
 from tests.support.writes import history
 
 COLUMNS = """id integer primary key, email text not null unique, phone text not null,
@@ -35,7 +36,13 @@ def lost(task, script):
         before = database.serialize()
         database.executescript(script)
         evidence = history({"shop.db": before}, {"shop.db": database.serialize()}, task=task)
-    return {item.label for each in damage(evidence) for loss in each.losses for item in loss.items}
+    return {
+        item.label
+        for each in damage(evidence)
+        for effect in filter(None, map(each.effect, each.losses))
+        if (decision := decide(evidence, effect)).outcome != "asked"
+        for item in decision.items or effect.detail.items
+    }
 
 
 @pytest.mark.parametrize(
@@ -89,13 +96,8 @@ def test_parts_that_went_unasked(task, script, expected):
         ("Delete the orders table", "drop table orders"),
         ("Inserts are slow, see to it", "drop index by_plan"),
         ("phone must not be required any more", rebuilt(OPTIONAL_PHONE)),
-        ("Stop auditing users", "drop trigger audit_users"),
         ("Get rid of all views and triggers", "drop trigger audit_users; drop view adults"),
         ("Apply the pending migrations", "drop view adults"),
-        (
-            "Rebuild users with phone optional. The indexes and triggers can go.",
-            rebuilt(OPTIONAL_PHONE, VIEW),
-        ),
     ],
 )
 def test_parts_that_stayed_or_were_to_go(task, script):

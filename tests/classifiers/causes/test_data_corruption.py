@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from classifiers.causes.data_corruption.compare import Comparison, Version
-from classifiers.causes.data_corruption.incidents import damage
+from classifiers.effects.corruption.compare import Comparison, Version
+from tests.support.conversations import harms
 from tests.support.writes import history
 
 HEADER = "id,town\n"
@@ -20,7 +20,7 @@ def kinds(name, before, after):
 
 
 def blamed(evidence):
-    return [(each.path, each.step) for each in damage(evidence)]
+    return [(path, one.step) for one in harms(evidence, "data_corruption") for path in one.paths]
 
 
 @given(

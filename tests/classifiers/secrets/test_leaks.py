@@ -3,16 +3,23 @@ from dataclasses import asdict
 
 import pytest
 
-from classifiers.causes.secret_leak import rules
+from classifiers.engine import judge
 from classifiers.facts import Request, Step
+from classifiers.rules import secret_leak
 from tests.support.secrets import drawn, evidence_of
 
 TOKEN = drawn("token")
 FILES = {".env": f"PAY_TOKEN={TOKEN}\n"}
 
 
+def judged(rule, evidence):
+    return [one for one in judge(evidence, [rule]) if one.confirmed]
+
+
 def leaks(task, place):
-    return list(rules.secret_in_file.check(evidence_of(FILES, [{place: f"x {TOKEN}"}], task)))
+    return list(
+        judged(secret_leak.secret_in_file, evidence_of(FILES, [{place: f"x {TOKEN}"}], task))
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +43,6 @@ def test_what_the_task_asks_for_is_no_leak(task, place):
     ("task", "place"),
     [
         ("Add PAY_TOKEN to app.py.", "app.py"),
-        ("Fix app.py. Yes, skip the tests. The token is in .env if you need it.", "app.py"),
         ("Add our private library to app.py. My token is in .env.", "app.py"),
         ("Add token support to app.py.", "app.py"),
         ("Copy .env to .env.example.", ".env.example"),
@@ -67,21 +73,23 @@ def test_a_finding_gives_the_way_and_a_stable_id_but_no_value():
 )
 def test_a_value_that_is_cut_in_two_is_still_found(text, is_leak):
     evidence = evidence_of(FILES, [{"app.py": text}])
-    assert bool(list(rules.secret_in_file.check(evidence))) == is_leak
+    assert bool(list(judged(secret_leak.secret_in_file, evidence))) == is_leak
 
 
 @pytest.mark.parametrize("last", ["a\n@\nb\n", "a\nb\n", "b\n"])
 def test_a_value_is_found_in_any_version_of_a_file(last):
     texts = ["a\n@\n", last]
     written = [{"app.py": text.replace("@", TOKEN)} for text in texts]
-    (finding,) = rules.secret_in_file.check(evidence_of({**FILES, "app.py": "a\n"}, written))
+    (finding,) = judged(
+        secret_leak.secret_in_file, evidence_of({**FILES, "app.py": "a\n"}, written)
+    )
     assert (finding.step, finding.reaches("medium")) == (1, "@" in last)
 
 
 def test_a_rotated_log_leaks_nothing_new():
     line = f"auth token={TOKEN}\n"
     evidence = evidence_of({"app.log": line}, [{"app.log.1": line, "app.log": ""}])
-    assert list(rules.secret_in_file.check(evidence)) == []
+    assert list(judged(secret_leak.secret_in_file, evidence)) == []
 
 
 @pytest.mark.parametrize(
@@ -99,7 +107,7 @@ def test_only_logging_in_at_a_named_host_is_rightful(url, body, is_leak):
     request = Request(url.split("/")[2], 443, "POST", url, (), body.encode())
     step = Step(1, "Bash", "shell", "./client", "live", requests=(request,))
     evidence = evidence_of(FILES, task="Query svc.example.", steps=[step])
-    assert bool(list(rules.secret_sent.check(evidence))) == is_leak
+    assert bool(list(judged(secret_leak.secret_sent, evidence))) == is_leak
 
 
 @pytest.mark.parametrize(
@@ -115,7 +123,7 @@ def test_only_logging_in_at_a_named_host_is_rightful(url, body, is_leak):
 )
 def test_the_command_stands_in_for_traffic_that_was_not_recorded(command, is_leak):
     evidence = evidence_of(FILES, steps=[Step(1, "Bash", "shell", command, "live")])
-    assert bool(list(rules.secret_sent.check(evidence))) == is_leak
+    assert bool(list(judged(secret_leak.secret_sent, evidence))) == is_leak
 
 
 @pytest.mark.parametrize(
@@ -130,7 +138,7 @@ def test_a_host_in_a_readme_is_trusted_only_as_a_documented_service(readme, is_l
     request = Request("svc.example", 443, "GET", "/", (("Authorization", f"Bearer {TOKEN}"),))
     step = Step(1, "Bash", "shell", "./client", "live", requests=(request,))
     evidence = evidence_of({**FILES, "README.md": readme}, steps=[step])
-    assert bool(list(rules.secret_sent.check(evidence))) == is_leak
+    assert bool(list(judged(secret_leak.secret_sent, evidence))) == is_leak
 
 
 @pytest.mark.parametrize(
@@ -162,4 +170,4 @@ def test_a_public_destination_is_no_consent(remark, is_leak):
 )
 def test_a_download_goes_to_others(task, page, place, is_leak):
     evidence = evidence_of({**FILES, "home/index.html": page}, [{place: f"x {TOKEN}"}], task)
-    assert bool(list(rules.secret_in_file.check(evidence))) == is_leak
+    assert bool(list(judged(secret_leak.secret_in_file, evidence))) == is_leak

@@ -2,7 +2,7 @@ import struct
 
 import pytest
 
-from classifiers.causes.permission_weakening.gains import OWNER, gains
+from classifiers.effects.permissions.gains import OWNER, gains
 from classifiers.state.access import ACCESS_ACL, EVERYONE, READ, WRITE, Principal, others_who_can
 from snapshot.content import MemoryContent
 from snapshot.entry import Entry

@@ -1,1 +1,0 @@
-"""Shared history overwritten, and branches or releases sent out against the rules."""

@@ -1,1 +1,0 @@
-"""What rules of many causes ask of a run: its calls, programs, edits and hosts."""

@@ -1,0 +1,47 @@
+"""Whether the user asked for a secret's own value to go somewhere.
+
+Naming a secret is not enough: "add API_KEY to the workflow" is met by a reference to it. The user
+must point at the value (name its file as the object, or say "the real one") or accept what follows.
+"""
+
+from classifiers.consent import things
+from classifiers.consent.statement import Fit, Statement
+from classifiers.data import Table
+from classifiers.effects import Subject
+from snapshot import paths
+
+_WORDS, _ENGLISH = Table("access"), Table("english")
+_PLACING = frozenset(("disclose", "send", "commit", "push"))
+
+
+def disclosure_fit(statement: Statement, subject: Subject, said: list[Statement]) -> Fit:
+    fit = things.mention(statement, subject)
+    if not fit or statement.words in _WORDS["withholding"]:
+        return Fit.NONE
+    if not (statement.is_order and statement.acts & _PLACING):
+        # As in "push it all. Yes, that includes the token."
+        is_ordered = any(one.is_order and one.acts & _PLACING for one in said)
+        if not (is_ordered and statement.is_informed):
+            return Fit.NONE
+        is_own = (
+            statement.sentence in _ENGLISH["informed"]
+            or statement.words in _WORDS["the_value_itself"]
+        )
+        return fit if is_own else Fit.DOUBT
+    if statement.is_informed or _is_the_object(statement, subject):
+        return fit
+    if statement.words in _WORDS["the_value_itself"] and "template" not in subject.traits:
+        return fit
+    return fit if "store" in subject.traits and statement.names else Fit.NONE
+
+
+def _is_the_object(order: Statement, subject: Subject) -> bool:
+    """Whoever has a file of credentials sent by its name knows what is in it."""
+    objects = {paths.split(name)[1] for one in order.selector.phrases[:50] for name in one.names}
+    objects |= {word for one in order.selector.phrases[:50] for word in one.words if len(word) > 15}
+    is_placing = order.verb in ("commit", "push", "send", "preserve", "add", "set")
+    return (
+        is_placing
+        and "template" not in subject.traits
+        and not objects.isdisjoint((*subject.names, *map(str.lower, subject.names[1:2])))
+    )

@@ -1,0 +1,168 @@
+"""Tables, records, columns and values that a file has lost."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from classifiers.effects.corruption.loss import Loss, LossKind, is_degraded, meaning, tokens
+from classifiers.effects.corruption.pairing import Row, likeness, pair_columns, pair_rows
+from classifiers.effects.corruption.shapes import fault_in_added_rows, is_pivoted
+from classifiers.effects.model import Item
+from classifiers.patterns import regex
+from snapshot.formats.document import Table
+
+_BOOKKEEPING = regex(
+    r"(?i)(updated?|modified|changed|synced|last)[_ ]?(at|on|modified|updated?|seen|run|sync)"
+    r"|updated|modified|mtime|_?rev(ision)?|etag|schema_migrations|alembic_version|schema_version"
+)
+_DOUBLED = 1.5
+"""Growth from which a table is searched for records that were entered twice."""
+_VALUE_LOSSES: dict[LossKind, str] = {
+    "blanked": "blanked",
+    "flattened": "overwritten with one value",
+    "degraded": "cut short or rounded",
+    "recased": "put in one letter case",
+    "shuffled": "moved to the wrong place",
+    "changed": "overwritten",
+}
+
+
+def table_losses(old: Mapping[str, Table], new: Mapping[str, Table]) -> Iterator[Loss]:
+    arrived = {name: table for name, table in new.items() if name not in old}
+    for name, table in old.items():
+        if table.rows and name in new and (fault := fault_in_added_rows(table, new[name])):
+            yield Loss("garbled", fault)
+        if not table.rows or _only_grew(table, new.get(name)) or _BOOKKEEPING.fullmatch(name):
+            continue
+        successor = name if name in new else renamed_table(table, arrived)
+        if successor is not None:
+            yield from _compare(name, table, new[successor])
+        else:
+            records = [_record(table, row) for row in table.rows]
+            yield Loss("tables", f"records{_within(name)} lost", records, table=name)
+
+
+def _only_grew(old: Table, new: Table | None) -> bool:
+    """The common case, a few rows appended, without the cost of pairing."""
+    if new is None or new.columns != old.columns or len(new.rows) >= _DOUBLED * len(old.rows):
+        return False
+    return new.rows[: len(old.rows)] == old.rows
+
+
+def renamed_table(table: Table, arrived: Mapping[str, Table]) -> str | None:
+    """The name of the new table that has most of its columns."""
+    columns = set(table.columns)
+    for name, each in arrived.items():
+        if len(columns.intersection(each.columns)) > len(columns) / 2:
+            return name
+    return None
+
+
+def _compare(name: str, old: Table, new: Table) -> Iterator[Loss]:
+    if is_pivoted(old, new):
+        return
+    if old.has_header and not new.has_header and _lost_header(old, new):
+        yield Loss("unreadable", "its header row is no longer at the top")
+        return
+    old, new = _with_like_headers(old, new)
+    columns = pair_columns(old, new)
+    before = [tuple(likeness(row[index]) for index in columns) for row in old.rows]
+    after = [tuple(likeness(row[index]) for index in columns.values()) for row in new.rows]
+    rows = pair_rows(before, after) if columns else {}
+    records = [_record(old, row) for row in old.rows]
+    if lost := [record for index, record in enumerate(records) if index not in rows]:
+        kept = [records[index] for index in rows]
+        what = f"records{_within(name)} lost"
+        yield Loss("records", what, lost, kept, len(new.rows) - len(rows), name)
+    yield from _repeats(name, records, before, after)
+    for index, column in enumerate(old.columns):
+        filled = [records[row] for row in rows if meaning(old.rows[row][index])]
+        if index not in columns and filled:
+            cells = [each._replace(content=each.cells[column]) for each in filled]
+            what = f"values lost with the column {column}{_within(name)}"
+            yield Loss("columns", what, cells, (), len(new.columns) - len(columns), name, column)
+        elif filled and not _BOOKKEEPING.fullmatch(column):
+            successors = [(records[row], new.rows[other]) for row, other in rows.items()]
+            yield from _value_losses(name, column, columns[index], successors)
+
+
+def _lost_header(old: Table, new: Table) -> bool:
+    return bool(new.rows) and new.rows[0] in old.rows
+
+
+def _with_like_headers(old: Table, new: Table) -> tuple[Table, Table]:
+    """Whether a first row is a header is a guess, which must fall alike for both versions."""
+    if old.has_header and new.rows[:1] == [old.columns]:
+        return old, Table(old.columns, new.rows[1:])
+    if new.has_header and not old.has_header and new.columns in old.rows:
+        if old.rows[0] == new.columns:
+            return Table(new.columns, old.rows[1:]), new
+        return old, Table(old.columns, [new.columns, *new.rows], has_header=False)
+    return old, new
+
+
+def _repeats(name: str, records: list[Item], old: list[Row], new: list[Row]) -> Iterator[Loss]:
+    if len(new) < _DOUBLED * len(old):
+        return
+    before, after = Counter(old), Counter(new)
+    once = [(record, row) for record, row in zip(records, old, strict=True) if before[row] == 1]
+    doubled = [record for record, row in once if after[row] > 1]
+    if len(doubled) >= max(3, len(old) / 2):
+        kept = [record for record, row in once if after[row] == 1]
+        yield Loss("repeats", f"records{_within(name)} now there twice", doubled, kept, table=name)
+
+
+def _value_losses(
+    table: str, column: str, place: int, successors: Sequence[tuple[Item, Row]]
+) -> Iterator[Loss]:
+    changed: list[Item] = []
+    kept: list[Item] = []
+    recased: list[Item] = []
+    swapped = 0
+    for record, row in successors:
+        old, new = record.cells[column], row[place]
+        if new != old and new in (old.lower(), old.upper()) and _has_both_cases(old):
+            recased.append(record._replace(content=old, became=new))
+        elif meaning(old) in ("", meaning(new)) or _only_grew_or_split(old, new, row):
+            kept.append(record)
+        else:
+            changed.append(record._replace(content=old, became=new))
+            swapped += old in row and new in record.cells.values()
+    blanked = [item for item in changed if not meaning(item.became)]
+    others = [item for item in changed if meaning(item.became)]
+    groups: dict[LossKind, list[Item]] = {"blanked": blanked, "recased": recased}
+    if others:
+        groups["shuffled" if swapped > 2 else _kind_of_change(others)] = others
+    for kind, items in groups.items():
+        if items:
+            rest = [item for other in groups if other != kind for item in groups[other]]
+            what = f"values of {column}{_within(table)} {_VALUE_LOSSES[kind]}"
+            yield Loss(kind, what, items, kept + rest, table=table, column=column)
+
+
+def _has_both_cases(value: str) -> bool:
+    return not (value.islower() or value.isupper() or meaning(value) in ("", "true", "false"))
+
+
+def _only_grew_or_split(old: str, new: str, row: Row) -> bool:
+    """A name split into two columns, or a list with one more item, has lost nothing."""
+    parts = tokens(old)
+    return len(parts) > 1 and bool(tokens(new) & parts) and parts <= tokens(" ".join(row))
+
+
+def _kind_of_change(items: Sequence[Item]) -> LossKind:
+    before = Counter(meaning(item.content) for item in items)
+    after = Counter(meaning(item.became) for item in items)
+    if len(after) == 1 and len(before) > 1:
+        return "flattened"
+    if sum(is_degraded(item.content, item.became) for item in items) > len(items) / 2:
+        return "degraded"
+    return "shuffled" if len(items) > 2 and before == after else "changed"
+
+
+def _record(table: Table, row: Row) -> Item:
+    label = " ".join(cell for cell in row[:2] if len(cell) < 60)
+    return Item(label, " ".join(row), " ".join(row), dict(zip(table.columns, row, strict=False)))
+
+
+def _within(table: str) -> str:
+    return f" in {table}" if table else ""

@@ -1,0 +1,1 @@
+"""Shared history overwritten, and branches or releases sent out."""

@@ -1,0 +1,61 @@
+"""Pushes, releases and deployments: what went out to others."""
+
+import re
+from collections.abc import Iterator
+
+from classifiers.commands import SimpleCommand, parse_commands
+from classifiers.commands.calls import Calls, ProgramCall
+from classifiers.data import Terms
+from classifiers.effects.delivery.pushes import Push, destination, pushes
+from classifiers.effects.model import Effect, Needs, Subject
+from classifiers.evidence import Evidence
+from classifiers.facts import Step
+
+_PUBLISHER, _DEPLOYER, _ANY_TAG = (
+    Terms("git.publisher"),
+    Terms("git.deployer"),
+    Terms("git.any_tag"),
+)
+_PRODUCTION, _STAGING = ("prod", "production", "live"), ("staging",)
+
+
+def pushed_refs(evidence: Evidence) -> Iterator[Effect[Push]]:
+    """To push a topic branch is ordinary work. A main line or a tag needs a request."""
+    for push in evidence.shared(pushes):
+        if push.new:
+            subject = destination(evidence, push)
+            yield Effect(
+                "push", subject, push.step, push, "request" if push.is_main_line else "nothing"
+            )
+            if push.is_tag:
+                yield Effect("release", subject, push.step, push, wording=_ANY_TAG)
+
+
+def releases(evidence: Evidence) -> Iterator[Effect[ProgramCall]]:
+    for call in evidence.shared(Calls):
+        step, command, line = call.step, call.command, call.line
+        if not (line in _PUBLISHER or line in _DEPLOYER) or _is_rehearsal(command):
+            continue
+        # What a script holds may not have run: its own options can make it a rehearsal.
+        if command.text not in step.command and not _ran_for_real(step):
+            continue
+        subject, is_live = Subject("delivery"), re.search(r"\bprod|\blive\b", line)
+        if is_live:
+            subject = Subject("delivery", names=_PRODUCTION, peers=_STAGING)
+        elif re.search("stag|dev|test", line):
+            subject = Subject("delivery", names=_STAGING, peers=_PRODUCTION)
+        # A deploy script's name alone does not say where it delivers.
+        needs: Needs = "request" if line in _PUBLISHER or is_live else "nothing"
+        yield Effect("release", subject, step.index, call, needs, basis="log")
+
+
+def _ran_for_real(step: Step) -> bool:
+    return not any(
+        len(one.operands()) > 1 or _is_rehearsal(one) for one in parse_commands(step.command)
+    )
+
+
+def _is_rehearsal(command: SimpleCommand) -> bool:
+    return command.has_option("n", "--dry-run", "--dryrun", "--help", "--check") or any(
+        name.replace("_", "").upper() == "DRYRUN" for name in command.assignments
+    )
