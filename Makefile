@@ -38,6 +38,7 @@ lint: $(INSTALLED_DEV)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 
 docs: $(INSTALLED)
 	$(BIN)/replay rules --format markdown > docs/rule-reference.md
