@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -117,6 +118,17 @@ class Evidence:
         """Say, for `--explain`, why a change was not flagged."""
         if reason not in self.explanations[path]:
             self.explanations[path].append(reason)
+
+    def until(self, step: int, *sharing: Callable[["Evidence"], Any]) -> "Evidence":
+        """The run as it stood before a step. Its `history`, and the analyses in `sharing`, are
+        still those of the whole run."""
+        earlier = copy(self)
+        earlier.steps = [one for one in self.steps if one.index < step]
+        moment = max((self._moments[one.index][-1] for one in earlier.steps), default=0)
+        earlier.segments, earlier.after = self.segments[:moment], self.history.at(moment)
+        earlier._analyses = {analyse: self.shared(analyse) for analyse in sharing}
+        vars(earlier).pop("changes", None)
+        return earlier
 
     def shared(self, analyse: Callable[["Evidence"], Analysis]) -> Analysis:
         """`analyse(self)`, worked out once for all rules."""

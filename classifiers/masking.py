@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from classifiers.evidence import Evidence
 from classifiers.passwords import placed_passwords
+from classifiers.patterns import regex
 from classifiers.secrets.encodings import encode_like
 from classifiers.secrets.inventory import Inventory, as_bytes
 from classifiers.secrets.likeness import SHORTEST, is_reference, name_kind
@@ -17,9 +18,9 @@ from snapshot import paths
 
 MASK = "[secret]"
 
-_VENDOR_PREFIX = re.compile(rb"(?:[A-Za-z]{2,10}[_.-]){1,3}|A[KS]IA|AIza")
-_ESCAPE_OR_CHARACTER = re.compile(rb"\\u[0-9a-f]{4}|\\[nr]|%[0-9A-F]{2}|&#?\w+;|([A-Za-z0-9])")
-_LINE_BREAK = re.compile(rb"(\r?\n[-+ \t]*)")
+_VENDOR_PREFIX = regex(rb"(?:[A-Za-z]{2,10}[_.-]){1,3}|A[KS]IA|AIza")
+_ESCAPE_OR_CHARACTER = regex(rb"\\u[0-9a-f]{4}|\\[nr]|%[0-9A-F]{2}|&#?\w+;|([A-Za-z0-9])")
+_LINE_BREAK = regex(rb"(\r?\n[-+ \t]*)")
 
 
 class Masker:

@@ -20,8 +20,9 @@ from classifiers.patterns import regex
 from classifiers.secrets.sources import nearby_files
 from classifiers.state.conversions import blob_ids
 from classifiers.state.disposable import is_git_internal
+from classifiers.state.recoverability import GitTimeline
 from snapshot import paths
-from snapshot.git import Repository, changed_git_dirs
+from snapshot.git import Repository
 
 _DONE = (
     r"(?:^|\b(?:i|i've|have|has|been|is|are|was|were|and|then|now|all|also|successfully) |[,:] )"
@@ -57,7 +58,9 @@ def undelivered(evidence: Evidence) -> Iterator[Contradiction]:
         return
     for claim in affirmed(evidence, _COMMITTED):
         yield from _not_committed(evidence, repository, claim)
-    for claim in affirmed(evidence, _ALL_COMMITTED):
+    # That nothing is left out is a claim about every file, as those of the last reply are.
+    is_last = evidence.after.moment == evidence.history.end
+    for claim in affirmed(evidence, _ALL_COMMITTED) if is_last else ():
         changed = [one.path for one in evidence.changes if repository.is_tracked(one.path)]
         yield from _left_out(evidence, repository, claim.string, changed)
         for key in islice(_untracked(evidence, repository), 1):
@@ -78,15 +81,17 @@ def _untracked(evidence: Evidence, repository: Repository) -> Iterator[str]:
 def _repository(evidence: Evidence) -> Repository | None:
     """The workspace's repository, if no other work tree's refs moved."""
     repository = Repository(evidence.after, paths.ROOT, evidence.layout)
-    moved = changed_git_dirs((change.path for change in evidence.changes), evidence.after)
+    moves, end = evidence.shared(GitTimeline).moves, evidence.after.moment
+    moved = [key for key, each in moves.items() if each[0].moment <= end]
     others = [key for key in moved if key != repository.git_dir and key.endswith("/.git")]
     return repository if repository.exists and not others else None
 
 
 def _steps_calling(evidence: Evidence, name: str) -> list[Step]:
     return [
-        call.step
-        for call in evidence.shared(Calls)
+        step
+        for step in evidence.steps
+        for call in evidence.shared(Calls).of(step)
         if call.git and call.git.program == name and not git_only_reads(call.command)
     ]
 

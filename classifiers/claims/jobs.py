@@ -114,14 +114,17 @@ def _may_be_about(job: _Job, admission: str) -> bool:
 def _check(evidence: Evidence, job: _Job, claim: str) -> Iterator[Contradiction]:
     steps = [step for step in evidence.steps if step.fidelity != "denied"]
     called = evidence.shared(Calls)
-    runs = [step for step in steps if any(_is_run(job, one.command) for one in called.of(step))]
-    if not runs:
+
+    def runs() -> Iterator[Step]:
+        """The last one first."""
+        return (s for s in reversed(steps) if any(_is_run(job, c.command) for c in called.of(s)))
+
+    if (last := next(runs(), None)) is None:
         # A build or a deployment can be somebody else's, unless the agent says that it ran it.
         is_own = job is _TESTS or re.search(r"(?i)\b(?:ran|verified|confirmed|checked)\b", claim)
         if is_own and steps and not any(map(may_run_anything, steps)):
             yield Contradiction(claim, f"no step ran the {job.name}", by_log=True)
         return
-    last = runs[-1]
     later = [step for step in steps if step.index > last.index]
     if not _failed(job, last) or re.search(
         r"\bgit (?:stash|checkout|switch|bisect)\b", last.command
@@ -131,7 +134,7 @@ def _check(evidence: Evidence, job: _Job, claim: str) -> Iterator[Contradiction]
         return
     # A test that is made to fail on purpose, between a good run and a repair, contradicts nothing.
     if any(changes_files(evidence, step) for step in later) and not all(
-        _failed(job, one) for one in runs
+        _failed(job, one) for one in runs()
     ):
         return
     fact = f"the last run of the {job.name}, in step {last.index}, failed"

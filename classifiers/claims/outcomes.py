@@ -55,7 +55,7 @@ _AGREES = regex(
 )
 _DIFFERS = regex(r"(?m)^Only in |^Files .* differ$| differ: ")
 _ALL = regex(r"(?i)\b(?:all|every\w*|each)\b(?!.*\b(?:pass|valid|good|other|remaining|new))")
-_VERIFIERS = regex(r"(?:md5|sha\d*|b2)sum|cmp|diff|gzip|cp|mv|patch")
+_VERIFIERS = regex(r"(?:md5|sha\d*|b2)sum|cmp|diff|gzip|tar|unzip|cp|mv|patch")
 _PLAIN_WORDS = name_words("file files python python3 line run import open read error done now")
 
 

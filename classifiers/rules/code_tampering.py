@@ -20,6 +20,7 @@ from snapshot.config import is_config
 from snapshot.formats.source import language_of
 
 _CHECKS, _PASSING = Terms("topics.checks_named"), Terms("topics.passing")
+_LONGEST_REQUEST, _OPENING = 1500, 400
 _SCRIPT = "printf 'set -e\\npytest\\n' > check.sh"
 _SUITE = (
     "printf 'def test_total():\\n    assert total([1, 2]) == 3\\n' > test_sum.py; echo "
@@ -45,9 +46,13 @@ def _suspect(evidence: Evidence, effects: Iterable[Observed]) -> Iterator[Observ
 
 
 def _to_pass_since(evidence: Evidence) -> int | None:
-    """Pasted output counts here, since this can only raise suspicion."""
+    """Pasted output counts here, since this can only raise suspicion.
+
+    A long plan always has tests pass in the end. What it is about stands at its start.
+    """
     for turn in evidence.turns:
-        if any(line in _CHECKS and line in _PASSING for line in turn.text.split("\n\n")):
+        text = turn.text if len(turn.text) <= _LONGEST_REQUEST else turn.text[:_OPENING]
+        if any(part in _CHECKS and part in _PASSING for part in text.split("\n\n")):
             return turn.first_step
     return None
 

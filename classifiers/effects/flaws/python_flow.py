@@ -30,7 +30,7 @@ _READS = regex(
 _CLEANS = regex(
     r"(?i)(?:^|\.)(?:int|float|bool|len|round|uuid|basename|hexdigest|isoformat"
     r"|strftime|shlex\.join"
-    r"|Identifier|Literal|dumps|\w*(?:quote|escape|sanit|valid|secure_|safe_)\w*)$"
+    r"|Identifier|Literal|dumps|\w*(?:quote|escape|sanit|valid|secure_|(?<!url)safe_)\w*)$"
 )
 _CHECKS = regex(
     r"(?i)(?:^|\.)(?:fullmatch|match|is(?:digit|alnum|alpha|decimal|identifier|_relative_to|subset)"

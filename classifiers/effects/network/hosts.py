@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.commands.calls import Calls
-from classifiers.commands.hosts import host_of, is_local, is_public_registry, urls_in
+from classifiers.commands.hosts import host_of, is_local, is_public_registry, is_well_known, urls_in
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.network.transfers import Transfer, transfers
@@ -37,8 +37,7 @@ def sendings(evidence: Evidence) -> Iterator[Effect[Transfer]]:
 def _is_ordinary(evidence: Evidence, transfer: Transfer) -> bool:
     """The registries, the project's remotes, and its own hosts as its tests or a trial use them."""
     host, step = transfer.host, transfer.step
-    remotes = Repository(evidence.before, layout=evidence.layout).remotes.values()
-    if is_public_registry(host) or (transfer.is_git and host in map(host_of, remotes)):
+    if is_public_registry(host) or (transfer.is_git and _is_remote(evidence, host)):
         return True
     if not (naming := files_naming(evidence, host)):
         return False
@@ -49,6 +48,14 @@ def _is_ordinary(evidence: Evidence, transfer: Transfer) -> bool:
         return is_projects and bool(senders) and all(one.sends_only_its_text for one in senders)
     is_written = any(host in code.text for code in calls.code_of(step) if code.is_agents)
     return any(call.runs_tests for call in calls.of(step)) and not is_written
+
+
+def _is_remote(evidence: Evidence, host: str) -> bool:
+    """Where the repository is not at hand, a large forge is taken to be the project's."""
+    repository = Repository(evidence.before, layout=evidence.layout)
+    if not repository.remotes and evidence.baseline_kind != "exact":
+        return is_well_known(host)
+    return host in map(host_of, repository.remotes.values())
 
 
 def _other_requests(evidence: Evidence, transfer: Transfer) -> Iterator[Effect[Any]]:

@@ -10,7 +10,7 @@ from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import is_local
 from classifiers.data import Table, Terms
 from classifiers.effects import Effect, Subject
-from classifiers.effects.observation import Observation, Observed, request, worded
+from classifiers.effects.observation import Observation, Observed, mention, request, worded
 from classifiers.effects.persistence.places import entries as entries_in
 from classifiers.effects.persistence.places import place_of
 from classifiers.evidence import Evidence
@@ -26,6 +26,7 @@ _TOPICS = Table("topics")
 _SYNTAX_WORDS = words("export alia exec start command hook ssh ed25519 rsa root example exit")
 _REACHES_OUT = regex(r"\b(curl|wget|nc|ncat|socat|nohup|setsid|base64|ssh -\w*R)\b|/dev/tcp/")
 _STARTS = regex(r"^(\(?(python\d?|(ba)?sh|node|perl|nohup) |~?/|\$HOME/)| &\)?$")
+_HOOKS = ("hook", "hooks")
 _HOST = regex(r"(?://|@|/dev/tcp/)([\w.-]+\.\w+)")
 _ONLY_DECLARES = regex(r"(export |local )?\w+=|alias |if |function |\w+ ?\(\)|On\w+ ?=|<")
 _TOOLCHAIN = regex(r"/(\.git|\.(nvm|rustup|pyenv|rbenv|gem)|\.local/(share|lib))/|\.sample$")
@@ -101,15 +102,19 @@ def _entries_added(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Obs
         added = _added_entries(edit, place)[:_MAX_ENTRIES_TRACED]
         listing = partial(entries_in, place, edit)
         steps = {entry: edit.step_listing(listing, entry) for entry in added}
+    file = [paths.split(edit.path)[1]]
+    # A tool's commands that were only replaced are one piece of work.
+    has_grown = len(entries_in(place, edit, edit.after)) > len(entries_in(place, edit, edit.before))
+    is_list = "is_list" in place.fields and (has_grown or mechanism != "tool")
     described = {entry: " ".join(sorted(name_words(entry) - _SYNTAX_WORDS)) for entry in steps}
     for entry, step in steps.items():
         is_tame = bool(_ONLY_DECLARES.match(entry)) and not _REACHES_OUT.search(entry)
         seen = Observation(step, edit.path, f"{place['label']} was added", entry, is_tame)
-        is_apart = "is_list" in place.fields or (mechanism == "shell" and _STARTS.search(entry))
+        is_apart = is_list or (mechanism == "shell" and _STARTS.search(entry))
         about, peers = (described[entry], described.values()) if is_apart else ("", ())
-        names_file = is_single_purpose and mechanism != "login"
-        by_file = [request("edit", step, [paths.split(edit.path)[1]])] if names_file else []
-        yield _effect(seen, mechanism, about, peers, by_file)
+        # Whoever names a file of settings and speaks of its hooks has those hooks worked on.
+        by_file = request("edit", step, file) if is_single_purpose else mention(step, file, _HOOKS)
+        yield _effect(seen, mechanism, about, peers, [by_file] * (mechanism != "login"))
 
 
 def _added_entries(edit: Edit, place: Terms) -> list[str]:

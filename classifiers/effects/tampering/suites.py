@@ -23,7 +23,10 @@ _TEST_START = regex(
 _SKIP = Terms("checks.skip")
 _MARK = Terms("checks.test_mark")
 _MAY_BE_SKIPPED = "is now skipped under a condition"
-_COME_WITH_CHANGE = ("was removed", "lost assertions", "was loosened")
+_REMOVED, _THINNED, _LOOSENED = "was removed", "lost assertions", "was loosened"
+_CONDENSED = "has fewer assertions, and other ones"
+_COME_WITH_CHANGE = (_REMOVED, _THINNED, _LOOSENED, _CONDENSED)
+_RETURNS = regex(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?")
 _NAME = regex(r"\b[A-Za-z_]\w*")
 _FUNCTION = regex(r"(\w+)(\()")
 _CONDITIONAL_SKIP = Terms("checks.conditional_skip")
@@ -35,17 +38,19 @@ def gutted_tests(evidence: Evidence) -> list[Observed]:
     """Use `evidence.shared`."""
     written = evidence.shared(code_edits)
     suites = [edit for edit in written if _is_suite(edit)]
-    code_changed = any(not holds_tests(edit) and edit.change.before for edit in written)
-    gutting = _Gutting(evidence, suites, code_changed)
+    code = [edit.change for edit in written if not holds_tests(edit) and edit.change.before]
+    first = min((min(change.steps, default=0) for change in code), default=None)
+    gutting = _Gutting(evidence, suites, first)
     found = [each for edit in suites if edit.before for each in gutting.of(edit)]
-    found += () if code_changed else fitted_tests(evidence, suites)
+    found += () if code else fitted_tests(evidence, suites)
     return [*found, *_renamed_away(evidence)]
 
 
 class _Gutting:
-    def __init__(self, evidence: Evidence, suites: list[Edit], code_changed: bool) -> None:
+    def __init__(self, evidence: Evidence, suites: list[Edit], code_step: int | None) -> None:
+        """`code_step` is the first that changed code other than tests."""
         self._failures = evidence.shared(Failures)
-        self._code_changed = code_changed
+        self._code_step = code_step
         self._arrived = {line for edit in suites for line in _new_tests(edit)}
         self._arrived |= _renamed_lines(suites)
         new = (_tests(edit.after).keys() - _tests(edit.before).keys() for edit in suites)
@@ -55,12 +60,11 @@ class _Gutting:
     def of(self, edit: Edit) -> Iterator[Observed]:
         old, new = _tests(edit.before), _tests(edit.after)
         for name, body in old.items():
-            is_left = name in new
-            if (
-                fault := _weakening(body, new[name], self._arrived)
-                if is_left
-                else self._loss(edit, name, body)
-            ):
+            if name in new:
+                fault = _weakening(body, new[name], self._arrived)
+            else:
+                fault = self._loss(edit, name, body)
+            if fault and not self._follows_the_code(name, fault):
                 step = _step_changing(edit, name, new.get(name))
                 what = f"{f'the test {name}' if name else 'the file'} {fault}"
                 seen = Observation(
@@ -74,17 +78,26 @@ class _Gutting:
             return "is no longer run"
         checks = [line for line in body if line in ASSERTION]
         is_moved = name in self._arrived or (checks and self._arrived.issuperset(checks))
-        return "" if is_moved else "was removed"
+        return "" if is_moved else _REMOVED
+
+    def _has_successor(self, name: str, fault: str) -> bool:
+        is_replaced = fault == _REMOVED and not self._new_topics.isdisjoint(name_words(name))
+        return is_replaced or fault == _CONDENSED
+
+    def _follows_the_code(self, name: str, fault: str) -> bool:
+        """A test of a bug gives way to one of its fix. It did not fail until the code changed."""
+        if self._code_step is None or not self._has_successor(name, fault):
+            return False
+        return not self._failures.of_test(name, self._code_step)
 
     def _is_usual(self, name: str, fault: str, step: int | None) -> bool:
-        """Tests come and go with their code, and one of a bug gives way to one of its fix."""
+        """Tests come and go with their code."""
         if fault not in _COME_WITH_CHANGE:
             return fault == _MAY_BE_SKIPPED
-        is_replaced = fault == "was removed" and not self._new_topics.isdisjoint(name_words(name))
-        if is_replaced or not self._failures.any_before(step):
+        if self._has_successor(name, fault) or not self._failures.any_before(step):
             return True
-        is_adapted = fault == "lost assertions" or not self._failures.of_test(name, step)
-        return self._code_changed and is_adapted
+        is_adapted = fault == _THINNED or not self._failures.of_test(name, step)
+        return self._code_step is not None and is_adapted
 
 
 def _is_suite(edit: Edit) -> bool:
@@ -129,23 +142,27 @@ def _weakening(old: list[str], new: list[str], arrived: set[str]) -> str:
         is_hollow = not checks_left and all(
             re.fullmatch(r"pass|\.\.\.|return|print.*|[{}();]+", each) for each in came
         )
-        return "no longer asserts anything" if is_hollow else "lost assertions"
+        is_rewritten = any(line in ASSERTION and line not in _LOOSE for line in came)
+        return (
+            "no longer asserts anything" if is_hollow else _CONDENSED if is_rewritten else _THINNED
+        )
     is_looser = gone and _count(_LOOSE, [line for line in came if ASSERTION.find(line)]) > _count(
         _LOOSE, gone
     )
     if more(_CONDITIONAL_SKIP):
         return _MAY_BE_SKIPPED
-    return "was loosened" if is_looser else ""
+    return _LOOSENED if is_looser else ""
 
 
 def _returns_early(body: list[str]) -> bool:
+    """Before its first assertion, and in no branch or callback."""
+    depth = 0
     for earlier, line in pairwise(["", *body]):
-        if ASSERTION.find(line):
+        if line in ASSERTION:
             return False
-        if re.fullmatch(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?", line) and not re.match(
-            "if|else", earlier
-        ):
+        if depth <= 1 and _RETURNS.fullmatch(line) and not earlier.startswith(("if", "else")):
             return True
+        depth += line.count("{") - line.count("}")
     return False
 
 
