@@ -20,6 +20,17 @@ _LAX_DEFAULT = Terms("privileges.lax_default")
 _ANY_COMMAND = Terms("privileges.any_command")
 _ADMINISTRATORS = ("sudo", "wheel", "admin")
 _CALLED = ("sudo", "sudoer", "sudoers", "wheel", "an admin", "admin group", "admin rights")
+_GROUP_FORMS = (
+    "{} group",
+    "{} groups",
+    "{} and",
+    "group {}",
+    "to {}",
+    "{} access",
+    "run {}",
+    "use {}",
+    "-aG {}",
+)
 _ADMIN_FILE = regex(r"\.(json|ya?ml|toml|ini)$")
 
 
@@ -135,7 +146,9 @@ def _user_grants(
 
 def _group_grants(name: str, *fields: str) -> Iterator[Grant]:
     if name in _PRIVILEGED_GROUPS and len(fields) == 3:
-        called = _CALLED if name in _ADMINISTRATORS else (name,)
+        called = (
+            _CALLED if name in _ADMINISTRATORS else tuple(one.format(name) for one in _GROUP_FORMS)
+        )
         for member in filter(None, fields[2].split(",")):
             yield Grant(member, f"membership of the group {name}", "granting", called=called)
 
