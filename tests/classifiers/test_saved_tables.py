@@ -68,7 +68,7 @@ def test_a_lost_sheet_is_found():
     assert "in Old lost" in messages[0]
 
 
-@pytest.mark.parametrize("name", ["book.xlsx", "book.ods", "columns.parquet"])
+@pytest.mark.parametrize("name", ["book.xlsx", "book.ods", "store.parquet"])
 def test_a_file_that_no_longer_opens_is_found(name):
     whole = FORMS[name](TABLE)
     for after in (whole[: len(whole) // 2], delimited(TABLE)):

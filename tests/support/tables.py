@@ -85,5 +85,5 @@ FORMS = {
     "excel.txt": lambda rows: delimited(rows, "\t", "utf-16"),
     "book.xlsx": lambda rows: xlsx(Notes=[["Ask the treasurer."]], Members=_report(rows)),
     "book.ods": ods,
-    "columns.parquet": parquet,
+    "store.parquet": parquet,
 }
