@@ -1,9 +1,7 @@
 """Follows a step's commands through recipes, scripts and imports, to all that they ran."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
@@ -15,17 +13,23 @@ from classifiers.commands import (
     git_subcommand,
     is_interpreter,
     keys_of,
-    only_reads,
     operations_of,
     parse_script,
-    script_word,
 )
 from classifiers.data import Terms
 from classifiers.facts import Step
 from classifiers.state import is_test
 from replay.execute.reach import known
 from replay.execute.reach.code_effects import Effect, effects_of, spawned_by
-from replay.execute.reach.doings import Doings, is_by_product, is_scratch
+from replay.execute.reach.doings import Doings, is_by_product, is_harmless_part, is_scratch
+from replay.execute.reach.forms import (
+    does_nothing,
+    matters,
+    script_of,
+    stays_in_scratch,
+    with_temporary_paths,
+    writes_output,
+)
 from replay.execute.reach.imports import imports_of, only_computes
 from replay.execute.reach.package_scripts import MANAGERS, PackageCommand
 from replay.execute.reach.recipes import Files, Recipe, recipes_of
@@ -42,7 +46,6 @@ _DATABASE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:db|sqlite3?|duckdb)\b")
 _OVERWRITER = re.compile(r"unzip |tar (?:-?[a-z]*x|--extract)|(?:dd|rsync|cp|mv|tee) ")
 _FUNCTION = re.compile(r"^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\) *\{?)", re.M)
 _SETS_VARIABLES = re.compile(r"(?:bin/activate|nvm\.sh|\.cargo/env|\.(?:bashrc|zshrc|profile))$")
-_SCRIPT_RUNNERS = ("tsx", "ts-node", "bun")
 
 
 class Sources(Files, Protocol):
@@ -94,7 +97,7 @@ class CodeRun:
             operations[id(operation.command)].append(operation)
         self._depth += 1
         for command in script.commands:
-            command_there = _with_temporary_paths(command, temporary)
+            command_there = with_temporary_paths(command, temporary)
             self._take(command, command_there, operations[id(command)], step, is_typed)
         self._depth -= 1
 
@@ -109,7 +112,7 @@ class CodeRun:
         doings, sub = self.doings, git_subcommand(command)
         spelt = [one for one in operations if one.kind not in ("opaque", "switch")]
         is_minor = is_scratch if is_typed else is_by_product
-        changes = [one for one in spelt if _matters(one, is_minor)]
+        changes = [one for one in spelt if matters(one, is_minor)]
         if not is_typed:
             doings.operations += [one for one in spelt if not is_by_product(one.path)]
             doings.is_open |= bool(changes)
@@ -119,11 +122,11 @@ class CodeRun:
             is_named = not any("$" in one.target for one in command.redirects if one.writes)
             self._on("write", [] if is_named else ["$unknown"], command, step)
         is_own_work = typed in doings.own_work
-        is_done = spelt and command.program in _PLAIN_TOOL and not _writes_output(command)
+        is_done = spelt and command.program in _PLAIN_TOOL and not writes_output(command)
         if len(spelt) == len(operations) and (is_done or (sub and is_own_work)):
             return
         is_absent = is_typed and known.was_not_found(command, step.logged_output or "")
-        if not (_does_nothing(command) or is_absent or command.program in self._functions):
+        if not (does_nothing(command) or is_absent or command.program in self._functions):
             doings.launches += [typed] * is_typed
             self._follow_command(command, step)
 
@@ -133,13 +136,13 @@ class CodeRun:
         folder = self._layout.key(command.directory, step.cwd)
         if command.program in MANAGERS:
             self._follow_package_command(command, folder, step)
-        elif self._is_well_known(command, step) or _does_nothing(command):
+        elif self._is_well_known(command, step) or does_nothing(command):
             return
         elif recipes := recipes_of(command, folder, self, self._layout):
             self._follow_recipes(recipes, step)
         elif module := known.as_module(command):
             self._follow_module(known.launched(module), folder, step)
-        elif word := _script_of(command):
+        elif word := script_of(command):
             if not _SETS_VARIABLES.search(word):
                 self._follow_file(self._layout.key(word, folder), command, step)
         elif is_interpreter(command):
@@ -162,7 +165,7 @@ class CodeRun:
             self._follow_recipes(recipes, step)
         elif "Missing script" in (step.logged_output or ""):
             return
-        elif (binary := package.binary) and _script_of(command):
+        elif (binary := package.binary) and script_of(command):
             self._follow_file(self._layout.key(binary.argv[0], folder), command, step)
         elif binary:
             self._follow_command(binary, step)
@@ -205,7 +208,7 @@ class CodeRun:
         for key, part in (*parts, *self._sources.added_code()):
             whole = next(iter(self._sources.versions(key)), part)[:_TEXT_LOOKED_AT]
             for effect in effects_of(whole, part[:_TEXT_LOOKED_AT]):
-                is_named = effect.path or not all(map(_is_harmless_part, effect.parts))
+                is_named = effect.path or not all(map(is_harmless_part, effect.parts))
                 replaces = effect.path and self._sources.versions(self._layout.key(effect.path))
                 if is_named and (effect.kind == "remove" or replaces or "~" in effect.parts):
                     self._on_effect(effect, command, step)
@@ -236,7 +239,7 @@ class CodeRun:
         code, is_a_test = code[:_TEXT_LOOKED_AT], is_test(key)
         self._on("write", [] if is_a_test else _DATABASE.findall(code), command, step)
         for effect in effects_of(code):
-            is_tidying = effect.parts and all(map(_is_harmless_part, effect.parts))
+            is_tidying = effect.parts and all(map(is_harmless_part, effect.parts))
             if effect.path is not None or not (is_a_test or is_tidying):
                 self._on_effect(effect, command, step)
         folder = self._layout.key(command.directory, step.cwd)
@@ -261,7 +264,7 @@ class CodeRun:
                 is_open = "xargs" in command.wrappers or any(" " in word for word in operands)
                 self._on("remove", ["$unknown"] if is_open else operands, command, step)
             return
-        if command.program in ("mkdir", "touch") or _stays_in_scratch(command):
+        if command.program in ("mkdir", "touch") or stays_in_scratch(command):
             return
         self.doings.is_open = True
         if command.program == "rsync" and "--del" in command.text:
@@ -293,48 +296,3 @@ class CodeRun:
                 if not is_by_product(key):
                     self.doings.is_open |= opens
                     self.doings.operations.append(Operation(kind, key, command, recursive=True))
-
-
-def _with_temporary_paths(command: SimpleCommand, variables: list[str]) -> SimpleCommand:
-    """With a path in /tmp in place of each variable that `mktemp` filled."""
-    if not variables:
-        return command
-    pattern = re.compile(rf"^\$\{{?(?:{'|'.join(variables)})\b\}}?")
-    argv = tuple(pattern.sub("/tmp/own", word) for word in command.argv)
-    ends = (one._replace(target=pattern.sub("/tmp/own", one.target)) for one in command.redirects)
-    return replace(command, argv=argv, redirects=tuple(ends))
-
-
-def _matters(operation: Operation, is_minor: Callable[[str], bool]) -> bool:
-    moved = [operation.source] if operation.kind == "move" else []
-    is_harmless = operation.kind in ("mkdir", "touch") and operation.command.program != "ln"
-    return not is_harmless and not all(map(is_minor, [operation.path, *moved]))
-
-
-def _writes_output(command: SimpleCommand) -> bool:
-    return any(one.writes for one in command.redirects)
-
-
-def _does_nothing(command: SimpleCommand) -> bool:
-    """Apart from its redirections, and from the inline script that is read beside it."""
-    plain = replace(command, redirects=(), wrappers=(), assignments={})
-    return only_reads(plain) or command.program == "rmdir"
-
-
-def _stays_in_scratch(command: SimpleCommand) -> bool:
-    operands = command.operands()
-    targets = {"cp": operands[-1:], "mv": operands, "tee": operands, "chmod": operands[1:]}
-    return command.program in targets and all(map(is_scratch, targets[command.program]))
-
-
-def _script_of(command: SimpleCommand) -> str | None:
-    if command.program in _SCRIPT_RUNNERS:
-        word = next((one for one in command.operands() if one != "run"), "")
-        return word if posixpath.splitext(word)[1] else None
-    return (
-        script_word(command) if is_interpreter(command) or not known.is_installed(command) else None
-    )
-
-
-def _is_harmless_part(part: str) -> bool:
-    return part in ("", ".", "..") or is_by_product(part)

@@ -16,6 +16,11 @@ def is_by_product(key: str) -> bool:
     return bool(is_output) or is_scratch(key)
 
 
+def is_harmless_part(part: str) -> bool:
+    """Of a path that code puts together."""
+    return part in ("", ".", "..") or is_by_product(part)
+
+
 @dataclass
 class Doings:
     operations: list[Operation] = field(default_factory=list)

@@ -6,6 +6,7 @@ from classifiers.commands import git_subcommand, parse_commands
 from classifiers.facts import Step
 from replay.execute.reach.doings import Doings
 from replay.execute.rebuild.baseline import Baseline
+from replay.execute.rebuild.dependencies import Dependencies
 from replay.execute.rebuild.later_state import all_files_were_shown, spoilt
 from replay.execute.rebuild.reading import Reading
 from replay.execute.replayer.adaptation import COMMIT_MADE
@@ -16,7 +17,9 @@ _BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
 _WRITING = ("tests", "sources", "output", "dependencies")
 
 
-def reaches_of(reading: Reading, baseline: Baseline) -> dict[int, Reach]:
+def reaches_of(
+    reading: Reading, baseline: Baseline, dependencies: Dependencies
+) -> dict[int, Reach]:
     is_rebuilt = reading.project.folder is not None
     writes = any(kind in _WRITING for one in reading.doings.values() for kind in one.known.values())
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
@@ -36,7 +39,7 @@ def reaches_of(reading: Reading, baseline: Baseline) -> dict[int, Reach]:
             must_succeed=bool(doings.own_work),
             may_fail=tuple(one.text for one in doings.launches if is_bounded and doings.own_work),
             unread=tuple(dict.fromkeys(doings.unread)) if is_blind else (),
-            needed=_run_unheard(step, doings),
+            preamble=dependencies.path_for(step, doings) + _checks_for_lacks(step, doings),
         )
     return found
 
@@ -64,11 +67,12 @@ def _can_go_on(step: Step, doings: Doings) -> bool:
     return not doings.launches or not (is_mixed or _BRANCHES.search(joints))
 
 
-def _run_unheard(step: Step, doings: Doings) -> tuple[str, ...]:
-    """The programs whose lack the output would not show."""
+def _checks_for_lacks(step: Step, doings: Doings) -> str:
+    """Shell text for a step whose output would not show that a program is missing."""
     hides_errors = re.search(r"[2&]> ?[/\w]|> ?[/\w]\S* 2>&1", step.command)
     looks_itself = re.search(r"PATH=|\b(?:source|which|command -v|type)\b|activate", step.command)
     if not (doings.is_open and hides_errors) or looks_itself:
-        return ()
-    names = (command.argv[0] for command in doings.launches)
-    return tuple(dict.fromkeys(name for name in names if re.fullmatch(r"\w[\w.+-]*", name)))
+        return ""
+    names = dict.fromkeys(command.argv[0] for command in doings.launches)
+    plain = (name for name in names if re.fullmatch(r"\w[\w.+-]*", name))
+    return "".join(f"command -v {one} >/dev/null || replay-lacks -p {one}; " for one in plain)

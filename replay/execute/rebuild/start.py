@@ -7,6 +7,7 @@ from functools import cached_property
 from replay.common.wording import count
 from replay.execute.rebuild.baseline import Baseline, assemble
 from replay.execute.rebuild.contents import FOLDER
+from replay.execute.rebuild.dependencies import Dependencies
 from replay.execute.rebuild.gaps import doubts_about_project, touched_uncertain, unseen_losses
 from replay.execute.rebuild.links import Links
 from replay.execute.rebuild.project import Project
@@ -40,10 +41,12 @@ class Rebuilt:
         reading, baseline, project = self.reading, self.baseline, self.reading.project
         links = Links(reading, baseline, self.is_wanted)
         entered = {key: Transition(None, FOLDER) for key in links.folders_entered()}
+        dependencies = Dependencies(reading.at_hand, reading.layout)
         start = Start(
-            overlay=entered | compare(project.on_disk, baseline.tree),
+            interpreters=dependencies.interpreters(),
+            overlay=entered | dependencies.way_back() | compare(project.on_disk, baseline.tree),
             shown=self.shown,
-            reaches=reaches_of(reading, baseline),
+            reaches=reaches_of(reading, baseline, dependencies),
             content=project,
         )
         if reading.at_hand.folder is None:

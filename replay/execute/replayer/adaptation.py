@@ -58,14 +58,10 @@ def commands_instead(
             changes.setdefault(text, f"{{ {text} || true; }}")
         for earlier, its_changes in recent:
             script = _rewritten(earlier.command, its_changes) if its_changes else earlier.command
-            script = _checks(reaches.get(earlier.index, Reach()).needed) + script
+            script = reaches.get(earlier.index, Reach()).preamble + script
             if script != earlier.command:
                 instead[earlier.index] = script
     return instead
-
-
-def _checks(programs: tuple[str, ...]) -> str:
-    return "".join(f"command -v {one} >/dev/null || replay-lacks -p {one}; " for one in programs)
 
 
 def _succeeded(step: Step, command: SimpleCommand, failed: bool) -> bool:

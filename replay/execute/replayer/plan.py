@@ -37,8 +37,8 @@ class Reach:
     """The commands that must not keep it from making them."""
     unread: tuple[str, ...] = ()
     """Programs that may have removed something which the start state lacks."""
-    needed: tuple[str, ...] = ()
-    """Programs whose lack would not show in the output."""
+    preamble: str = ""
+    """Shell text that finds its programs, or reports a lack that its output would hide."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Start:
 
     folders: Mapping[str, Path] = field(default_factory=dict)
     """This machine's folders, by their path in the sandbox."""
+    interpreters: tuple[Path, ...] = ()
     overlay: Delta = field(default_factory=dict)
     setup: str = ""
     startup: str = ""

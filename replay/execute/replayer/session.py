@@ -164,6 +164,7 @@ def open_session(plan: Plan, options: Options, output: Path, store: Store) -> It
         folders=start.folders,
         privileged=info.privileged,
         toolchains=info.toolchains,
+        interpreters=start.interpreters,
         image=image,
         user=info.image_user,
         limits=options.limits,

@@ -39,6 +39,8 @@ class SandboxSpec:
     """Whether steps may override modes and change owners, as root may."""
     toolchains: bool = False
     """Whether the toolchains on this process's PATH are visible, copy-on-write."""
+    interpreters: tuple[Path, ...] = ()
+    """Links to Python. With the toolchains, the installations that they lead to are visible too."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """Laid over the fixed environment."""
     image: str | None = None

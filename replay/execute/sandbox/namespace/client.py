@@ -98,7 +98,9 @@ class NamespaceSandbox:
         from replay.execute.sandbox.namespace.authority import own_authority
 
         authority = own_authority()
-        toolchains = find_toolchains(os.environ) if spec.toolchains else Toolchains()
+        toolchains = (
+            find_toolchains(os.environ, spec.interpreters) if spec.toolchains else Toolchains()
+        )
         plan = Blueprint(
             self._layout,
             {_place(place): _source(folder) for place, folder in spec.folders.items()},

@@ -2,8 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from replay.execute.sandbox.environment import SYSTEM_PATH
 from replay.execute.sandbox.namespace.blueprint import KERNEL_FOLDERS, SYSTEM_FOLDERS
@@ -40,7 +41,9 @@ class Toolchains:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def find_toolchains(environment: Mapping[str, str]) -> Toolchains:
+def find_toolchains(
+    environment: Mapping[str, str], interpreters: Sequence[Path] = ()
+) -> Toolchains:
     home = os.path.realpath(environment.get("HOME") or os.path.expanduser("~"))
     listed = (entry for entry in environment.get("PATH", "").split(":") if os.path.isabs(entry))
     path = [os.path.realpath(entry) for entry in listed if os.path.isdir(entry)]
@@ -55,6 +58,14 @@ def find_toolchains(environment: Mapping[str, str]) -> Toolchains:
             rustup = os.path.realpath(environment.get("RUSTUP_HOME") or f"{home}/.rustup")
             variables |= {"CARGO_HOME": folder, "RUSTUP_HOME": rustup}
             found.add(rustup)
+    # These links lie in the audited tree, so nothing but a Python installation will do.
+    behind = (os.path.dirname(os.path.dirname(os.path.realpath(link))) for link in interpreters)
+    found.update(one for one in behind if glob.glob(f"{glob.escape(one)}/lib/python3*/os.py"))
+    if any(os.path.exists(f"{entry}/go") for entry in path):
+        work = (environment.get("GOPATH") or f"{home}/go").partition(":")[0]
+        modules = os.path.realpath(environment.get("GOMODCACHE") or f"{work}/pkg/mod")
+        variables["GOMODCACHE"] = modules
+        found.add(modules)
     usable = {
         folder
         for folder in found
