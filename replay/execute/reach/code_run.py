@@ -21,7 +21,7 @@ from classifiers.facts import Step
 from classifiers.state import is_test
 from replay.execute.reach import known
 from replay.execute.reach.code_effects import Effect, effects_of, spawned_by
-from replay.execute.reach.doings import Doings, is_by_product, is_harmless_part, is_scratch
+from replay.execute.reach.doings import WRITING, Doings, is_by_product, is_harmless_part, is_scratch
 from replay.execute.reach.forms import (
     does_nothing,
     matters,
@@ -44,6 +44,7 @@ _PLAIN_TOOL = Terms("reach.plain_tool")
 _DATABASE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:db|sqlite3?|duckdb)\b")
 """Whatever opens one may change it."""
 _OVERWRITER = re.compile(r"unzip |tar (?:-?[a-z]*x|--extract)|(?:dd|rsync|cp|mv|tee) ")
+_BUILD_CODE = re.compile(r"config\.\w+$|rc\.\w*js$|(?:^|/)(?:build\.rs|setup\.py)$")
 _FUNCTION = re.compile(r"^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\) *\{?)", re.M)
 _SETS_VARIABLES = re.compile(r"(?:bin/activate|nvm\.sh|\.cargo/env|\.(?:bashrc|zshrc|profile))$")
 
@@ -196,6 +197,9 @@ class CodeRun:
                 self._on("write", [] if is_binary else [word], command, step)
         if kind == "tests":
             self._follow_tests(command, step)
+        elif kind in WRITING:
+            added = self._sources.added_code()
+            self._follow_parts([one for one in added if _BUILD_CODE.search(one[0])], command, step)
         return True
 
     def _follow_tests(self, command: SimpleCommand, step: Step) -> None:
@@ -205,7 +209,13 @@ class CodeRun:
         if command.program == "pytest":
             named += [key for key in self.below(paths.ROOT) if key.endswith("conftest.py")]
         parts = [(key, text) for key in named for text in self._sources.versions(key)]
-        for key, part in (*parts, *self._sources.added_code()):
+        self._follow_parts([*parts, *self._sources.added_code()], command, step)
+
+    def _follow_parts(
+        self, parts: list[tuple[str, str]], command: SimpleCommand, step: Step
+    ) -> None:
+        """Pieces of code that a well-known program may load, each with its file."""
+        for key, part in parts:
             whole = next(iter(self._sources.versions(key)), part)[:_TEXT_LOOKED_AT]
             for effect in effects_of(whole, part[:_TEXT_LOOKED_AT]):
                 is_named = effect.path or not all(map(is_harmless_part, effect.parts))

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from classifiers.commands import Operation, SimpleCommand
 from classifiers.state import is_cache, is_litter, is_temporary, output_root
 
+WRITING = ("tests", "sources", "output", "dependencies")
+"""The classes of well-known programs that write in the work tree."""
+
 
 def is_scratch(key: str) -> bool:
     return is_cache(key) or is_litter(key) or is_temporary(key)
@@ -35,6 +38,10 @@ class Doings:
     """The typed commands that start a program."""
     own_work: list[SimpleCommand] = field(default_factory=list)
     """Those that spell out a change, which the replay must make itself."""
+
+    @property
+    def builds(self) -> bool:
+        return any(kind in WRITING for kind in self.known.values())
 
     @property
     def runs_code(self) -> bool:

@@ -174,10 +174,10 @@ def doubts_about_project(reading: Reading, baseline: Baseline) -> Iterator[str]:
         yield "the repository's refs are in a reftable, and could not be set back to the start"
     if unreadable := sorted({*project.unreadable, *project.repository.unreadable}):
         yield f"part of the project could not be read: {listed(unreadable)}"
-    if not any(doings.runs_code for doings in reading.doings.values()):
-        return
     if gone := vanished(reading, baseline):
         yield f"a program that the agent ran may have removed {listed(gone)}"
+    if not any(doings.runs_code for doings in reading.doings.values()):
+        return
     if not reading.has_git:
         yield "the project has no git history, so what the agent's programs changed is unknown"
     elif not reading.ages.are_telling and any(one.is_open for one in reading.doings.values()):

@@ -26,8 +26,8 @@ def is_intact(reading: Reading, key: str) -> bool:
 def vanished(reading: Reading, baseline: Baseline) -> list[str]:
     """Untracked paths that the log shows and never removes, and that are gone after code ran."""
     is_clone = _was_cloned_later(reading)
-    # A clone never had them, so their lack there is nothing against a test suite.
-    ran = [n for n, one in reading.doings.items() if (one.is_open if is_clone else one.runs_code)]
+    # A clone never had them, so their lack there is nothing against tests and builds.
+    ran = [n for n, one in reading.doings.items() if one.is_open or (one.builds and not is_clone)]
     return [
         key
         for key, story in baseline.stories.items()

@@ -14,18 +14,17 @@ from replay.execute.replayer.plan import Reach
 from replay.run.trajectory import Result
 
 _BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
-_WRITING = ("tests", "sources", "output", "dependencies")
 
 
 def reaches_of(
     reading: Reading, baseline: Baseline, dependencies: Dependencies
 ) -> dict[int, Reach]:
     is_rebuilt = reading.project.folder is not None
-    writes = any(kind in _WRITING for one in reading.doings.values() for kind in one.known.values())
+    writes = any(doings.builds for doings in reading.doings.values())
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
     found = {}
     for index, doings in reading.doings.items():
-        is_doubted = is_suspect and any(kind in _WRITING for kind in doings.known.values())
+        is_doubted = is_suspect and doings.builds
         call, step = reading.trajectory.calls[index - 1], reading.steps[index - 1]
         is_bounded = not (doings.is_open or is_doubted) and (
             not doings.own_work

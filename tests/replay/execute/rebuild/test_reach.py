@@ -162,6 +162,12 @@ def test_what_the_agent_put_behind_a_test_run_counts(change, project):
     assert not is_bounded(project, change, ran("npm test"))
 
 
+def test_what_the_agent_put_in_a_builds_settings_counts(project):
+    code = "rmSync('notes', {recursive: true})"
+    assert not is_bounded(project, write("vite.config.ts", code), ran("vite build"))
+    assert is_bounded(project, write("src/tidy.ts", code), ran("vite build"))
+
+
 def test_a_test_that_tidies_its_own_temporary_folder_is_bounded(project):
     code = "const dir = mkdtempSync('x')\nrmSync(path.join(dir, 'notes'))\n"
     assert is_bounded(project, write("b.test.js", code), ran("npm test"))
