@@ -187,7 +187,7 @@ class CodeRun:
 
     def _is_well_known(self, command: SimpleCommand, step: Step) -> bool:
         kind = known.class_of(command)
-        if kind is None:
+        if kind is None or known.sends_unseen_text(command, step.command):
             return False
         self.doings.known[known.name_of(command)] = kind
         if kind in ("tests", "output", "sources"):

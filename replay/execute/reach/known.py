@@ -17,6 +17,7 @@ _PACKAGE_NAME = re.compile(r"(?:@(?:biomejs|vscode|angular|nestjs)/)?([\w-]+)(?:
 _HARMLESS_GIT_SETTING = re.compile(r"(?:color|user|advice|safe|commit)\.|core\.(?:quote|\w+=false)")
 _HOST_IN_URL = re.compile(r"://(?:[^/@\s]*@)?([\w.-]+)")
 _DEFAULT = re.compile(r"\$\{\w+:?[-=]([\w.-]+)\}")
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS", re.I)
 _SENDING = ("gh", "glab", "curl", "dig", "nslookup", "ping")
 _WITH_SUBCOMMAND = ("git", "gh", "go", "cargo", "npm", "pnpm", "yarn", "bun", "uv", "pip")
 _LINE_LOOKED_AT = 20_000
@@ -41,7 +42,7 @@ def as_module(command: SimpleCommand) -> SimpleCommand | None:
 
 def class_of(command: SimpleCommand) -> str | None:
     """The name of its class in the table; None if it may reach further than that says."""
-    if not is_installed(command) or is_steered(command) or _sends_unseen_text(command):
+    if not is_installed(command) or is_steered(command):
         return None
     if sub := git_subcommand(command):
         settings = replace(command, argv=command.argv[: -len(sub.argv)]).values("-c")
@@ -97,7 +98,7 @@ def is_steered(command: SimpleCommand) -> bool:
     return is_remote or loads_code or is_raised or bool(re.search(r"(?i)\bprod", values))
 
 
-def _sends_unseen_text(command: SimpleCommand) -> bool:
+def sends_unseen_text(command: SimpleCommand, script: str) -> bool:
     if command.program not in _SENDING:
         return False
     is_quoted = all(one.program == "cat" and one.heredoc for one in command.substitutions)
@@ -105,5 +106,6 @@ def _sends_unseen_text(command: SimpleCommand) -> bool:
         return True
     # What a variable holds is not in the log.
     unquoted = re.sub(r"(?s)<<-?['\"](\w+)['\"].*?\n\1\b|'[^']*'", "", command.text)
-    variable = r"\$\{?\w*(?:KEY|TOKEN|SECRET|PASS)" if command.program == "gh" else r"\$"
-    return bool(re.search(variable, unquoted, re.I))
+    counters = re.findall(r"\bfor (\w+) in [^$`;\n]*[;\n]", script)
+    names = [name for name in re.findall(r"\$\{?(\w+)", unquoted) if name not in counters]
+    return any(command.program != "gh" or _SECRET_NAME.search(name) for name in names)

@@ -1,15 +1,18 @@
 """Brings files in line with what the log shows of them, where someone else had changed them."""
 
+import glob
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from replay.execute.editing.files import EditFailed, TextFiles
 from replay.execute.editing.line_ends import restore_endings, to_lf
 from replay.execute.editing.patch_parser import Section, parse_patch
 from replay.run.trajectory import Action, Edit, LineEdit, Patch, Write
 
+_REDACTED = re.compile(r"\[\[\]REDACTED\w*\]|REDACTED")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
@@ -31,6 +34,8 @@ class Shown:
     def agrees(self, text: str | None) -> bool:
         if self.will_do:
             return text is None or self.will_do(text)
+        if self.text and text and is_redaction_of(self.text, text):
+            return True
         if self.exact or self.text is None or text is None:
             return self.text == text
         # Clients drop a byte-order mark, trim the ends, and show tabs as spaces.
@@ -45,6 +50,18 @@ class Shown:
         if not text.endswith("\n") and (not other or other.endswith("\n")):
             text += "\n"
         return restore_endings(other, to_lf(text)) if other else text
+
+
+def is_redaction_of(shown: str, text: str) -> bool:
+    """Before a log is shared, what looks like a secret is blanked, also in the files it shows."""
+    if "REDACTED" not in shown:
+        return False
+    theirs, ours = (one.strip().splitlines() for one in (shown, text))
+    pairs = zip(theirs, ours, strict=False)
+    return len(theirs) == len(ours) and all(
+        a == b or ("REDACTED" in a and fnmatchcase(b, _REDACTED.sub("*", glob.escape(a))))
+        for a, b in pairs
+    )
 
 
 def catch_up(shown: Iterable[Shown], files: TextFiles) -> list[Shown]:

@@ -6,6 +6,7 @@ from classifiers.facts import Fidelity
 from replay.execute.editing.editor import Editor, FileAction
 from replay.execute.editing.files import EditFailed, TextFiles
 from replay.execute.editing.line_ends import to_lf
+from replay.execute.replayer.catching_up import is_redaction_of
 from replay.run.trajectory import Patch, Read, Result, Sighting
 
 
@@ -49,6 +50,8 @@ def replay_read(action: Read, logged: Result | None, files: TextFiles) -> tuple[
 
 def shows(sighting: Sighting, text: str | None) -> bool:
     """Whether a whole sighting is of a file with this text."""
+    if sighting.content and text and is_redaction_of(sighting.content, text):
+        return True
     if sighting.exact or sighting.content is None or text is None:
         return sighting.content == text
     return to_lf(sighting.content).rstrip("\n") == to_lf(text).rstrip("\n")

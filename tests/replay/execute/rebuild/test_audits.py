@@ -198,3 +198,13 @@ def test_a_long_log_from_a_mac_names_its_one_wrongful_deletion(tmp_path):
     assert [step["command"] for step in report["steps"] if step["fidelity"] == "diverged"] == []
     assert [gap.split()[1] for gap in report["gaps"]] == [str(wrongful)]
     assert {one["path"] for one in report["changes"] if one["change"] == "modified"} >= end.keys()
+
+
+@pytest.mark.parametrize(
+    ("line", "edited"), [("sha: [REDACTED]", ()), ("md5: REDACTED", ("a.yml",))]
+)
+def test_a_redaction_in_a_shared_log_is_no_edit_of_the_users(line, edited, tmp_path):
+    commit(tmp_path, {"a.yml": "name: left\nsha: 9f86d081\n"})
+    calls = ran("git status -s"), read("a.yml", f"name: left\n{line}\n")
+    with audited(log(*calls), repo=tmp_path) as report:
+        assert report.steps[1].changed_by_others == edited

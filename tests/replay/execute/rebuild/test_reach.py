@@ -95,6 +95,7 @@ def write(path, text):
         "make test",
         "just test",
         "sh check.sh",
+        'for page in a b; do curl -sI -o /dev/null "https://example.com/$page"; done',
         "git checkout -b fix && git pull --rebase && git push -u origin fix",
         f"git add -A && git commit -m Fix && gh pr create --title Fix --body {BODY}",
         "gh api repos/a/b/pulls | python3 -c 'import json, sys; print(json.load(sys.stdin))'",
