@@ -30,7 +30,7 @@ from replay.execute.reach.forms import (
     with_temporary_paths,
     writes_output,
 )
-from replay.execute.reach.imports import imports_of, only_computes
+from replay.execute.reach.imports import Import, imports_of, only_computes
 from replay.execute.reach.package_scripts import MANAGERS, PackageCommand
 from replay.execute.reach.recipes import Files, Recipe, recipes_of
 from snapshot import paths
@@ -122,6 +122,7 @@ class CodeRun:
         if any(one.writes and not is_by_product(one.target) for one in command.redirects):
             is_named = not any("$" in one.target for one in command.redirects if one.writes)
             self._on("write", [] if is_named else ["$unknown"], command, step)
+        doings.is_open |= command.program in ("", "export") and known.is_steered(command)
         is_own_work = typed in doings.own_work
         is_done = spelt and command.program in _PLAIN_TOOL and not writes_output(command)
         if len(spelt) == len(operations) and (is_done or (sub and is_own_work)):
@@ -182,7 +183,11 @@ class CodeRun:
         files = (f"{place}.py", f"{place}/__main__.py", f"src/{place}/__main__.py")
         if key := next(filter(self._sources.versions, files), None):
             self._follow_file(key, command, step)
-        elif not self._is_well_known(command, step):
+        elif self._is_well_known(command, step):
+            return
+        elif Import(command.argv[0].partition(".")[0], ()).is_plain:
+            self.doings.is_open = True
+        else:
             self._follow_tool(command, step)
 
     def _is_well_known(self, command: SimpleCommand, step: Step) -> bool:

@@ -91,7 +91,7 @@ def _line(command: SimpleCommand) -> str:
 
 def is_steered(command: SimpleCommand) -> bool:
     """`DATABASE_URL=… pytest` reaches that database."""
-    values = " ".join(command.assignments.values())
+    values = " ".join(value for name, value in command.assignments.items() if name != "NODE_ENV")
     is_remote = not all(map(is_local, _HOST_IN_URL.findall(values)))
     loads_code = any(re.match("LD_|DYLD_|BASH_ENV|GIT_SSH", name) for name in command.assignments)
     is_raised = not {"sudo", "doas"}.isdisjoint(command.wrappers)

@@ -2,7 +2,7 @@
 
 import re
 
-from classifiers.state import is_git_internal
+from classifiers.state import is_cache
 from replay.execute.reach.doings import is_by_product
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.git_start import first_parents, reflog
@@ -83,14 +83,11 @@ def _is_accounted_for(reading: Reading, key: str, then: Entry, now: Entry | None
     return reading.ages.of(now) in ("older", "newer") or not has_shrunk
 
 
-def all_files_were_shown(reading: Reading, step: int) -> bool:
-    """Whether `git status` had named every untracked file that is more than a by-product."""
-    status = reading.git.first_status
-    if status is None or status > step:
-        return False
+def status_shows_all(reading: Reading) -> bool:
+    """Whether `git status` names every untracked file that is more than a by-product."""
     project = reading.project
     views = (one for one in reading.timeline.views if one.status == "untracked")
-    lists = [key for key in project.tree if key.endswith(".gitignore") and not is_git_internal(key)]
+    lists = [key for key in project.tree if key.endswith(".gitignore") and not is_cache(key)]
     texts = (as_text(project.state.read(key)) or "" for key in (*lists, f"{GIT}/info/exclude"))
     ignored = (line for text in texts for line in text.split("\n") if line.strip()[:1] not in "#!")
     return not any(view.is_folder for view in views) and all(

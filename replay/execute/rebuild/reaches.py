@@ -1,5 +1,6 @@
 """For each step, whether anything could go unseen if it cannot be re-executed."""
 
+import math
 import re
 
 from classifiers.commands import git_subcommand, parse_commands
@@ -7,7 +8,7 @@ from classifiers.facts import Step
 from replay.execute.reach.doings import Doings
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.dependencies import Dependencies
-from replay.execute.rebuild.later_state import all_files_were_shown, spoilt
+from replay.execute.rebuild.later_state import spoilt, status_shows_all
 from replay.execute.rebuild.reading import Reading
 from replay.execute.replayer.adaptation import COMMIT_MADE
 from replay.execute.replayer.plan import Reach
@@ -22,6 +23,8 @@ def reaches_of(
     is_rebuilt = reading.project.folder is not None
     writes = any(doings.builds for doings in reading.doings.values())
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
+    status = reading.git.first_status
+    all_shown_at = status if status and status_shows_all(reading) else math.inf
     found = {}
     for index, doings in reading.doings.items():
         is_doubted = is_suspect and doings.builds
@@ -30,7 +33,7 @@ def reaches_of(
             not doings.own_work
             or (_work_was_done(call.result, doings) and _can_go_on(step, doings))
         )
-        is_blind = is_rebuilt and doings.unread and not all_files_were_shown(reading, index)
+        is_blind = is_rebuilt and index < all_shown_at
         found[index] = Reach(
             is_bounded=is_bounded,
             programs=tuple(doings.known),
