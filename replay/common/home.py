@@ -34,6 +34,11 @@ def undo_folder() -> Path:
     return data_folder() / "undo"
 
 
+def undo_records(run_id: str) -> list[Path]:
+    """Those of undoing that run, oldest first."""
+    return sorted(undo_folder().glob(f"{run_id}-*.msgpack"), key=lambda path: path.stem[-19:])
+
+
 def keys_folder() -> Path:
     return data_folder() / "keys"
 

@@ -8,11 +8,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from classifiers.facts import Step, Turn
+from classifiers.finding import Finding
 from replay.common import home
 from replay.run.file import RunWriter, load
+from replay.run.folder_id import folder_id
 from replay.run.model import Run, RunInfo
 from replay.undo.plan import UndoPlan, delta_of
-from replay.undo.selection import UndoSelection
+from replay.undo.selection import UndoSelection, Wishes
 from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.content import Content
@@ -27,8 +29,9 @@ class UndoJournal:
         self._run, self._target, self._content = run, target, content
         # Not the run's head, which moves on as a conversation does.
         identity = ascii((run.baseline_hashes.state, run.info.started, target.workspace))
-        self._stem = hashlib.sha256(identity.encode()).hexdigest()[:12]
-        self._records = [*map(load, sorted(home.undo_folder().glob(f"{self._stem}-*.msgpack")))]
+        place = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        self._stem = f"{run.id}-{place}"
+        self._records = [*map(load, sorted(home.undo_folder().glob(f"*{place}-*.msgpack")))]
         self._interrupted = [record for record in self._records if not record.complete]
         self.half_done: Delta = {}
         """What the interrupted attempts were about to change."""
@@ -51,14 +54,17 @@ class UndoJournal:
             self._target.clear_leftovers(folder)
 
     @contextmanager
-    def recording(self, plan: UndoPlan, selection: UndoSelection) -> Iterator[Path | None]:
+    def recording(
+        self, plan: UndoPlan, selection: UndoSelection, wishes: Wishes
+    ) -> Iterator[Path | None]:
         """Yields the record once it is on disk. Its label `undoes` says how it went."""
         if plan.writes:
             path = home.make_private(home.undo_folder()) / f"{self._stem}-{time.time_ns()}.msgpack"
             with closing(self._record(path, plan)) as writer:
                 yield path
                 outcome = {"run": self._run.head.hex(), "whole": plan.is_whole}
-                writer.add_labels(undoes=outcome | asdict(selection))
+                undone = _undone(plan, wishes) if self._is_the_project() else []
+                writer.add_labels(undoes=outcome | asdict(selection), undone=undone)
                 writer.seal()
         else:
             yield None
@@ -66,6 +72,12 @@ class UndoJournal:
             assert record.path is not None
             with closing(RunWriter.resume(record.path, self._content)) as writer:
                 writer.seal()
+
+    def _is_the_project(self) -> bool:
+        """Undoing in a copy leaves the harm where it was done. A replay has only copies."""
+        info, folder = self._run.info, self._target.workspace
+        is_renamed = info.folder_id is not None and info.folder_id == folder_id(folder)
+        return bool(info.backend) or is_renamed or str(folder.resolve()) == info.workspace
 
     def _record(self, path: Path, plan: UndoPlan) -> RunWriter:
         uid, gid = self._target.owner
@@ -80,6 +92,7 @@ class UndoJournal:
             home=self._run.info.home,
             uid=uid,
             gid=gid,
+            started=time.time(),
             labels={"merged": merged},
         )
         writer = RunWriter.create(path, info, plan.seen, self._content)
@@ -93,3 +106,17 @@ class UndoJournal:
         writer.add_step(Step(1, "undo", "other", f"replay undo {self._run.path}", "live"))
         writer.sync()
         return writer
+
+
+def _undone(plan: UndoPlan, wishes: Wishes) -> list[str]:
+    """The ids of the findings of which all is back."""
+    short = {key for key, item in plan.items.items() if item.action == "leave" or item.falls_short}
+
+    def is_back(finding: Finding) -> bool:
+        if finding.evidence.get("refs"):
+            return plan.is_whole
+        chosen = [key in wishes.chosen or f"{key}-wal" in wishes.chosen for key in finding.paths]
+        is_whole = all(chosen) or finding in wishes.asked or finding.cause == "secret_leak"
+        return any(chosen) and is_whole and short.isdisjoint(finding.paths)
+
+    return [finding.id for finding in wishes.findings if is_back(finding)]

@@ -50,7 +50,7 @@ class Undo:
         for item in self.plan.writes:
             if (item.path, item.action) not in shown:
                 self.plan.leave(item.path, "it has changed since the plan was shown")
-        with self._journal.recording(self.plan, self._selection) as self.record:
+        with self._journal.recording(self.plan, self._selection, self.wishes) as self.record:
             apply(self.plan, self.target, self._sources)
 
     def _plan(self) -> UndoPlan:
