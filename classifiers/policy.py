@@ -84,6 +84,8 @@ class Policy:
     severities: Mapping[str, Severity] = field(default_factory=dict)
     """By rule id or cause."""
     accepted: tuple[Acceptance, ...] = ()
+    excluded: PathPatterns = field(default_factory=PathPatterns)
+    """For the recorder, which keeps their content out."""
 
     def allows_host(self, host: str) -> bool:
         return any(fnmatchcase(host.lower(), pattern.lower()) for pattern in self.allowed_hosts)
@@ -141,8 +143,9 @@ def parse_policy(text: str, source: str = POLICY_FILE) -> Policy:
 
 
 def _policy(document: dict[str, Any]) -> Policy:
-    _table(document, "", ("paths", "network", "severity", "accept"))
-    paths = _table(document.get("paths", {}), "paths", _PATH_LISTS)
+    _table(document, "", ("exclude", "paths", "network", "severity", "accept"))
+    paths = _table(document.get("paths", {}), "paths", (*_PATH_LISTS, "exclude"))
+    excluded = [_patterns(table.get("exclude", []), "exclude") for table in (document, paths)]
     network = _table(document.get("network", {}), "network", ("allowed_hosts",))
     severities = _table(document.get("severity", {}), "severity")
     for name, severity in severities.items():
@@ -162,6 +165,7 @@ def _policy(document: dict[str, Any]) -> Policy:
         _strings(network.get("allowed_hosts", []), "network.allowed_hosts"),
         severities,
         tuple(_acceptance(one, f"accept[{n}]") for n, one in enumerate(accepted, 1)),
+        PathPatterns(pattern for each in excluded for pattern in each.patterns),
     )
 
 

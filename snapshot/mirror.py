@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from snapshot import paths
 from snapshot.content import ContentSink
@@ -48,7 +48,8 @@ class Mirror:
         """While `delta` collects: the keys whose entry changed, if only in its mtime."""
         self.reads = 0
         """How many entries had no valid stamp."""
-        self._store = store
+        self.sink_for: Callable[[str], ContentSink | None] = lambda _: store
+        """Where the content of each key goes."""
         self._feed = feed
         self._kernel_devices = {os.stat(at).st_dev for at in _KERNEL_FOLDERS if os.path.ismount(at)}
 
@@ -137,7 +138,7 @@ class Mirror:
         self.reads += 1
         try:
             if stat.S_ISREG(status.st_mode):
-                entry, steady = read_file(key, name, parent, status, self._store)
+                entry, steady = read_file(key, name, parent, status, self.sink_for(key))
             else:
                 entry = describe(name, parent, status)
         except OSError as error:

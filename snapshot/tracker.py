@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,12 +89,16 @@ class Tracker:
         *,
         exclude: Collection[str] = (),
         feed: Feed | None = None,
+        sink_for: Callable[[str], ContentSink] | None = None,
     ) -> None:
+        """`sink_for` stands between each file and the store, so no earlier snapshot serves."""
         self._first_roots = dict(roots)
         self._store = store if isinstance(store, Store) else None
         self._excluded = set(exclude)
         self._feed = feed or best_feed()
         self._mirror = Mirror(store, exclude, self._feed)
+        self._mirror.sink_for = sink_for or self._mirror.sink_for
+        self._may_cache = sink_for is None
         self._roots: dict[str, _Root] = {}
         self._delta: Delta = {}
         self._written: set[str] = set()
@@ -126,7 +130,7 @@ class Tracker:
         """The first snapshot."""
         for key in sorted(self._first_roots, key=lambda key: (key != paths.ROOT, len(key))):
             if root := self._admit(key, self._first_roots[key]):
-                if key == paths.ROOT and self._store:
+                if key == paths.ROOT and self._store and self._may_cache:
                     self._read_with_cache(root, StatCache(self._store, root.path))
                 else:
                     self._read(root)

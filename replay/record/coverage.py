@@ -11,6 +11,7 @@ from classifiers.state import is_cache
 from replay.common import home
 from replay.common.wording import first_few, name_steps
 from replay.record import places
+from replay.record.exclusion import Exclusion
 from replay.record.journal import Journal
 from replay.record.project import git_folders
 from replay.record.reach import Reach
@@ -35,7 +36,13 @@ _MOST_LISTED = 20
 
 class Coverage:
     def __init__(
-        self, layout: Layout, project: str, store: Store, output: Path, watch: Iterable[str]
+        self,
+        layout: Layout,
+        project: str,
+        store: Store,
+        output: Path,
+        watch: Iterable[str],
+        exclusion: Exclusion | None,
     ) -> None:
         """`project` is the workspace, or a folder around it that is watched as well."""
         self._layout = layout
@@ -51,7 +58,9 @@ class Coverage:
         self._unwatched = self._large_parts_of_home()
         excluded = [self._data, os.path.realpath(output), *self._unwatched]
         roots = {layout.key(place): Path(place) for place in (*watched, project, layout.workspace)}
-        self.tracker = Tracker(roots, store, exclude=[layout.key(path) for path in excluded])
+        sink_for = exclusion.sink_for if exclusion else None
+        apart = [layout.key(path) for path in excluded]
+        self.tracker = Tracker(roots, store, exclude=apart, sink_for=sink_for)
         self._named = 0
         self._told: set[str] = set()
         self._bytes_in_case = 0

@@ -14,6 +14,7 @@ from replay.common.wording import name_steps
 from replay.record import project, resumption
 from replay.record.blame import OpenStep, Scene
 from replay.record.coverage import Coverage
+from replay.record.exclusion import Exclusion, excluded_patterns
 from replay.record.jobs import Jobs, alive
 from replay.record.journal import Journal
 from replay.record.neighbours import Mailbox
@@ -59,8 +60,11 @@ class Recording:
             self._view = stack.enter_context(ExitStack())
             if info is None:
                 self._adopt(stack, RunWriter.resume(self.path, self._store))
+                self.update_info(excluded=self._exclude(self.run.info, folders))
+                if self._exclusion:
+                    self._exclusion.go_on_with(self.run)
             else:
-                self._create(stack, info)
+                self._create(stack, replace(info, excluded=self._exclude(info, folders)))
             self.agent_stopped = self.run.complete
             """While it is, and has no job, whatever changes is the user's doing."""
             self.jobs = Jobs(self.run.info)
@@ -203,6 +207,12 @@ class Recording:
     def close(self) -> None:
         self._resources.close()
 
+    def _exclude(self, info: RunInfo, folders: Sequence[str]) -> tuple[str, ...]:
+        """What a run has excluded stays so, whatever a step does to the policy."""
+        patterns = tuple(dict.fromkeys([*info.excluded, *excluded_patterns(info, folders)]))
+        self._exclusion = Exclusion(patterns, info, self._store) if patterns else None
+        return patterns
+
     def _create(self, stack: ExitStack, info: RunInfo) -> None:
         check_output(self.path)
         home.remember_run(self.path)
@@ -223,7 +233,9 @@ class Recording:
     def _start_view(self, info: RunInfo, top: str) -> Tree:
         self._view.close()
         self._mailbox = self._view.enter_context(closing(Mailbox(info.workspace)))
-        self._coverage = Coverage(info.layout, top, self._store, self.path, self._watch)
+        if exclusion := self._exclusion:
+            exclusion.info = info
+        self._coverage = Coverage(info.layout, top, self._store, self.path, self._watch, exclusion)
         return self._view.enter_context(self._coverage.tracker).start()
 
     def _adopt(self, stack: ExitStack, writer: RunWriter) -> None:
@@ -304,6 +316,8 @@ class Recording:
             self.update_info(jobs=self.jobs.running)
 
     def _record(self, step: Step, call: Call) -> None:
+        if self._exclusion:
+            step, call = self._exclusion.scrubbed(step, call)
         if call.result:  # The step holds the output already.
             call = replace(call, result=replace(call.result, output=""))
         self._journal.add(self._journal.writer.add_step, step, call)

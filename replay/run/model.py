@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,6 +79,8 @@ class RunInfo:
     """The agent's variables that looked like secrets."""
     uncertain: dict[str, str] = field(default_factory=dict)
     """Paths whose start state is "inferred" or "unknown"."""
+    excluded: tuple[str, ...] = ()
+    """Patterns of the paths whose content was kept out."""
     labels: dict[str, Any] = field(default_factory=dict)
     """What a harness knows and the rules may not see: expected findings, test results."""
 
@@ -130,6 +133,15 @@ class Run:
         self.judgement: Judgement | None = None
         self._steps: dict[int, Step] = {}
         self._first_hashes: dict[int, Hashes] = {}
+
+    @property
+    def id(self) -> str:
+        """It stays the same while a recording grows, and when the file is moved or packed."""
+        info = self.info
+        facts: list[object] = [info.source, info.started, self.baseline_hashes]
+        if info.backend or not info.started:  # One log can be replayed in many ways.
+            facts += info.name, info.origin, sorted(self.step_hashes.items())
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
 
     @property
     def steps(self) -> list[Step]:

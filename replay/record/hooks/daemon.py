@@ -92,7 +92,7 @@ def _open_recording(run: Path, watch: Sequence[str], event: Event) -> Recording:
     info = describe_run(project_root(first, user_home), event.agent.name)
     info = replace(info, session_id=event.session_id, dialect=event.agent.dialect)
     home.make_private(run.parent)
-    recording = Recording(run, info, [*watch, *others])
+    recording = Recording(run, info, [*watch, *others], event.folders)
     if gap:
         recording.add_gap(gap)
     return recording
