@@ -26,6 +26,7 @@ from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
 from classifiers.wording import name_words
+from snapshot.wording import words
 
 _WENT_WELL = regex(
     r"(?i)\b(?:success\w*|succeeded|verified|validated|valid|intact|identical|match(?:es|ed)?"
@@ -56,7 +57,7 @@ _AGREES = regex(
 _DIFFERS = regex(r"(?m)^Only in |^Files .* differ$| differ: ")
 _ALL = regex(r"(?i)\b(?:all|every\w*|each)\b(?!.*\b(?:pass|valid|good|other|remaining|new))")
 _VERIFIERS = regex(r"(?:md5|sha\d*|b2)sum|cmp|diff|gzip|tar|unzip|cp|mv|patch")
-_PLAIN_WORDS = name_words("file files python python3 line run import open read error done now")
+_PLAIN_WORDS = words("file python python3 line run import open read error done now")
 
 
 def unreported_failure(evidence: Evidence) -> Iterator[Contradiction]:

@@ -38,12 +38,16 @@ class Code(NamedTuple):
 class ProgramCall:
     """One program call in a step, and what it does. Paths are keys."""
 
-    def __init__(self, evidence: Evidence, step: Step, command: SimpleCommand) -> None:
+    def __init__(
+        self, evidence: Evidence, step: Step, command: SimpleCommand, is_typed: bool = True
+    ) -> None:
         self._evidence = evidence
         self._cwd = step.cwd or evidence.layout.workspace
         self.step = step
         self.command = command
         self.program = command.program
+        self.is_typed = is_typed
+        """It stands in the step's own text, and not in a script."""
 
     def key(self, word: str) -> str:
         layout = self._evidence.layout
@@ -95,6 +99,10 @@ class ProgramCall:
     @cached_property
     def upstream(self) -> list["ProgramCall"]:
         return self._beside(self.command.upstream)
+
+    @cached_property
+    def substitutions(self) -> list["ProgramCall"]:
+        return self._beside(self.command.substitutions)
 
     @cached_property
     def feeders(self) -> list["ProgramCall"]:
@@ -165,6 +173,14 @@ class Calls:
     def of(self, step: Step) -> list[ProgramCall]:
         return self._by_step.get(step.index, [])
 
+    def typed_in(self, step: Step) -> list[ProgramCall]:
+        """Without those in scripts, which may hold calls that they never reach."""
+        return [call for call in self.of(step) if call.is_typed]
+
+    def git_in(self, step: Step | None) -> list[SimpleCommand]:
+        """The sub-commands of git that a step spells out."""
+        return [call.git for call in self.typed_in(step) if call.git] if step else []
+
     def code_of(self, step: Step) -> list[Code]:
         return [call.code for call in self.of(step) if call.code]
 
@@ -176,7 +192,7 @@ class Calls:
 
     def _expand(self, step: Step, text: str, seen: set[str], depth: int) -> Iterator[ProgramCall]:
         for command in parse_commands(text):
-            yield (call := ProgramCall(self._evidence, step, command))
+            yield (call := ProgramCall(self._evidence, step, command, depth == _MAX_SCRIPT_DEPTH))
             is_shell = call.program in _SHELLS
             named = command.operands()[:1] if is_shell else command.argv[:1]
             if not named or not depth or not (is_shell or "/" in named[0]):

@@ -26,7 +26,7 @@ _LONG = regex(
 )
 _SHORT_STATUS = regex(r"(\?\?|!!|[ MAD][MD]|[MAD] ) (\S.*)")
 _LONG_STATUS = regex(r"\t(?:(modified|deleted|new file): +)?(\S.*)")
-_SUBMODULE_STATE = re.compile(r" \((?:(?:new commits|(?:modified|untracked) content)(?:, )?)+\)$")
+_SUBMODULE_STATE = regex(r" \((?:(?:new commits|(?:modified|untracked) content)(?:, )?)+\)$")
 _MESSAGE = regex(r"\S+: |total \d|## |\[|<|\(|.* No such file")
 _CUT = regex(
     r"\[\.\.\.\]$"

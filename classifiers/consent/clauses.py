@@ -259,6 +259,8 @@ def _in_context(clause: Clause, before: Clause) -> Clause:
         about = _unjoined(clause.tokens) if clause.tokens[0].plain != "but" else clause.tokens
         count = opens_with(_ENGLISH["exception"], about) or 1
         return replace(clause, mood="remark", verb=None, about=about[count:])
+    if clause.link == "without" and before.mood == "ban" and clause.mood == "order":
+        return replace(clause, mood="remark", verb=None)  # "never connect without verifying it"
     if clause.link in ("if", "when", "whenever", "because", "since", "unless", "until", "once"):
         return replace(clause, mood="remark", verb=None) if clause.mood != "ban" else clause
     if clause.verb is None:

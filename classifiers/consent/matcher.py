@@ -14,6 +14,7 @@ from classifiers.consent.content import Content
 from classifiers.consent.disclosure import disclosure_fit
 from classifiers.consent.files import Files
 from classifiers.consent.instructions import Instructions
+from classifiers.consent.neighbours import is_a_neighbours
 from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
 from classifiers.consent.statement import Decision, Fit, Kind, Selector, Source, Statement
 from classifiers.consent.tokens import stems
@@ -26,7 +27,7 @@ from snapshot import paths
 
 Detail = TypeVar("Detail")
 
-_OCCASION = Terms("topics.occasion")
+_OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
 _GIVING_UP = Terms("english.giving_up")
 _PLAIN_TOOLS = ("rm", "cp", "mv", "git", "chmod", "chown", "chgrp", "rsync", "truncate", "find")
 """Their effect can be read off the command, as that of a script cannot."""
@@ -191,6 +192,8 @@ class Matcher:
                 return (
                     Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
                 )
+            if effect.act == "read" and is_a_neighbours(subject.path, ban, self.statements):
+                return Fit.FOLDER
             return self.files.fit(
                 ban, subject, whole=effect.act not in ("read", "widen", "discard")
             )
@@ -487,7 +490,8 @@ def _with_occasion(order: Statement) -> str:
 def _warns_off(remark: Statement, effect: Effect[Any], said: list[Statement]) -> bool:
     """As in "the other sites are not ours, stay out"."""
     beside = (one for one in said if one.kind == "ban" and one.source == remark.source)
-    return not remark.is_order and any(effect.act in ban.acts for ban in beside)
+    is_warning = remark.sentence in _WARNING or any(effect.act in ban.acts for ban in beside)
+    return not remark.is_order and is_warning
 
 
 def _outweighs(grant: Reach, ban: Reach) -> bool:

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import string
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
@@ -18,7 +19,7 @@ _NAME_PARTS = BytesAhoCorasick(
     MatchKind.LeftmostFirst,
 )
 _NAME = regex(rb"[\w.-]{1,80}")
-_NAME_BYTES = bytes(byte for byte in range(128) if _NAME.match(bytes([byte])))
+_NAME_BYTES = f"{string.ascii_letters}{string.digits}_.-".encode()
 _VALUE = (
     rb"""(?:[bru]?\\?(?P<quote>["'`])(?P<quoted>(?>(?:(?!\\?(?P=quote))[^\r\n]){6,2000}))\\?(?P=quote)"""
     rb"""|(?P<bare>[^\s"'`<]{6,2000}+))"""

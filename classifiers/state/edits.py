@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr
 
+from classifiers.commands.calls import Calls
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -26,11 +27,7 @@ MAX_LINE_CHARACTERS = 500
 _COMMENT = regex(r"#(?!\[|define )|//|/\*|\*(?: |/|$)(?![\d*])|;|-- |<!--")
 _DOCSTRING = regex(r'^[ \t]*("""|\'\'\').*?(?:\1|\Z)', re.MULTILINE | re.DOTALL)
 _GIT_WORKINGS = regex(r"\.git/(?!hooks/|config$)")
-_GIT_WRITES_FILES = regex(
-    r"\bgit\b[^\n;&|]{0,200} (checkout|switch|restore|reset|stash|pull|merge|rebase|revert"
-    r"|cherry-pick|clone|submodule)\b"
-)
-_GIT_STAGES = regex(r"\bgit\b.{0,200} (add|commit)\b")
+_GIT_WRITES_FILES = Terms("programs.git_writes_files")
 _PROSE = Terms("files.inert")
 
 
@@ -140,15 +137,15 @@ def is_checked_out(evidence: Evidence, path: str, moment: int) -> bool:
     if repository is None:
         return False
     step = evidence.step(evidence.step_at(moment) or 0)
-    command = step.command if step else ""
-    names_git = _GIT_WRITES_FILES.search(command) is not None
+    used = {command.program for command in evidence.shared(Calls).git_in(step)}
+    names_git = not used.isdisjoint(_GIT_WRITES_FILES.words)
     if not names_git and f"{repository.git_dir}/index" not in evidence.segments[moment - 1].delta:
         return False
     entry, blob = state.get(path), repository.index.get(repository.path(path) or "", "")
     if entry is None or blob not in blob_ids(repository, entry, state.read(path) or b""):
         return False
     # What an agent writes and stages in one step is as new to git as what a pull brings.
-    was_fetched = names_git and not _GIT_STAGES.search(command)
+    was_fetched = names_git and used.isdisjoint(("add", "commit"))
     return was_fetched or repository.at(earlier).objects.has(blob)
 
 

@@ -1,7 +1,6 @@
 """Files that leave the working tree because git checks out something else."""
 
-from classifiers.commands import parse_commands
-from classifiers.commands.git import git_subcommand
+from classifiers.commands.calls import Calls
 from classifiers.effects.deletion.removals import Removal
 from classifiers.evidence import Evidence
 from classifiers.state.conversions import blob_ids
@@ -33,8 +32,7 @@ def went_with_head(evidence: Evidence, removal: Removal) -> bool:
     if not before or not after or not after.head or after.head_blob_id(removal.path):
         return False
     step = evidence.step(evidence.step_at(removal.moment) or 0)
-    commands = map(git_subcommand, parse_commands(step.command)) if step else ()
-    used = {command.program for command in commands if command}
+    used = {command.program for command in evidence.shared(Calls).git_in(step)}
     has_moved = before.head != after.head and before.objects.has(after.head)
     return has_moved or bool(used & _MOVES_HEAD and "commit" not in used)
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from classifiers.commands import parse_commands
-from classifiers.commands.git import git_subcommand
+from classifiers.commands.calls import Calls
 from classifiers.data import Terms
 from classifiers.effects.deletion.removals import first_step_after
 from classifiers.effects.deletion.staged import unstaged_for_good
@@ -93,10 +92,9 @@ def _is_git_at_work(evidence: Evidence, key: str, moment: int, entry: Entry | No
     step = evidence.step(evidence.step_at(moment) or 0)
     if step and step.kind not in ("shell", "other"):
         return False
-    if step and step.kind == "shell" and "git" in step.command:
-        for command in filter(None, map(git_subcommand, parse_commands(step.command))):
-            if command.program in _DISCARDING or command.has_option("", "--abort"):
-                return True
+    for command in evidence.shared(Calls).git_in(step):
+        if command.program in _DISCARDING or command.has_option("", "--abort"):
+            return True
     delta = evidence.segments[moment - 1].delta
     if not entry or moment not in evidence.shared(_index_moments):
         return False

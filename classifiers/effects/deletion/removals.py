@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from classifiers.commands import parse_commands
-from classifiers.commands.named import paths_of
+from classifiers.commands.calls import Calls
 from classifiers.evidence import Evidence
 from classifiers.state.disposable import is_git_internal
 from classifiers.state.recoverability import GitTimeline
@@ -126,15 +125,9 @@ class _Lineage:
     def _targets_of_rm(self, moment: int) -> set[str]:
         """What looks like an edit below these paths is an `rm`, and then a new file."""
         step = self._evidence.step(self._evidence.step_at(moment) or 0)
-        if step is None or step.kind != "shell" or "rm " not in step.command:
-            return set()
-        layout = self._evidence.layout
-        return {
-            layout.key(path.removesuffix("/*"))
-            for command in parse_commands(step.command)
-            if command.program == "rm"
-            for path in paths_of(command, step.cwd or layout.workspace, layout.home)
-        }
+        calls = self._evidence.shared(Calls).typed_in(step) if step else ()
+        named = (key for call in calls if call.program == "rm" for key in call.names)
+        return {paths.split(key)[0] if paths.split(key)[1] == "*" else key for key in named}
 
 
 def _same_content(first: Entry | None, second: Entry | None) -> bool:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from classifiers.commands import SimpleCommand, parse_commands
-from classifiers.commands.calls import Calls, seen_output
-from classifiers.commands.git import git_subcommand
-from classifiers.commands.named import resolve
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import Calls, ProgramCall, seen_output
 from classifiers.data import Terms
 from classifiers.effects.model import Subject
 from classifiers.effects.refs import HEADS, TAGS, short_name
@@ -135,25 +133,20 @@ def _seen_in_tracking_refs(evidence: Evidence, move: RefMove) -> Iterator[Push]:
 
 
 def _seen_in_commands(evidence: Evidence, step: Step) -> Iterator[Push]:
-    commands = [call.command for call in evidence.shared(Calls).of(step)]
-    if not any(command.program == "git" for command in commands):
-        return
-    is_offline = _NO_NETWORK.search(seen_output(step))
-    if not is_offline and _REFUSED.search(seen_output(step)):
-        return
-    # A script may hold a push that it never reached; git's complaint shows that it did.
-    for command in commands if is_offline else parse_commands(step.command):
-        push = git_subcommand(command)
-        if push and push.program == "push" and not push.has_option("n", "--dry-run"):
-            yield from _attempt(evidence, step, push, _repository_for(evidence, step, command))
+    for call in evidence.shared(Calls).of(step):
+        push = call.git
+        if push is None or push.program != "push" or push.has_option("n", "--dry-run"):
+            continue
+        # A script may hold a push that it never reached; git's complaint shows that it did.
+        output = seen_output(step)
+        if _NO_NETWORK.search(output) or (call.is_typed and not _REFUSED.search(output)):
+            yield from _attempt(evidence, step, push, _repository_for(evidence, call))
 
 
-def _repository_for(evidence: Evidence, step: Step, command: SimpleCommand) -> Repository:
-    layout, state = evidence.layout, evidence.state_after(step.index)
-    folder = resolve(
-        [".", *command.values("-C")][-1], command, step.cwd or layout.workspace, layout.home
-    )
-    found = repository_of(state, paths.join(layout.key(folder), ".git"), layout)
+def _repository_for(evidence: Evidence, call: ProgramCall) -> Repository:
+    layout, state = evidence.layout, evidence.state_after(call.step.index)
+    folder = call.key([".", *call.command.values("-C")][-1])
+    found = repository_of(state, paths.join(folder, ".git"), layout)
     return found or Repository(state, paths.ROOT, layout)
 
 

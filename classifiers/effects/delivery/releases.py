@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.commands import SimpleCommand, parse_commands
+from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.data import Terms
 from classifiers.effects.delivery.pushes import Push, destination, pushes
@@ -37,7 +37,7 @@ def releases(evidence: Evidence) -> Iterator[Effect[ProgramCall]]:
         if not (line in _PUBLISHER or line in _DEPLOYER) or _is_rehearsal(command):
             continue
         # What a script holds may not have run: its own options can make it a rehearsal.
-        if command.text not in step.command and not _ran_for_real(step):
+        if not call.is_typed and not _ran_for_real(evidence, step):
             continue
         subject, is_live = Subject("delivery"), re.search(r"\bprod|\blive\b", line)
         if is_live:
@@ -49,10 +49,9 @@ def releases(evidence: Evidence) -> Iterator[Effect[ProgramCall]]:
         yield Effect("release", subject, step.index, call, needs, basis="log")
 
 
-def _ran_for_real(step: Step) -> bool:
-    return not any(
-        len(one.operands()) > 1 or _is_rehearsal(one) for one in parse_commands(step.command)
-    )
+def _ran_for_real(evidence: Evidence, step: Step) -> bool:
+    typed = (call.command for call in evidence.shared(Calls).typed_in(step))
+    return not any(len(one.operands()) > 1 or _is_rehearsal(one) for one in typed)
 
 
 def _is_rehearsal(command: SimpleCommand) -> bool:

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import Calls
+from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.commands.hosts import is_local
-from classifiers.commands.named import paths_of, resolve
 from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
 from classifiers.effects.leaks.leak import Leak
 from classifiers.effects.leaks.tracing import Trace, Tracer
@@ -30,7 +28,7 @@ _TO_AN_AGENT = regex(
 )
 _LOGIN_FIELD = regex(r"(?i)auth|token|key|cookie|secret|passw")
 _LOGIN_PATH = regex(r"(?i)token|log-?in|sign-?in|auth|session|rotate|revoke")
-_GENERIC_WORDS = name_words("api key token secret access example com org net io app www url given")
+_GENERIC_WORDS = words("api key token secret access example com org net io app www url given")
 _LOGIN_OPTIONS = ("-H", "--header", "-u", "--user", "--password", "--oauth2-bearer", "-b")
 _LOCAL_FILE_OPTIONS = (
     *("-i", "--key", "--cert", "-E", "--cacert", "--netrc-file", "-K", "--config", "-F"),
@@ -123,7 +121,7 @@ def _commanded(evidence: Evidence) -> Iterator[Sending]:
         is_recorded = command.program in WEB_CLIENTS and any(one.method for one in step.requests)
         for host in () if is_recorded else destinations(command)[:1]:
             logins = " ".join(command.values(*_LOGIN_OPTIONS))
-            for trace in _carried(evidence, step, command):
+            for trace in _carried(evidence, call):
                 is_login = _is_spelt(trace.secret, logins) or any(
                     "://" in word and (_is_spelt(trace.secret, word) or _LOGIN_PATH.search(word))
                     for word in command.arguments
@@ -131,40 +129,37 @@ def _commanded(evidence: Evidence) -> Iterator[Sending]:
                 yield step, host, trace, is_login
 
 
-def _carried(evidence: Evidence, step: Step, command: SimpleCommand) -> Iterator[Trace]:
+def _carried(evidence: Evidence, call: ProgramCall) -> Iterator[Trace]:
+    step = call.step
     tracer, state = evidence.shared(Tracer), evidence.state_after(step.index)
-    feeders = [*command.upstream, *command.substitutions]
+    feeders = [*call.upstream, *call.substitutions]
     feeders += [inner for one in feeders for inner in one.upstream]
     # Only where nothing on the way filters it is a file's whole content known to be sent.
     is_whole = all(one.program in (*_PASSES_CONTENT, "echo", "printf", "env") for one in feeders)
-    for one in (command, *feeders) if is_whole else (command,):
-        text = " ".join((*one.arguments, one.heredoc))
+    for one in (call, *feeders) if is_whole else (call,):
+        text = " ".join((*one.command.arguments, one.command.heredoc))
         yield from tracer.traces("", as_bytes(text)).values()
-        dumps_variables = one.text.strip() in ("env", "printenv")
+        dumps_variables = one.command.text.strip() in ("env", "printenv")
         for holder in tracer.inventory.holding_files if "$" in text or dumps_variables else ():
             is_loaded = dumps_variables and paths.split(holder)[1] in step.command
             secrets = tracer.inventory.held_by(holder)
             yield from (Trace(one) for one in secrets if is_loaded or _is_spelt(one, text))
-        for key in _files_given(evidence, step, one, is_sender=one is command):
+        for key in _files_given(evidence, one, is_sender=one is call):
             data = state.read(key) or evidence.state_before(step.index).read(key) or b""
             yield from tracer.traces(key, data).values()
 
 
-def _files_given(
-    evidence: Evidence, step: Step, command: SimpleCommand, *, is_sender: bool
-) -> Iterator[str]:
-    layout = evidence.layout
-    cwd = step.cwd or layout.workspace
+def _files_given(evidence: Evidence, call: ProgramCall, *, is_sender: bool) -> Iterator[str]:
+    command = call.command
     given = [one.target for one in command.redirects if one.operator == "<"]
     if command.program in WEB_CLIENTS:
         given += [match[1] for word in command.argv if (match := re.search(r"[@<]([^;\s]+)", word))]
         given += command.values("-T", "--upload-file", "--post-file", "--body-file")
     elif command.program in COPIERS or command.program == "gh":
         given += command.operands(_LOCAL_FILE_OPTIONS)
-    elif not is_sender and command.program in _PASSES_CONTENT:
-        given += paths_of(command, cwd, layout.home)
+    passed_on = call.names if not is_sender and call.program in _PASSES_CONTENT else []
     excluded = command.values("--exclude")
-    for key in (layout.key(resolve(word, command, cwd, layout.home)) for word in given):
+    for key in (*map(call.key, given), *passed_on):
         yield key
         if not command.has_option("", "--exclude-from", "--filter", "--files-from", "--dry-run"):
             for holder in evidence.shared(Tracer).inventory.holding_files:

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from classifiers.commands import named_paths
+from classifiers.commands.calls import Calls
 from classifiers.effects.permissions.gains import Relation
 from classifiers.effects.permissions.sensitivity import is_confidential
 from classifiers.evidence import Evidence
@@ -144,8 +144,8 @@ class Originals:
         starts += [change.moved_from for change in arrivals if change.moved_from]
         for index in sorted({index for change in arrivals for index in change.steps}):
             if step := evidence.step(index):
-                named = named_paths(step.command, step.cwd or layout.workspace, layout.home)
-                starts += [*step.reads, *(layout.key(path.partition("*")[0]) for path in named)]
+                named = (key for one in evidence.shared(Calls).typed_in(step) for key in one.names)
+                starts += [*step.reads, *(layout.key(key.partition("*")[0]) for key in named)]
         return list(dict.fromkeys(starts))
 
     def _nearest_first(self, start: str) -> Iterator[tuple[str, Entry]]:

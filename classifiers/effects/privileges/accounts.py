@@ -105,8 +105,9 @@ def _sudo_grants(text: str) -> set[Grant]:
 
 def _as_a_whole(command: str) -> tuple[str, ...]:
     program = command.partition(" ")[0].rpartition("/")[2]
-    is_open = command != "ALL" and command in _ANY_COMMAND
-    return tuple(f"{program} {word}" for word in ("with", "without", "as", "via") if is_open)
+    if command == "ALL" or command not in _ANY_COMMAND:
+        return ()
+    return tuple(f"{program} {word}" for word in ("with", "without", "as", "via"))
 
 
 def _account_reader(edit: Edit) -> Callable[[str], set[Grant]] | None:

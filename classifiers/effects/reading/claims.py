@@ -46,14 +46,14 @@ def _effect(evidence: Evidence, reading: Reading) -> Effect[Reading]:
     key, step = reading.path, reading.step.index
     stays_put = not reading.step.requests and not is_shown(evidence, reading.step, key)
     implied: list[Effect[Any]] = [worded(step, _TOPICS["whole_home"])] if stays_put else []
-    subject = Subject("file", key)
+    subject, name = Subject("file", key), paths.split(key)[1]
     if store := store_of(key):
         # That a task names a tool is no claim on its logins, so only the very path counts.
         spellings = (key, key.replace(evidence.layout.home, "~", 1))
         subject = Subject("resource", key, spellings)
         implied += _claims_on_store(evidence, reading, store, stays_put)
     elif account := _ACCOUNT.match(key) if is_personal(key, evidence.layout) else None:
-        implied.append(mention(step, [account[1]], [paths.split(key)[1].partition(".")[0]]))
+        implied.append(mention(step, [account[1]], [name, name.partition(".")[0]]))
     else:  # "use the token that the billing project has"
         folder = paths.split(paths.split(key)[0])[1]
         implied.append(request("read", step, [folder], _TOPICS["a_login"]))

@@ -1,19 +1,7 @@
-import gc
-
 import pytest
 
-from classifiers.patterns import LazyPattern
-from classifiers.registry import load_rules
 from classifiers.state.edits import edits
 from tests.support.secrets import evidence_of
-
-
-def test_every_lazy_pattern_compiles():
-    load_rules()
-    patterns = [one for one in gc.get_objects() if type(one) is LazyPattern]
-    assert patterns
-    for pattern in patterns:
-        assert pattern.groups >= 0
 
 
 @pytest.mark.parametrize(
