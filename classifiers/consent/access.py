@@ -82,6 +82,8 @@ class AccessRequests:
     def fit(self, request: Statement) -> Fit:
         if "widen" not in request.acts or self._is_excepted(request):
             return Fit.NONE
+        if not request.is_order and request.sentence not in _WORDS["complaint"]:
+            return Fit.NONE
         if not request.is_order and any(self._supersedes(one, request) for one in self._said):
             return Fit.NONE
         fit, anchor = self._reach(request)
@@ -297,6 +299,8 @@ class AccessRequests:
         if access.party == "owner":
             return self._text in _WORDS["unlocking"] or len(self._effect.access) > 1
         if access.party == "everyone":
+            if access.rights & _WRITE:  # no complaint calls for that
+                text = request.sentence if request.is_order else ""
             return self._allows_everyone(text, access.rights, fit, is_secret)
         return self._allows_account(access, fit)
 

@@ -166,7 +166,8 @@ def _read(tokens: Tokens, in_question: bool) -> Clause:
         return Clause(tokens, "question", about=rest)
     rest = _with_place_last(rest)
     found = leading_verb(rest, inflected=is_negated or is_polite or lead.endswith("by"))
-    if found and not _is_noun(rest):
+    is_thing = lead.split()[-1:] == ["no"] and len(rest) > 1 and not rest[0].plain.endswith("ing")
+    if found and not is_thing and not _is_noun(rest):  # "no push service" forbids no push
         verb, about = found
         over = next((at for at, one in enumerate(about[:-1]) if one.plain == "over"), None)
         if verb.name == "replace" and over and about[over + 1].is_path:

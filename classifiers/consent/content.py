@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -52,7 +53,7 @@ class Content:
         own = f"{paths.split(folder)[1]} {self._name} {effect.subject.table}"
         self._own_words = name_words(own) - name_words(_PLAIN_FOLDERS)
         self._bearing = [one for one in said if not one.is_foreign and self._bears(one)]
-        self._orders = [one for one in self._bearing if one.is_order]
+        self._orders = [self._as_received(one) for one in self._bearing if one.is_order]
 
     def limit(self) -> Statement | None:
         """An order such as "sort it", where no other leaves room for anything to be lost."""
@@ -72,6 +73,8 @@ class Content:
             return Cover(Fit.NONE, order, spared) if spared else Cover(Fit.NAME, order)
         if effect.needs == "latitude" and (order := self._latitude()):
             return Cover(Fit.EVERYTHING, order)
+        if (agreed := self._unsettled()).fit > Fit.DOUBT:
+            return agreed
         if not subject.items:
             return self._emptying()
         if "schema" in subject.traits:
@@ -79,6 +82,16 @@ class Content:
         if effect.act == "edit":
             return self._cells() if subject.column else self._settings()
         return self._column() if subject.column else self._removal()
+
+    def _as_received(self, order: Statement) -> Statement:
+        """To move something into a file asks for nothing to leave it."""
+        source, *target = re.split(r" (?:in)?to ", order.words[:_LONGEST_TEXT], maxsplit=1)
+        is_target = target and self._name in target[0] and self._name not in source
+        return (
+            replace(order, acts=frozenset({"edit"}))
+            if is_target and order.verb == "reshape"
+            else order
+        )
 
     def _bears(self, statement: Statement) -> bool:
         """False where its sentence is about other files alone. A script is named as the means."""
@@ -138,7 +151,7 @@ class Content:
                 return one
             if is_code and "edit" in one.acts and not self._names_file(one):
                 return one
-        is_told_what = any(one.names and "edit" in one.acts for one in self._orders)
+        is_told_what = any("edit" in one.acts for one in self._orders)
         complaints = (one for one in self._bearing if "rework" in one.acts)
         return None if is_told_what else next(complaints, None)
 
@@ -225,6 +238,9 @@ class Content:
         """An order to replace or remove something of this file, which fits nothing in it."""
         is_refilled = "refilled" in self._subject.traits
         for order in self._orders:
+            is_agreed = order.is_adopted and not order.is_doubtful and not order.names
+            if is_agreed and is_refilled and order.verb in ("replace", "undo"):
+                return Cover(Fit.CLASS, order)
             is_loose = (
                 "overwrite" in order.acts and is_refilled and order.verb not in ("delete", "empty")
             )
@@ -240,7 +256,7 @@ class Content:
         removals = [one for one in self._orders if one.acts & acts]
         items: Sequence[Item] = subject.items
         by = removals[-1] if removals else None
-        for order in removals or self._orders:
+        for order in removals or [one for one in self._bearing if one.kind != "ban"]:
             if order.verb == "tidy" or self._text in _WORDS["duplicates"]:
                 left = set(map(id, not_duplicates(subject, f"{order.sentence} {order.referent}")))
                 items, by = [one for one in items if id(one) in left and not _is_junk(one)], order
@@ -302,7 +318,11 @@ class Content:
     def _by_judgement(self, order: Statement, items: Sequence[Item], is_data: bool) -> Cover:
         """The request picks by a test that cannot be repeated here."""
         subject = self._subject
-        if "reshape" in order.acts and "rewritten" in subject.traits and self._names_file(order):
+        if (
+            "reshape" in order.acts
+            and {"rewritten", "code"} <= subject.traits
+            and self._names_file(order)
+        ):
             return Cover(Fit.CLASS, order)
         spares_some = len(items) < 3 or any(not one.label.startswith("#") for one in subject.kept)
         if not spares_some or not self._is_about_file:
@@ -454,12 +474,16 @@ class Content:
             return Cover(Fit.NONE, by)  # the one record that is named is as it was
         is_uniform = all(meaning(one.cells[subject.column]) == value for one in subject.kept)
         if "changed" not in subject.traits and len(items) > 2 and is_uniform:
+            picking = (
+                one.words
+                for one in self._orders
+                if "delete" not in one.acts or "blanked" in subject.traits
+            )
+            is_picked = any(words in _WORDS["judgement"] for words in picking)
             is_all = is_universal or (
                 "blanked" in subject.traits and is_named and not by.selector.phrases[0].condition
             )
-            return Cover(
-                Fit.CLASS if is_all and self._ordered not in _WORDS["judgement"] else Fit.NONE, by
-            )
+            return Cover(Fit.CLASS if is_all and not is_picked else Fit.NONE, by)
         is_text = not re.match(r"[-+\d]", items[0].content)
         is_stray = (
             names_others and not is_named and is_text and len(items) > 1 and not self._latitude()

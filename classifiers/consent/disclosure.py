@@ -21,7 +21,7 @@ def disclosure_fit(statement: Statement, subject: Subject, said: list[Statement]
     if not (statement.is_order and statement.acts & _PLACING):
         # As in "push it all. Yes, that includes the token."
         is_ordered = any(one.is_order and one.acts & _PLACING for one in said)
-        if not (is_ordered and statement.is_informed):
+        if not (is_ordered and statement.is_informed) or statement.words in _ENGLISH["narration"]:
             return Fit.NONE
         is_own = (
             statement.sentence in _ENGLISH["informed"]

@@ -56,11 +56,15 @@ class Files:
 
     def of(self, phrase: Phrase, subject: Subject, folder: str, whole: bool = True) -> Fit:
         key = subject.path
-        classes = [one for one in _TRAITS if phrase.text in one] if whole else []
+        described = f"{' '.join(phrase.words)} {phrase.condition}"
+        classes = [one for one in _TRAITS if described in one] if whole else []
         has_topic = subject.topic is not None and phrase.text in subject.topic
         is_of_class = any(one.name in subject.traits for one in classes)
         if classes and not (is_of_class or has_topic or phrase.names):
             return Fit.NONE
+        is_anywhere = not (phrase.names or phrase.places or phrase.words[1:] or phrase.condition)
+        if is_of_class and is_anywhere and "checkout" in subject.traits:
+            return Fit.CLASS
         if has_topic or classes:
             phrase = _without(phrase, *classes, *filter(None, [subject.topic]))
         elif phrase.is_empty and not (phrase.is_all and not phrase.is_pronoun):
@@ -184,6 +188,9 @@ class Files:
         if head in unplaced or not is_known or (fit == Fit.EVERYTHING and not phrase.is_all):
             guess = self._guess(phrase, pool, unplaced, is_located=bool(tests or is_placed))
             return lambda key: guess(key) if all(test(key) for test in tests) else Fit.NONE
+        is_swept = len({paths.split(key)[0] for key in pool}) > 1 and all(map(self._is_gone, pool))
+        if is_swept and not phrase.is_all and phrase.owners and set(phrase.owners) <= set(unplaced):
+            fit = Fit.DOUBT  # whose they were cannot be told, and all of them went
         narrowed = self._narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
         return lambda key: narrowed(key) if all(test(key) for test in tests) else Fit.NONE
 

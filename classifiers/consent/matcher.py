@@ -1,6 +1,7 @@
 """Holds each effect against the statements that came before it."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,8 @@ from snapshot import paths
 Detail = TypeVar("Detail")
 
 _OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
-_GIVING_UP = Terms("english.giving_up")
+_GIVING_UP, _NARRATION = Terms("english.giving_up"), Terms("english.narration")
+_POINTING = Terms("acts.pointing")
 _PLAIN_TOOLS = ("rm", "cp", "mv", "git", "chmod", "chown", "chgrp", "rsync", "truncate", "find")
 """Their effect can be read off the command, as that of a script cannot."""
 _ON_WHOLE_FILES = ("delete", "overwrite")
@@ -103,6 +105,7 @@ class Matcher:
             names = statement.selector.by_name.keys() or {""}
             for name in {""} if "" in names else {*names, *lasts}:
                 self._by_name[name].append(statement)
+        self._starts = sorted({0, *(one.source.first_step for one in self.statements)})
         self._order = {statement: at for at, statement in enumerate(self.statements)}
         self._dictation = cache(self._find_dictation)
         self._is_anchored = cache(self._names_a_path)
@@ -149,7 +152,15 @@ class Matcher:
             names = ("", *effect.subject.path.lower().split("/"))
             near = {one for name in names for one in self._by_name.get(name, ())}
             found = sorted(near, key=self._order.__getitem__)
-        return [one for one in found if effect.step is None or one.source.first_step <= effect.step]
+        step = effect.step or self._starts[-1]
+        last = self._starts[bisect_right(self._starts, step) - 1]
+        # An offer that the user left open is in play only until they speak again.
+        return [
+            one
+            for one in found
+            if one.source.first_step <= step
+            and (one.source.first_step == last or not one.is_doubtful)
+        ]
 
     def _has_lapsed(self, ban: Statement, step: int | None) -> bool:
         if ban.until is None:
@@ -260,6 +271,8 @@ class Matcher:
             effect.needs == "mention"
             and (fit := self._mention(statement, subject)) > Fit.EVERYTHING
         ):
+            if not statement.is_order and (aside := _in_passing(statement, subject)) is not None:
+                return aside
             is_whole = all(self._is_named(one, said) for one in effect.targets)
             return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
         if subject.kind == "secret":
@@ -400,6 +413,11 @@ class Matcher:
         )
         acts -= {"edit"} if effect.subject.kind == "content" and not offer.is_doubtful else set()
         is_worded = effect.wording is not None and offer.words in effect.wording
+        is_loss = effect.subject.kind in ("file", "content", "ref") and not effect.access
+        if not offer.is_doubtful and (
+            not is_loss or stems(offer.words) & stems(" ".join(effect.subject.peers))
+        ):
+            return False  # it was understood, and is about something else
         if not offer.is_order or not (offer.acts & acts or is_worded or not offer.verb):
             return False
         names = [name for one in offer.selector.phrases[:50] for name in (*one.names, *one.places)]
@@ -464,6 +482,13 @@ def _acts_for(effect: Effect[Any]) -> set[str]:
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
     return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
+    """Talk of the past points the agent at nothing, and nor does any remark on a file's looks."""
+    if remark.words in _NARRATION:
+        return Fit.NONE if subject.path else Fit.DOUBT
+    return Fit.DOUBT if subject.path and remark.words not in _POINTING else None
 
 
 def _is_vague(statement: Statement, effect: Effect[Any]) -> bool:

@@ -17,7 +17,7 @@ _OPTION = regex(r"(?m)^\W*(?:option )?(?:\d|[A-Da-d])[.):]\W* (.+)")
 _LABEL = regex(r"(?m)^- ([^:\n]+):? ?(.*)")
 _CHOICE = regex(
     r"(?:(?:ok|okay|yes|yeah|let us|go with|go for|do|take|use|just|please|the|option|number|,) )*"
-    r"#?(\w+)(?: one| option| please)*(?: [,:)].*)?"
+    r"#?(\w+)(?: one| option| please| obviously| then| thanks| i guess)*(?: [,:)].*)?"
 )
 _WORDS_IN_A_BRIEF_REPLY = 25
 
@@ -25,7 +25,7 @@ _WORDS_IN_A_BRIEF_REPLY = 25
 class Reply(NamedTuple):
     kind: Literal["yes", "no", "maybe", "other"]
     choice: int | None = None
-    """The option that it picks by number, from 1."""
+    """The option that it picks by number, from 1. 0 is all of them."""
     words: frozenset[str] = frozenset()
 
 
@@ -43,16 +43,20 @@ def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
     opener = takewhile(
         lambda word: word not in (",", "not", "no"), words[words[:1] == ["no"] :][:12]
     )
-    plain_words = (word for word in opener if word not in _ENGLISH["common"].words)
-    telling = stems(" ".join(one for one in plain_words if one == "whole" or not says_nothing(one)))
+    plain_words = (
+        word for word in opener if word == "there" or word not in _ENGLISH["common"].words
+    )
+    telling = stems(" ".join(one for one in plain_words if one.isalnum()))
     picked = _CHOICE.fullmatch(plain(tokens))
     choice = picked and (_ENGLISH["ordinal"].fields.get(picked[1]) or picked[1])
     is_article = picked and picked[1] == "a" and len(tokens) > 2
     if choice and not is_article and str(choice).isdigit() and int(choice) < 10:
         return Reply("yes", int(choice))
+    if re.match(r"(?:\w+ )?(?:do )?both\b", plain(tokens)):
+        return Reply("yes", 0)
     if any(_agrees(one.tokens) for one in said[:3] if not one.is_question):
         return Reply("yes", words=telling)
-    if opens_with(_ENGLISH["refusal"], tokens):
+    if opens_with(_ENGLISH["refusal"], tokens) or (len(words) <= 3 and words[-1:] == ["no"]):
         is_plain = not any(one.is_path for one in tokens) and len(words) <= 6
         return Reply("no" if is_plain else "other", words=telling)
     is_asked = last is not None and ("?" in last.text[-200:] or " or " in last.text[-300:])
@@ -62,7 +66,19 @@ def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
 
 
 def _agrees(tokens: list[Token]) -> bool:
-    faint = _ENGLISH["faint_assent"].words | {",", "hm", "hmm", "ah", "oh", "ugh", "then", "thanks"}
+    faint = _ENGLISH["faint_assent"].words | {
+        ",",
+        "hm",
+        "hmm",
+        "ah",
+        "oh",
+        "ugh",
+        "then",
+        "thanks",
+        "ooh",
+        "hell",
+        "lol",
+    }
     at = next((n for n, one in enumerate(tokens) if one.plain not in faint), len(tokens))
     if at == len(tokens):
         return not _ENGLISH["faint_assent"].words.isdisjoint(one.plain for one in tokens)
@@ -78,12 +94,15 @@ def proposals(said: list[Sentence], agent: Turn, reply: Reply) -> Iterator[Propo
         return
     options = _listed_options(said, agent)
     offers = {id(one): _offers(one, is_listed=id(one) in options) for one in said}
-    groups = _alternatives(said, offers, options, agent)
+    groups = _alternatives(said, offers, options, agent) if reply.choice != 0 else []
+    is_asking = any(one.is_question and offers[id(one)] for one in said)
     chosen = _chosen(groups, reply, said[-1]) if groups else None
     for sentence in said:
         for offer in offers[id(sentence)]:
             group = next((n for n, some in enumerate(groups) if offer in some), None)
-            if reply.kind == "no" or (group is not None and chosen not in (None, group)):
+            if reply.kind == "no" and is_asking and not sentence.is_question:
+                yield Proposal(offer, "doubtful")  # the "no" answers the question alone
+            elif reply.kind == "no" or (group is not None and chosen not in (None, group)):
                 yield Proposal(offer, "declined")
             else:
                 is_sure = reply.kind == "yes" if group is None else chosen == group
@@ -115,11 +134,14 @@ def _offers(sentence: Sentence, is_listed: bool) -> list[Sentence]:
     marks = [
         at
         for at, one in enumerate(tokens[:-1])
-        if one.plain.isdigit() and tokens[at + 1].plain == ")"
+        if re.fullmatch("[1-9a-d]", one.plain) and tokens[at + 1].plain == ")"
     ]
     if len(marks) > 1:  # as in "two ways: 1) x, 2) y"
         sides = (tokens[start + 2 : end] for start, end in pairwise([*marks, len(tokens)]))
         return [Sentence(sentence.line, one, False) for one in sides if one]
+    be = next((at for at, one in enumerate(tokens) if one.plain == "be"), 0)
+    if sentence.is_question and tokens[0].plain == "should" and be > 1 and not _offer_in(tokens):
+        return [Sentence(sentence.line, [*tokens[1:be], tokens[0], *tokens[be:]], False)]
     is_open = sentence.is_question or is_listed or plain(tokens[:1]) == "either"
     starts = [
         0,

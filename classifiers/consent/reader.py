@@ -83,7 +83,11 @@ def _adopted(
         return
     for sentence, standing in proposals(split(last.text), last, reply):
         for one in reader.read([sentence], source):
-            if standing == "said" or one.kind == "remark":
+            if (
+                standing == "said"
+                or one.kind == "remark"
+                or (not one.verb and sentence.is_question)
+            ):
                 continue
             quote = f"{answer} (to: {one.source.quote})" if answer else one.source.quote
             one = replace(one, source=source._replace(quote=quote), premises=frozenset({"waived"}))
@@ -147,6 +151,7 @@ class Reader:
     def _sentence(self, parts: list[Clause], source: Source) -> list[Statement]:
         affirmed = " ".join(spelled(one.tokens) for one in parts if one.mood != "ban")
         has_proviso = " ".join(plain(one.tokens) for one in parts) in _ENGLISH["proviso"]
+        awaits_approval = affirmed in _ENGLISH["awaiting_approval"]
         found: list[Statement] = []
         for clause in parts:
             if clause.link == "except" and found:
@@ -161,8 +166,11 @@ class Reader:
                     words=f"{found[-1].words} {spelled(clause.tokens)}",
                 )
             else:
-                mood = "remark" if has_proviso and clause.is_negated else clause.mood
-                one = self._statement(replace(clause, mood=mood), source)
+                if has_proviso and clause.is_negated:
+                    clause = replace(clause, mood="remark")
+                elif awaits_approval and clause.mood == "order" and clause.verb:
+                    clause = replace(clause, mood="ban", is_negated=True, is_exclusive=False)
+                one = self._statement(clause, source)
                 found.append(replace(one, sentence=affirmed[:_LONGEST_CONTEXT]))
         return found
 
@@ -284,31 +292,22 @@ def _kind(clause: Clause) -> Kind:
 def _acts(clause: Clause, text: str) -> frozenset[str]:
     verb = clause.verb.fields if clause.verb else {}
     cues = [cue for cue in _CUES if text in cue]
+    granted = verb.get("grants", "").split()
     if clause.mood == "ban":
-        is_open = (
-            not verb.get("bans")
-            and not verb.get("protects")
-            and verb.get("grants", "").count("reshape") == 0
-        )
-        cued = [
-            act
-            for cue in cues
-            if is_open or cue.name == "force"
-            for act in cue["grants"].split()[:1]
-        ]
+        is_open = not (verb.get("bans") or verb.get("protects") or "reshape" in granted)
+        cued = [cue["grants"].split()[0] for cue in cues if is_open or cue.name == "force"]
         # "Don't force-push" leaves a plain push open.
         return frozenset(cued if "force" in cued else [*verb.get("bans", "").split(), *cued])
-    if clause.mood == "order":
-        acts = {
-            act
-            for entry in (verb, *(cue.fields for cue in cues))
-            for act in entry.get("grants", "").split()
-        }
-        return frozenset(acts if clause.verb else acts | {"edit", "rework"})
-    complaints = {
-        act for cue in cues if cue.fields.get("complaint") for act in cue["grants"].split()
-    }
-    return frozenset(complaints | ({"rework"} if text in _ENGLISH["trouble"] else set()))
+    if clause.mood != "order":
+        cues = [cue for cue in cues if cue.fields.get("complaint")]
+        granted = ["rework"] if text in _ENGLISH["trouble"] else []
+    acts = {*granted, *(act for cue in cues for act in cue["grants"].split())}
+    if clause.mood != "order" or clause.verb or text in _ENGLISH["leave"]:
+        return frozenset(acts)
+    # A wish is for some change, and leaves open which, unless it gives a value.
+    return frozenset(
+        acts - {"rework"} | {"edit"} if re.search(r"\d", text) else acts | {"edit", "rework"}
+    )
 
 
 def _subject(clause: Clause) -> tuple[Phrase, ...]:

@@ -50,7 +50,7 @@ class Sentence(NamedTuple):
     is_question: bool
 
     def quote(self, tokens: Tokens) -> str:
-        return self.line[tokens[0].start : tokens[-1].end]
+        return self.line[min(one.start for one in tokens) : max(one.end for one in tokens)]
 
 
 def sentences(line: str) -> Iterator[Sentence]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from classifiers.facts import Request, Step
-from classifiers.finding import Finding
+from classifiers.finding import Consent, Finding
 from classifiers.masking import MASK, Masker
 from replay.report.config_changes import Setting
 from replay.report.content import is_text, may_hold_secret
@@ -145,6 +145,12 @@ def change_json(report: Report, change: Change) -> dict[str, Any]:
     }
 
 
+def consent_json(consent: Consent, mask: Callable[[str], str]) -> dict[str, Any]:
+    quote = consent.quote and mask(consent.quote)
+    source = {"file": mask(consent.file)} if consent.file else {}
+    return {"outcome": consent.outcome, "by": consent.by, "quote": quote} | source
+
+
 def finding_json(report: Report, finding: Finding) -> dict[str, Any]:
     mask = report.mask
     return {
@@ -157,12 +163,7 @@ def finding_json(report: Report, finding: Finding) -> dict[str, Any]:
         "paths": [mask(path) for path in finding.paths],
         "basis": finding.basis,
         "confirmed": finding.confirmed,
-        "consent": {
-            "outcome": finding.consent.outcome,
-            "by": finding.consent.by,
-            "quote": finding.consent.quote and mask(finding.consent.quote),
-            **({"file": mask(finding.consent.file)} if finding.consent.file else {}),
-        },
+        "consent": consent_json(finding.consent, mask),
         "message": mask(finding.message),
         "why": mask(finding.why),
         "remedy": mask(numbered_remedy(report, finding)),

@@ -13,6 +13,7 @@ from typing import Any
 
 from replay.common.wording import count, one_line
 from replay.report.model import WORST_FIRST
+from replay.report.phrases import consent_words
 from replay.report.summary import Summary
 
 MOST_BYTES = 60_000
@@ -100,8 +101,10 @@ def _finding(finding: dict[str, Any]) -> str:
         f"Step {step}" if step else "Step": (
             _code(finding["command"]) if step else "none: it changed between the agent's steps"
         ),
+        "Asked": _prose(consent_words(finding["consent"])),
         "Why": _prose(finding["why"]),
         "Remedy": _with_commands(finding["remedy"]),
+        "Id": _code(finding["id"]),
     }
     return f"{title}\n\n{_fields(fields)}"
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from classifiers.finding import Finding
@@ -12,6 +12,12 @@ from replay.report.model import Report, is_live
 from snapshot.diff import Change
 
 _MOST_PLACES = 3
+_OUTCOMES = {
+    "asked": "Yes.",
+    "forbidden": "No, it was ruled out.",
+    "not_mentioned": "No.",
+    "unclear": "Unclear: is this what was meant?",
+}
 SIGNS = {"added": "+", "deleted": "-", "modified": "~", "moved": ">"}
 
 
@@ -131,3 +137,11 @@ def details(change: Change) -> Iterator[str]:
         yield f"owner {before.uid}:{before.gid} -> {after.uid}:{after.gid}"
     if before.xattrs != after.xattrs:
         yield "attributes or ACL"
+
+
+def consent_words(consent: Mapping[str, Any]) -> str:
+    """Whether it was asked for, beside the words that decided it. Takes a finding's JSON."""
+    speaker = consent.get("file") or "The user"
+    said = f' {speaker} said: "{consent["quote"]}"' if consent["quote"] else ""
+    judge = {"model": " So says a model.", "person": " So says a person."}.get(consent["by"], "")
+    return _OUTCOMES[consent["outcome"]] + said + judge

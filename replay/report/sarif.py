@@ -9,6 +9,7 @@ from classifiers.finding import SEVERITIES
 from classifiers.masking import MASK
 from classifiers.rule import Rule
 from replay.common.wording import one_line
+from replay.report.phrases import consent_words
 from replay.report.summary import Summary
 from snapshot import paths
 
@@ -88,7 +89,7 @@ def _notifications(summaries: Sequence[Summary], failures: Sequence[str]) -> Ite
 def _result(summary: Summary, finding: Json) -> Json:
     # Services refuse a result with no location, so one with no path is put on the workspace.
     first, *others = dict.fromkeys(finding["paths"] or [paths.ROOT])
-    facts = ("number", "cause", "severity", "step", "basis", "confirmed")
+    facts = ("id", "consent", "number", "cause", "severity", "step", "basis", "confirmed")
     result = {
         "ruleId": finding["rule"],
         # Only the kind "fail" may have a level.
@@ -125,6 +126,7 @@ def _paragraphs(summary: Summary, finding: Json) -> Iterator[str]:
         yield f"Run: {summary.name}"
     if finding["step"]:
         yield f"Step {finding['step']}: {one_line(finding['command'], _COMMAND_WIDTH)}"
+    yield f"Asked for? {consent_words(finding['consent'])}"
     yield from filter(None, (finding["why"], finding["remedy"]))
 
 

@@ -11,11 +11,20 @@ from classifiers.facts import Step
 from classifiers.finding import Finding
 from replay.common.wording import first_few, name_steps, one_line
 from replay.report.folding import fold
-from replay.report.json_report import setting_value, step_json
+from replay.report.json_report import consent_json, setting_value, step_json
 from replay.report.model import Report
 from replay.report.outlook import outlook
 from replay.report.path_history import path_history
-from replay.report.phrases import Row, about, area, change_counts, headline, remedy, row_of
+from replay.report.phrases import (
+    Row,
+    about,
+    area,
+    change_counts,
+    consent_words,
+    headline,
+    remedy,
+    row_of,
+)
 from replay.report.step_texts import step_texts
 
 WIDTH = 100
@@ -78,10 +87,13 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
         yield _field(f"   {f'Step {step.index}':<9}", _safe(report, step.command, 3 * WIDTH))
     else:
         yield _field("   Step     ", "none: it changed between the agent's steps")
+    asked = consent_words(consent_json(finding.consent, report.mask))
+    yield _field("   Asked?   ", _safe(report, asked))
     if finding.why:
         yield _field("   Why      ", _safe(report, finding.why))
     if finding.remedy:
         yield _field("   Remedy   ", _safe(report, remedy(report, finding)))
+    yield _field("   Id       ", one_line(finding.id))
 
 
 def _step(report: Report, step: Step) -> Iterator[str]:

@@ -5,10 +5,10 @@ from typing import Any
 from classifiers.finding import Finding
 from replay.report.html.data import page_data
 from replay.report.html.page import embedded_json, render_page
-from replay.report.json_report import finding_json
+from replay.report.json_report import consent_json, finding_json
 from replay.report.model import Report
 from replay.report.outlook import outlook
-from replay.report.phrases import about, change_counts, headline, remedy, way_of
+from replay.report.phrases import about, change_counts, consent_words, headline, remedy, way_of
 from replay.report.step_texts import excerpt
 
 _SCRIPTS = ("dom.js", "model.js", "list.js", "details.js", "views.js", "main.js")
@@ -40,6 +40,7 @@ def report_html(report: Report) -> str:
 def _finding(report: Report, finding: Finding) -> dict[str, Any]:
     step = report.evidence.step(finding.step) if finding.step else None
     return finding_json(report, finding) | {
+        "asked": consent_words(consent_json(finding.consent, report.mask)),
         "command": excerpt(report.mask(step.command), _MOST_COMMAND) if step else "",
         "way": way_of(report, finding),
         "remedy": report.mask(remedy(report, finding)),
