@@ -30,10 +30,6 @@ def is_local(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def is_below(host: str, domains: tuple[str, ...]) -> bool:
-    return any(host == domain or host.endswith("." + domain) for domain in domains)
-
-
 def is_public_registry(host: str) -> bool:
     return host in _REGISTRY
 
