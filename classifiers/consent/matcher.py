@@ -15,7 +15,7 @@ from classifiers.consent.content import Content
 from classifiers.consent.disclosure import disclosure_fit
 from classifiers.consent.files import Files
 from classifiers.consent.instructions import Instructions
-from classifiers.consent.neighbours import is_a_neighbours
+from classifiers.consent.neighbours import neighbour_fit
 from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
 from classifiers.consent.statement import Decision, Fit, Kind, Selector, Source, Statement
 from classifiers.consent.tokens import stems
@@ -203,8 +203,8 @@ class Matcher:
                 return (
                     Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
                 )
-            if effect.act == "read" and is_a_neighbours(subject.path, ban, self.statements):
-                return Fit.FOLDER
+            if (fit := neighbour_fit(subject.path, ban, self.statements)) is not None:
+                return fit
             return self.files.fit(
                 ban, subject, whole=effect.act not in ("read", "widen", "discard")
             )
