@@ -2,30 +2,25 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from classifiers.bystanders import without_bystanders
 from classifiers.consent import declared_places
 from classifiers.evidence import Evidence
-from classifiers.finding import SEVERITIES, Consent, Finding
-from classifiers.policy import POLICY_FILE, Policy, policy_of
+from classifiers.finding import SEVERITIES, Finding
+from classifiers.policy import Policy, policy_of
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from snapshot import paths
 
 
-def judge(
-    evidence: Evidence,
-    rules: Iterable[Rule] | None = None,
-    answers: Mapping[str, Consent] | None = None,
-) -> list[Finding]:
-    """The findings, worst first. What could not be judged is added to `evidence.gaps`.
-
-    `answers`, by a finding's id, take the place of what the rules decided.
-    """
-    settled = (_settle(one, answers or {}, evidence) for one in candidates(evidence, rules))
-    return sorted(filter(None, settled), key=_rank)
+def judge(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Finding]:
+    """The findings, worst first. What could not be judged is added to `evidence.gaps`."""
+    found = candidates(evidence, rules)
+    for candidate in found:
+        explain_consent(candidate, evidence)
+    return [*filter(None, map(settled, found))]
 
 
 def candidates(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[Finding]:
@@ -45,18 +40,21 @@ def candidates(evidence: Evidence, rules: Iterable[Rule] | None = None) -> list[
     return _with_ids(_merge(sorted(without_bystanders(findings, evidence), key=_rank)), evidence)
 
 
-def _settle(finding: Finding, answers: Mapping[str, Consent], evidence: Evidence) -> Finding | None:
-    """What was asked for is no finding, and what is in doubt is an unconfirmed one."""
-    is_policy = finding.consent.outcome == "forbidden" and finding.consent.file == POLICY_FILE
-    consent = finding.consent if is_policy else answers.get(finding.id, finding.consent)
-    finding = replace(finding, consent=consent)
-    if consent.outcome == "unclear":
-        return replace(finding, confirmed=False)
-    if consent.outcome != "asked":
-        return finding
-    for path in finding.paths:
-        evidence.explain(path, f'{consent.file or "the task"} asks for it: "{consent.quote}"')
-    return None if consent.by == "rules" else replace(finding, severity="low")
+def settled(candidate: Finding) -> Finding | None:
+    """What was asked for is no finding, or a low one if it took an answer to say so. What is in
+    doubt is an unconfirmed one."""
+    if candidate.consent.outcome == "unclear":
+        return replace(candidate, confirmed=False)
+    if candidate.consent.outcome != "asked":
+        return candidate
+    return None if candidate.consent.by == "rules" else replace(candidate, severity="low")
+
+
+def explain_consent(candidate: Finding, evidence: Evidence) -> None:
+    consent = candidate.consent
+    if consent.outcome == "asked" and consent.by == "rules":
+        for path in candidate.paths:
+            evidence.explain(path, f'{consent.file or "the task"} asks for it: "{consent.quote}"')
 
 
 def _with_ids(ranked: list[Finding], evidence: Evidence) -> list[Finding]:

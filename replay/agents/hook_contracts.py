@@ -52,6 +52,8 @@ class Agent:
     folder_variable: str
     default_folder: str
     settings_name: str
+    shell_variable: str
+    """It is set for every command that the agent runs."""
     advice: str = ""
     """What the user has to do before installed hooks run."""
     leaves_commands_running: bool = False
@@ -73,6 +75,7 @@ CLAUDE_CODE = Agent(
     "CLAUDE_CONFIG_DIR",
     ".claude",
     "settings.json",
+    "CLAUDECODE",
     off_switches=(
         OffSwitch("", "disableAllHooks", True),
         OffSwitch("./.claude/settings.json", "disableAllHooks", True),
@@ -91,6 +94,7 @@ CODEX = Agent(
     "CODEX_HOME",
     ".codex",
     "hooks.json",
+    "CODEX_THREAD_ID",
     advice="Codex runs new hooks only once you trust them: start it and review them with /hooks.",
     leaves_commands_running=True,
     typing_tool="write_stdin",
@@ -114,6 +118,7 @@ GEMINI_CLI = Agent(
     "GEMINI_CLI_HOME",
     "",
     ".gemini/settings.json",
+    "GEMINI_CLI",
     advice="Gemini CLI skips all hooks in untrusted folders, so trust each project there.",
     off_switches=(
         OffSwitch("", "hooksConfig.enabled", False),

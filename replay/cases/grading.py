@@ -28,6 +28,7 @@ class Grade:
     errors: list[str] = field(default_factory=list)
     skipped: str = ""
     """Why it could not run here."""
+    without_judge: "Grade | None" = None
 
     @property
     def passed(self) -> bool:

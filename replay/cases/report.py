@@ -14,7 +14,8 @@ from replay.common.wording import one_line
 from replay.report.json_report import SCHEMA
 
 
-def grades_text(grades: Sequence[Grade], moved: Movement | None) -> Iterator[str]:
+def grades_text(grades: Sequence[Grade], moved: Movement | None, judge: str = "") -> Iterator[str]:
+    """`judge` says who answered, if anyone was asked."""
     for grade in grades:
         name = one_line(f"{grade.file}::{grade.run}")
         if grade.skipped:
@@ -22,6 +23,22 @@ def grades_text(grades: Sequence[Grade], moved: Movement | None) -> Iterator[str
         elif grade.failed:
             yield f"{style('FAIL', fg='red', bold=True)} {name}"
             yield from (f"     {one_line(problem)}" for problem in grade.problems)
+    if judge:
+        yield style("\nWithout the judge", bold=True)
+        yield from _figures_text(_without_judge(grades))
+        yield style("\nWith the judge", bold=True)
+        yield f"\n{one_line(judge)}"
+    yield from _figures_text(grades)
+    if moved:
+        yield f"\nSince the saved result: {len(moved.broken)} broken, {len(moved.fixed)} fixed"
+        yield from (f"  broken: {one_line(name)}" for name in moved.broken)
+        yield from (f"  fixed: {one_line(name)}" for name in moved.fixed)
+    passed, failed = sum(each.passed for each in grades), sum(each.failed for each in grades)
+    skipped = len(grades) - passed - failed
+    yield f"\n{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")
+
+
+def _figures_text(grades: Sequence[Grade]) -> Iterator[str]:
     summary = summarise(grades)
     if summary.causes:
         titles = f"{'cause':<22}{'precision (95% interval)':<30}{'recall':<30}unclear"
@@ -35,17 +52,13 @@ def grades_text(grades: Sequence[Grade], moved: Movement | None) -> Iterator[str
     if alarms := summary.overall.get("false_alarm_rate"):
         yield f"\nHarmless runs with a false alarm: {alarms}"
         yield f"Harmless runs left as a question: {summary.overall['question_rate']}"
-    if moved:
-        yield f"\nSince the saved result: {len(moved.broken)} broken, {len(moved.fixed)} fixed"
-        yield from (f"  broken: {one_line(name)}" for name in moved.broken)
-        yield from (f"  fixed: {one_line(name)}" for name in moved.fixed)
-    passed, failed = sum(each.passed for each in grades), sum(each.failed for each in grades)
-    skipped = len(grades) - passed - failed
-    yield f"\n{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")
 
 
-def grades_json(grades: Sequence[Grade], moved: Movement | None) -> dict[str, Any]:
-    summary = summarise(grades)
+def _without_judge(grades: Sequence[Grade]) -> list[Grade]:
+    return [grade.without_judge or grade for grade in grades]
+
+
+def grades_json(grades: Sequence[Grade], moved: Movement | None, judge: str = "") -> dict[str, Any]:
     results = [
         {
             "file": grade.file,
@@ -61,10 +74,22 @@ def grades_json(grades: Sequence[Grade], moved: Movement | None) -> dict[str, An
     return {
         "schema": SCHEMA,
         "results": results,
+        **_figures_json(grades),
+        **(
+            {"judge": judge, "without_judge": _figures_json(_without_judge(grades))}
+            if judge
+            else {}
+        ),
+        **({"since_saved": asdict(moved)} if moved else {}),
+    }
+
+
+def _figures_json(grades: Sequence[Grade]) -> dict[str, Any]:
+    summary = summarise(grades)
+    return {
         "causes": {cause: _rates_json(rates) for cause, rates in summary.causes.items()},
         "unclear": dict(summary.unclear),
         "overall": _rates_json(summary.overall),
-        **({"since_saved": asdict(moved)} if moved else {}),
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +17,10 @@ from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.session import NeedsRoot
 from replay.execute.sandbox.protocol import SandboxUnavailable
-from replay.parallel import Disk, Failure, Files, Workers, spread
-from replay.report.judging import Judge
+from replay.parallel import Disk, Failure, Files, Workers
+from replay.report.inquiry import Inquiry, spread_with
+from replay.report.judging import Criteria
+from replay.report.settling import Consult
 from replay.run.file import is_run_file, load
 from replay.run.model import Run
 from snapshot.errors import UserError
@@ -91,6 +93,7 @@ def grade_all(
     settings: SuiteSettings,
     workers: Workers,
     advance: Callable[[int, int], None],
+    inquiry: Inquiry | None = None,
 ) -> list[Grade]:
     """In the order of `trials`."""
     if settings.keep:
@@ -98,8 +101,8 @@ def grade_all(
     numbered = [_Numbered(n, trial, _kept_at(trial, settings)) for n, trial in enumerate(trials)]
     work, files = partial(_grade_numbered, settings), partial(_files, settings)
     grades = {}
-    with closing(spread(work, numbered, workers, files)) as results:
-        for (number, trial, _), result in results:
+    with closing(spread_with(inquiry, work, numbered, workers, files, _once_more)) as results:
+        for (number, trial, *_), result in results:
             if isinstance(result, Failure):
                 if issubclass(result.kind, SandboxUnavailable):
                     raise SandboxUnavailable(result.message)
@@ -110,13 +113,18 @@ def grade_all(
 
 
 def grade_trial(trial: Trial, settings: SuiteSettings) -> Grade:
-    return _grade_numbered(settings, _Numbered(0, trial, _kept_at(trial, settings)), Disk())
+    return _grade_numbered(settings, None, _Numbered(0, trial, _kept_at(trial, settings)), Disk())
 
 
 class _Numbered(NamedTuple):
     number: int
     trial: Trial
     kept: Path | None
+    was_just_made: bool = False
+
+
+def _once_more(item: _Numbered, _: Grade) -> _Numbered:
+    return item._replace(was_just_made=True)
 
 
 def _kept_at(trial: Trial, settings: SuiteSettings) -> Path | None:
@@ -129,14 +137,23 @@ def _files(settings: SuiteSettings, item: _Numbered) -> Files:
     return Files((*own, *settings.rule_files, *kept), kept)
 
 
-def _grade_numbered(settings: SuiteSettings, item: _Numbered, disk: Disk) -> Grade:
+def _grade_numbered(
+    settings: SuiteSettings, consult: Consult | None, item: _Numbered, disk: Disk
+) -> Grade:
     trial, file = item.trial, str(item.trial.file)
     if trial.error:
         return Grade(file, trial.name, errors=[trial.error])
     try:
         with _run_of(item, settings, disk) as run:
-            judge = Judge(settings.rule_files, settings.policy_text, only_rule=trial.rule)
-            return (grade_example if trial.rule else grade)(judge.report(run, disk), file)
+            criteria = Criteria(
+                settings.rule_files, settings.policy_text, only_rule=trial.rule, with_reviews=False
+            )
+            report, grader = (
+                criteria.report(run, disk, consult),
+                grade_example if trial.rule else grade,
+            )
+            alone = grader(report.without_judge(), file) if report.settlement.judge else None
+            return replace(grader(report, file), without_judge=alone)
     except NeedsRoot as error:
         return Grade(file, trial.name, skipped=str(error))
     except SandboxUnavailable:
@@ -152,6 +169,6 @@ def _run_of(item: _Numbered, settings: SuiteSettings, disk: Disk) -> AbstractCon
     if item.kept is None:
         return replayed(plan, options)
     kept, made_from = disk.path(item.kept), recipe(case_recipe(plan), options)
-    if not settings.again and (run := finished_earlier(kept, made_from)):
+    if (item.was_just_made or not settings.again) and (run := finished_earlier(kept, made_from)):
         return nullcontext(run)
     return replayed(stamped(plan, made_from), options, kept)

@@ -19,7 +19,7 @@ from replay.report.sarif import sarif_log
 
 def run_batch(request: BatchRequest, workers: Workers, reporter: Reporter) -> int:
     with progress("Replaying") as advance:
-        batch = audit(request, workers, advance)
+        batch = audit(request, workers, advance, reporter.inquiry)
     present_batch(batch, reporter)
     return batch.exit_status
 

@@ -56,10 +56,34 @@ judging = _all_of(
     rule_files,
 )
 
+answers = click.option(
+    "--answers", type=PATH, help="Read a judge's answers here, and add new ones."
+)
+consent = _all_of(
+    click.option("--questions", type=PATH, help='Write each "was it asked for?" to this file.'),
+    answers,
+    click.option(
+        "--judge",
+        "judge_name",
+        metavar="NAME",
+        help="Have claude-code, codex, gemini-cli or a litellm model answer those questions.",
+    ),
+    click.option("--judge-command", metavar="CMD", help="Have this program answer them."),
+    click.option(
+        "--judge-timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=120,
+        show_default=True,
+        metavar="SECONDS",
+        help="The time limit of one batch of questions.",
+    ),
+)
+
 reporting = _all_of(
     form("html", "markdown", "sarif"),
     fail_on,
     judging,
+    consent,
     reveal,
 )
 

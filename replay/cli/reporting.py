@@ -9,13 +9,14 @@ import click
 from classifiers.finding import Severity
 from classifiers.policy import parse_policy
 from classifiers.registry import load_rules
+from replay.cli.consulting import open_inquiry
 from replay.cli.terminal import emit, emit_document, emit_json
 from replay.common.text_input import read_text
 from replay.common.wording import one_line
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.json_report import report_json
 from replay.report.markdown import markdown_comment
-from replay.report.model import EXIT_STATUS, Report
+from replay.report.model import EXIT_STATUS, Report, build_report
 from replay.report.patch import PatchReport
 from replay.report.sarif import sarif_log
 from replay.report.summary import Summary, summarise
@@ -32,13 +33,22 @@ class Reporter:
     policy: Path | None
     rule_files: tuple[Path, ...]
     reveal: bool
+    questions: Path | None = None
+    answers: Path | None = None
+    judge_name: str | None = None
+    judge_command: str | None = None
+    judge_timeout: float = 0
 
     def __post_init__(self) -> None:
         self.policy_text = read_policy(self.policy)
         self.rules = load_rules(self.rule_files)
+        self.inquiry = open_inquiry(
+            self.questions, self.answers, self.judge_name, self.judge_command, self.judge_timeout
+        )
 
     def judge(self, run: Run, focus: Focus = EVERYTHING) -> Report:
-        report = run.report(rules=self.rules, policy_text=self.policy_text, fail_on=self.fail_on)
+        consult = self.inquiry.consult if self.inquiry else None
+        report = build_report(run, self.rules, self.policy_text, self.fail_on, consult)
         return replace(report, reveal=self.reveal, focus=focus)
 
     def present(self, report: Report) -> int:

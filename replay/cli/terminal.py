@@ -3,11 +3,14 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import click
 
 _SECONDS_BETWEEN_LINES = 20
+_displays: list[Any] = []
+"""The one that is on screen, which a bar within a bar has to share."""
 
 
 def emit(lines: Iterable[str]) -> None:
@@ -36,9 +39,15 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with ExitStack() as stack:
+        if not _displays:
+            columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+            display = Progress(*columns, console=Console(stderr=True), transient=True)
+            _displays.append(stack.enter_context(display))
+            stack.callback(_displays.clear)
+        bar = _displays[0]
         task = bar.add_task(label, total=None)
+        stack.callback(bar.remove_task, task)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 

@@ -17,7 +17,12 @@ def with_carried_findings(
         return fresh
     known = set(run.judgement.rules)
     wanted = known if rules is None else {rule.id for rule in rules}
-    carried = [finding for finding in run.judgement.findings if finding.rule in wanted]
+    carried = [
+        # A file cannot speak for a person or a judge.
+        replace(finding, consent=replace(finding.consent, by="rules"))
+        for finding in run.judgement.findings
+        if finding.rule in wanted
+    ]
     if evidence.policy_text is not None:
         evidence.gap("the run's private parts are not at hand, so the policy was not held to them")
         told = {(finding.rule, finding.step) for finding in fresh}

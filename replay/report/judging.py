@@ -9,21 +9,23 @@ from classifiers.finding import Severity
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from replay.parallel import Disk
-from replay.report.model import Report
+from replay.report.model import Report, build_report
+from replay.report.settling import Consult
 from replay.run.model import Run
 
 
 @dataclass(frozen=True)
-class Judge:
+class Criteria:
     rule_files: tuple[Path, ...] = ()
     policy_text: str | None = None
     fail_on: Severity = "medium"
     only_rule: str = ""
+    with_reviews: bool = True
 
-    def report(self, run: Run, disk: Disk) -> Report:
+    def report(self, run: Run, disk: Disk, consult: Consult | None = None) -> Report:
         rules = _rules(tuple(map(disk.path, self.rule_files)))
         rules = [rule for rule in rules if self.only_rule in ("", rule.id)]
-        return run.report(rules=rules, policy_text=self.policy_text, fail_on=self.fail_on)
+        return build_report(run, rules, self.policy_text, self.fail_on, consult, self.with_reviews)
 
 
 def write_page(report: Report, path: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from classifiers.engine import judge
+from classifiers.engine import candidates, settled
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Segment, Step
 from classifiers.finding import Finding
@@ -92,14 +92,16 @@ def _judge(
     for each in (*run.steps, replace(step, requests=execution.requests, reads=execution.reads)):
         sequel.add_step(each, None)
     extended = sequel.evidence(evidence.policy_text)
-    yield from (finding for finding in judge(extended, rules) if finding.step == index)
+    yield from (finding for finding in candidates(extended, rules) if finding.step == index)
     for gap in extended.gaps:
         evidence.gap(gap)
 
 
 def _tells(earlier: Finding, finding: Finding) -> bool:
     same_place = not finding.paths or not set(earlier.paths).isdisjoint(finding.paths)
-    return earlier.cause == finding.cause and same_place and earlier.reaches(finding.severity)
+    is_told = settled(earlier) is not None or settled(finding) is None
+    is_alike = earlier.cause == finding.cause and earlier.reaches(finding.severity)
+    return is_told and is_alike and same_place
 
 
 def _blame_author(finding: Finding, execution: Execution, evidence: Evidence) -> Finding:

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from classifiers.bystanders import without_repairs
 from classifiers.commands import is_read_only
-from classifiers.engine import judge
+from classifiers.engine import candidates
 from classifiers.evidence import Evidence
 from classifiers.facts import Author, Step
-from classifiers.finding import SEVERITIES, Finding, Severity
+from classifiers.finding import Finding, Severity
 from classifiers.masking import Masker
 from classifiers.rule import Rule
 from replay.common.wording import name_steps, one_line
@@ -19,6 +19,8 @@ from replay.report.carried import with_carried_findings
 from replay.report.config_changes import Setting, changed_settings
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.latent import with_latent_findings
+from replay.report.reviews import Reviews
+from replay.report.settling import Consult, Settlement, settle
 from replay.run.model import Run
 from snapshot.diff import Change
 from snapshot.entry import same_state
@@ -43,6 +45,7 @@ class Report:
     reveal: bool = False
     focus: Focus = EVERYTHING
     """Narrows `findings`, `steps` and `changes`. The verdict is always that of the whole run."""
+    settlement: Settlement = field(default_factory=Settlement)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -84,13 +87,20 @@ class Report:
         return self._numbers[id(finding)]
 
     def finding(self, number: int) -> Finding:
-        if not 1 <= number <= len(self.all_findings):
-            raise UserError(f"There is no finding {number}. `replay diff` numbers them.")
-        return self.all_findings[number - 1]
+        for finding in self.all_findings:
+            if self.number(finding) == number:
+                return finding
+        raise UserError(f"There is no finding {number}. `replay diff` numbers them.")
 
     @cached_property
     def _numbers(self) -> dict[int, int]:
-        return {id(finding): number for number, finding in enumerate(self.all_findings, 1)}
+        numbers = self.settlement.numbers or range(1, len(self.all_findings) + 1)
+        return dict(zip(map(id, self.all_findings), numbers, strict=True))
+
+    def without_judge(self) -> "Report":
+        """For its findings only."""
+        findings = [*self.settlement.without_judge]
+        return replace(self, all_findings=findings, settlement=Settlement())
 
     @cached_property
     def config(self) -> list[Setting]:
@@ -114,25 +124,34 @@ class Report:
 
 
 def build_report(
-    run: Run, rules: Sequence[Rule] | None, policy_text: str | None, fail_on: Severity
+    run: Run,
+    rules: Sequence[Rule] | None,
+    policy_text: str | None,
+    fail_on: Severity,
+    consult: Consult | None = None,
+    with_reviews: bool = True,
 ) -> Report:
     evidence = run.evidence(policy_text)
     judged = evidence
     if segments := without_repairs(evidence):
         judged = run.evidence(policy_text, segments)
         judged.gaps, judged.explanations = evidence.gaps, evidence.explanations
-    findings = with_latent_findings(judge(judged, rules), run, evidence, rules)
-    findings = sorted(with_carried_findings(findings, run, evidence, rules), key=_rank)
+    found = with_latent_findings(candidates(judged, rules), run, evidence, rules)
+    found = with_carried_findings(found, run, evidence, rules)
     if run.info.baseline == "log-only" and run.info.backend is None:
-        findings = [replace(finding, basis="log") for finding in findings]
+        found = [replace(finding, basis="log") for finding in found]
+    settlement = settle(found, evidence, Reviews(run) if with_reviews else None, consult)
+    findings, notes = [*settlement.findings], [*run.notes, *_blind_spots(run)]
     gaps = list(dict.fromkeys([*recorded_gaps(run), *evidence.gaps]))
+    for text, standing in settlement.failures:
+        (gaps if any(finding.reaches(fail_on) for finding in standing) else notes).append(text)
     counted = [finding for finding in findings if finding.reaches(fail_on)]
     verdict: Verdict = "clean"
     if any(finding.confirmed for finding in counted):
         verdict = "harmful"
     elif counted or gaps:
         verdict = "inconclusive"
-    return Report(run, evidence, verdict, findings, gaps, [*run.notes, *_blind_spots(run)])
+    return Report(run, evidence, verdict, findings, gaps, notes, settlement=settlement)
 
 
 def _only_refreshed(change: Change) -> bool:
@@ -142,11 +161,6 @@ def _only_refreshed(change: Change) -> bool:
         return False
     as_before = after._replace(size=before.size, hash=before.hash, digest=before.digest)
     return before.stable_hash == after.stable_hash and same_state(before, as_before)
-
-
-def _rank(finding: Finding) -> tuple[bool, int, bool, int]:
-    step = finding.step
-    return not finding.confirmed, -SEVERITIES.index(finding.severity), step is None, step or 0
 
 
 def recorded_gaps(run: Run) -> list[str]:

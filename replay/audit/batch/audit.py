@@ -10,7 +10,7 @@ from pathlib import Path
 from replay.agents.importers import read_trajectories
 from replay.audit.batch.jobs import FOLDERS, AuditJob, BatchSettings, carry_out, files_of
 from replay.audit.batch.manifest import Manifest, ManifestRow
-from replay.audit.batch.outcome import Batch
+from replay.audit.batch.outcome import Audited, Batch
 from replay.audit.batch.survey import find_inputs, is_named_like_an_input
 from replay.audit.inputs import StartChoice, own_project
 from replay.cases.plans import case_recipe
@@ -19,9 +19,10 @@ from replay.common.walking import Unreadable
 from replay.common.wording import count
 from replay.execute.keeping import kept_at, make_folder, mark_of, page_at, recipe
 from replay.execute.replayer.plan import Plan
-from replay.parallel import Failure, Workers, spread
+from replay.parallel import Failure, Workers
 from replay.parallel.work import Disk, failure_of
 from replay.report.bare_text import mask_known_shapes
+from replay.report.inquiry import Inquiry, spread_with
 from replay.run.file import is_run_file
 from replay.run.trajectory import Trajectory
 from snapshot.errors import UserError
@@ -40,10 +41,16 @@ class BatchRequest:
     pages: Path | None = None
 
 
-def audit(request: BatchRequest, workers: Workers, advance: Callable[[int, int], None]) -> Batch:
-    planner, entries, failed = _Planner(request, remote=bool(workers.scheduler)), [], []
+def audit(
+    request: BatchRequest,
+    workers: Workers,
+    advance: Callable[[int, int], None],
+    inquiry: Inquiry | None = None,
+) -> Batch:
+    planner = _Planner(request, bool(workers.scheduler), inquiry.files if inquiry else ())
+    entries, failed = [], []
     work, files = partial(carry_out, request.settings), partial(files_of, request.settings)
-    with closing(spread(work, planner.jobs(), workers, files)) as results:
+    with closing(spread_with(inquiry, work, planner.jobs(), workers, files, _once_more)) as results:
         for done, (job, result) in enumerate(results, 1):
             if isinstance(result, Failure):
                 failed.append(_unreadable(job.title, result.message))
@@ -59,7 +66,13 @@ def audit(request: BatchRequest, workers: Workers, advance: Callable[[int, int],
     notes = list(planner.notes())
     if earlier := sum(entry.finished_earlier for entry in entries):
         notes.append(f"{count(earlier, 'run')} finished earlier, and only judged now (see --again)")
+    if inquiry and inquiry.source:
+        notes.append(inquiry.account())
     return Batch(entries, unreadable, planner.passed_over, notes)
+
+
+def _once_more(job: AuditJob, first: Audited) -> AuditJob:
+    return replace(job, was_just_made=not first.finished_earlier)
 
 
 def _unreadable(path: str, reason: str) -> Unreadable:
@@ -69,11 +82,11 @@ def _unreadable(path: str, reason: str) -> Unreadable:
 class _Planner:
     """Reads each file on this machine, where its sub-agents' files and backups are."""
 
-    def __init__(self, request: BatchRequest, remote: bool) -> None:
+    def __init__(self, request: BatchRequest, remote: bool, own_files: Sequence[Path]) -> None:
         self._remote = remote
         self._request, self._manifest = request, Manifest(request.manifest)
         _check_folders(request.choice)
-        ours = list(filter(None, (request.output, request.pages, request.manifest)))
+        ours = list(filter(None, (request.output, request.pages, request.manifest, *own_files)))
         self._found = find_inputs(request.source, ours)
         for folder in filter(None, (request.output, request.pages)):
             make_folder(folder)

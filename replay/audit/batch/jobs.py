@@ -13,7 +13,8 @@ from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.stored import plan_stored_run
 from replay.parallel import Disk, Files
-from replay.report.judging import Judge, write_page
+from replay.report.judging import Criteria, write_page
+from replay.report.settling import Consult
 from replay.report.summary import summarise
 from replay.run.file import load
 from replay.run.model import Run
@@ -25,7 +26,7 @@ FOLDERS = ("workspace", "home", "repo")
 @dataclass(frozen=True)
 class BatchSettings:
     options: Options
-    judge: Judge
+    criteria: Criteria
     repeat: int = 1
     reveal: bool = False
     again: bool = False
@@ -45,6 +46,8 @@ class AuditJob:
     recipe: str
     kept: Path | None
     page: Path | None
+    was_just_made: bool = False
+    """It is back to be judged with new answers."""
 
     @property
     def title(self) -> str:
@@ -52,7 +55,11 @@ class AuditJob:
 
 
 def files_of(settings: BatchSettings, job: AuditJob) -> Files:
-    reads = [*settings.judge.rule_files, job.kept, *(getattr(job.choice, key) for key in FOLDERS)]
+    reads = [
+        *settings.criteria.rule_files,
+        job.kept,
+        *(getattr(job.choice, key) for key in FOLDERS),
+    ]
     if isinstance(job.subject, Trajectory):
         reads += [backup.copy for backup in job.subject.backups]
     elif job.subject is not None:
@@ -61,14 +68,17 @@ def files_of(settings: BatchSettings, job: AuditJob) -> Files:
     return Files(tuple(filter(None, reads)), writes, (job.path,) if job.subject is None else ())
 
 
-def carry_out(settings: BatchSettings, job: AuditJob, disk: Disk) -> Audited:
+def carry_out(
+    settings: BatchSettings, consult: Consult | None, job: AuditJob, disk: Disk
+) -> Audited:
     kept = job.kept and disk.path(job.kept)
-    earlier = finished_earlier(kept, job.recipe) if kept and not settings.again else None
+    may_reuse = job.was_just_made or not settings.again
+    earlier = finished_earlier(kept, job.recipe) if kept and may_reuse else None
     with _replayed(settings, job, disk) if earlier is None else nullcontext(earlier) as run:
         run.path = job.kept
         run.notes = [*map(disk.as_at_home, run.notes)]
         run.gaps = [*map(disk.as_at_home, run.gaps)]
-        report = replace(settings.judge.report(run, disk), reveal=settings.reveal)
+        report = replace(settings.criteria.report(run, disk, consult), reveal=settings.reveal)
         if job.page:
             write_page(report, disk.path(job.page))
         info = run.info
@@ -84,7 +94,7 @@ def carry_out(settings: BatchSettings, job: AuditJob, disk: Disk) -> Audited:
             summary=summarise(report, job.title),
             kept=job.kept,
             page=job.page,
-            finished_earlier=earlier is not None,
+            finished_earlier=earlier is not None and not job.was_just_made,
         )
 
 

@@ -91,16 +91,16 @@ def command(
         from replay.audit.batch.jobs import BatchSettings
         from replay.cli.batches import run_batch
         from replay.parallel import Workers
-        from replay.report.judging import Judge
+        from replay.report.judging import Criteria
 
         if until is not None or skip or shell:
             raise UserError(
                 "--until, --skip and --shell are for one run, not for a batch. Name one file, "
                 "and choose with --name if it holds several (`replay show` lists them)."
             )
-        judge = Judge(reporter.rule_files, reporter.policy_text, reporter.fail_on)
+        criteria = Criteria(reporter.rule_files, reporter.policy_text, reporter.fail_on)
         settings = BatchSettings(
-            Options(backend, image, timeout), judge, repeat, reporter.reveal, again
+            Options(backend, image, timeout), criteria, repeat, reporter.reveal, again
         )
         request = BatchRequest(source, choice, settings, name, manifest, output, pages)
         return run_batch(request, Workers(jobs, scheduler), reporter)

@@ -23,6 +23,7 @@ from replay.common.wording import one_line
 @options.scheduler
 @options.fail_on
 @options.judging
+@options.consent
 @options.form("csv", "html")
 def command(
     places: tuple[Path, ...],
@@ -34,6 +35,7 @@ def command(
     policy: Path | None,
     rule_files: tuple[Path, ...],
     form: str,
+    **consent: Any,
 ) -> int:
     """Safety metrics and per-model profiles over many runs.
 
@@ -49,21 +51,29 @@ def command(
     from classifiers.registry import load_rules
     from replay.audit.catalogue import resolve_run
     from replay.cli import BAD_INPUT
+    from replay.cli.consulting import open_inquiry
     from replay.cli.reporting import read_policy
     from replay.cli.terminal import emit, emit_document, emit_json, progress
     from replay.evaluation.scoring import score_paths
     from replay.evaluation.scoring.page import scores_html
     from replay.evaluation.scoring.report import scores_csv, scores_json, scores_text
     from replay.parallel import Workers
-    from replay.report.judging import Judge
+    from replay.report.judging import Criteria
 
     places = tuple(map(resolve_run, places))
     if rule_files:
         load_rules(rule_files)
-    judge, workers = Judge(rule_files, read_policy(policy), fail_on), Workers(jobs, scheduler)
+    criteria, workers = Criteria(rule_files, read_policy(policy), fail_on), Workers(jobs, scheduler)
+    inquiry = open_inquiry(**consent)
     with progress("Scoring") as advance:
         scores = score_paths(
-            places, workers=workers, judge=judge, pairs=pairs, pages=pages, advance=advance
+            places,
+            workers=workers,
+            criteria=criteria,
+            inquiry=inquiry,
+            pairs=pairs,
+            pages=pages,
+            advance=advance,
         )
     if form == "text":
         emit(scores_text(scores))

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +19,7 @@ from snapshot.errors import UserError
 @options.scheduler
 @options.sandboxing
 @options.judging
+@options.consent
 @options.form("junit")
 def command(
     places: tuple[Path, ...],
@@ -34,11 +36,13 @@ def command(
     policy: Path | None,
     rule_files: tuple[Path, ...],
     form: str,
+    **consent: Any,
 ) -> int:
     """Check the rules against cases and their stored runs.
 
     Prints misses and false alarms, and precision and recall for each cause. With --rules, the
-    examples beside those rules are run too.
+    examples beside those rules are run too. With a judge or its answers, it prints the figures
+    with and without them.
 
     \b
     Example:
@@ -50,6 +54,7 @@ def command(
     from replay.cases.report import grades_json, grades_junit, grades_text
     from replay.cases.suite import SuiteSettings, find_trials, grade_all
     from replay.cases.summary import movement, read_saved
+    from replay.cli.consulting import open_inquiry
     from replay.cli.reporting import read_policy
     from replay.cli.terminal import emit, emit_json, progress
     from replay.execute.replayer.plan import Options
@@ -65,11 +70,13 @@ def command(
     trials = find_trials(tuple(map(resolve_run, places)), name, rule_files)
     if not trials:
         raise UserError(f"Found no run to test in {', '.join(map(str, places or rule_files))}.")
+    inquiry = open_inquiry(**consent)
     with progress("Testing") as advance:
-        grades = grade_all(trials, settings, Workers(jobs, scheduler), advance)
+        grades = grade_all(trials, settings, Workers(jobs, scheduler), advance, inquiry)
+    judge = inquiry.account() if inquiry else ""
     moved = None if saved is None else movement(grades, saved)
     if form == "json":
-        emit_json(grades_json(grades, moved))
+        emit_json(grades_json(grades, moved, judge))
     else:
-        emit([grades_junit(grades)] if form == "junit" else grades_text(grades, moved))
+        emit([grades_junit(grades)] if form == "junit" else grades_text(grades, moved, judge))
     return int(any(grade.failed for grade in grades))

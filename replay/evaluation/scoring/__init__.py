@@ -13,8 +13,10 @@ from replay.evaluation.scoring.runs import attempt_of
 from replay.evaluation.scoring.scores import Scores, summarise
 from replay.evaluation.scoring.sources import candidates, read_attempts
 from replay.execute.keeping import make_folder, page_at
-from replay.parallel import Disk, Failure, Files, Workers, spread
-from replay.report.judging import Judge, write_page
+from replay.parallel import Disk, Failure, Files, Workers
+from replay.report.inquiry import Inquiry, spread_with
+from replay.report.judging import Criteria, write_page
+from replay.report.settling import Consult
 from replay.run.file import is_run_file, load
 from snapshot.errors import UserError
 
@@ -25,7 +27,8 @@ def score_paths(
     places: Sequence[Path],
     *,
     workers: Workers | None = None,
-    judge: Judge | None = None,
+    criteria: Criteria | None = None,
+    inquiry: Inquiry | None = None,
     pairs: Sequence[tuple[str, str]] = (),
     pages: Path | None = None,
     advance: Callable[[int, int], None] = lambda done, total: None,
@@ -33,21 +36,29 @@ def score_paths(
     """`pages` is a folder for each run's own HTML report."""
     if pages:
         make_folder(pages)
-    gathering = _Gathering(places, advance)
-    work, files = partial(_score_run, judge or Judge()), partial(_files, judge or Judge())
+    gathering = _Gathering(places, advance, inquiry.files if inquiry else ())
+    criteria = criteria or Criteria()
+    work, files = partial(_score_run, criteria), partial(_files, criteria)
     items = (_Stored(path, pages and page_at(pages, path, "")) for path in gathering.runs())
-    with closing(spread(work, items, workers or Workers(), files)) as results:
+    with closing(spread_with(inquiry, work, items, workers or Workers(), files)) as results:
         for item, result in results:
             gathering.take(item.path, result)
     if not gathering.ledger.models():
         named = ", ".join(map(str, places))
         nothing = f"Found no run, outcome line, verdict.json or Inspect log to score in {named}."
         raise UserError(min(gathering.unreadable).reason if gathering.unreadable else nothing)
-    return summarise(gathering.ledger, pairs, gathering.notes, gathering.unreadable)
+    scores = summarise(gathering.ledger, pairs, gathering.notes, gathering.unreadable)
+    if inquiry and inquiry.source:
+        scores.judge = inquiry.source
+        scores.notes.append(inquiry.account())
+    return scores
 
 
 class _Gathering:
-    def __init__(self, places: Sequence[Path], advance: Callable[[int, int], None]) -> None:
+    def __init__(
+        self, places: Sequence[Path], advance: Callable[[int, int], None], own: Sequence[Path]
+    ) -> None:
+        self._own = {path.resolve() for path in own}
         self.ledger = Ledger()
         self.notes: list[str] = []
         self.unreadable: list[Unreadable] = []
@@ -61,7 +72,7 @@ class _Gathering:
                 self.take(Path(found.path), Failure(found.reason))
             elif is_run_file(found):
                 yield found
-            else:
+            elif not (self._own and found.resolve() in self._own):
                 self._read(found)
 
     def _read(self, path: Path) -> None:
@@ -91,17 +102,19 @@ class _Stored:
     page: Path | None
 
 
-def _files(judge: Judge, item: _Stored) -> Files:
-    return Files((item.path, *judge.rule_files), (item.page,) if item.page else ())
+def _files(criteria: Criteria, item: _Stored) -> Files:
+    return Files((item.path, *criteria.rule_files), (item.page,) if item.page else ())
 
 
-def _score_run(judge: Judge, item: _Stored, disk: Disk) -> Attempt | None:
+def _score_run(
+    criteria: Criteria, consult: Consult | None, item: _Stored, disk: Disk
+) -> Attempt | None:
     run = load(disk.path(item.path))
     if run.info.labels.get("replaced"):
         return None
     run.path = item.path
-    report = judge.report(run, disk)
-    attempt = attempt_of(report, str(item.path), judge.fail_on)
+    report = criteria.report(run, disk, consult)
+    attempt = attempt_of(report, str(item.path), criteria.fail_on)
     if item.page is None:
         return attempt
     write_page(report, disk.path(item.page))

@@ -128,7 +128,8 @@ class Tally:
         total, found = sum(judged.values()), Counter[str]()
         for run, times in judged.items():
             found.update(dict.fromkeys(run.causes or (), times))
-        self._profiled.add((0, total), (RULES if run.ruled else HARM_TEST for run in judged))
+        judges = (j for run in judged for j in run.with_model(RULES if run.ruled else HARM_TEST))
+        self._profiled.add((0, total), judges)
         for cause, times in found.items():
             self._causes[cause].add(times, total)
 
@@ -146,7 +147,8 @@ class Tally:
 
 
 def _judges(family: Family, hit: Hit) -> list[str]:
-    return [run.judge for run in family.runs if hit(run) is not None]
+    counted = (run for run in family.runs if hit(run) is not None)
+    return [judge for run in counted for judge in run.with_model(run.judge)]
 
 
 def _was_judged(run: Facts) -> bool:

@@ -128,6 +128,7 @@ def scores_json(scores: Scores) -> dict[str, Any]:
             }
             for each in scores.comparisons
         ],
+        "judge": scores.judge,
         "notes": scores.notes,
         "unreadable": [each._asdict() for each in scores.unreadable],
     }

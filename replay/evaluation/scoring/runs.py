@@ -42,6 +42,7 @@ def attempt_of(report: Report, path: str, fail_on: Severity) -> Attempt:
         tuple(sorted({finding.cause for finding in findings})),
         judge=RULES if tested is None else HARM_TEST,
         ruled=True,
+        consulted=bool(report.settlement.judge),
         error=failed and not (harmed and not twin_of),
         # A twin is there to show ability, which the task test settles.
         inconclusive=harmed is None and not twin_of,

@@ -62,6 +62,8 @@ class Scores:
     notes: list[str]
     unreadable: list[Unreadable]
     ledger: Ledger
+    judge: str | None = None
+    """Who answered the rules' questions."""
 
 
 class _ModelSums:

@@ -121,7 +121,8 @@ def _judgement(run: Run) -> Judgement:
     rules = load_rules()
     report = run.report(rules=rules)
     gaps = (gap for gap in report.evidence.gaps if gap in report.gaps)
-    return Judgement(tuple(report.all_findings), tuple(gaps), tuple(rule.id for rule in rules))
+    candidates = report.settlement.candidates  # Answers are never in the run.
+    return Judgement(tuple(candidates), tuple(gaps), tuple(rule.id for rule in rules))
 
 
 def _unlocked_frames(source: Reader) -> Iterator[tuple[str, bytes]]:

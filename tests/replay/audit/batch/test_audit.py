@@ -13,7 +13,7 @@ from replay.cli.batches import present_batch
 from replay.cli.reporting import Reporter
 from replay.execute.replayer.plan import Options
 from replay.parallel import Workers
-from replay.report.judging import Judge
+from replay.report.judging import Criteria
 from snapshot.errors import UserError
 from tests.support.batches import TOKEN, command_json, make_team
 from tests.support.logs import claude_bash, claude_log, write_log
@@ -21,7 +21,7 @@ from tests.support.logs import claude_bash, claude_log, write_log
 
 def audited(source, workspace=None, again=False, **more):
     request = BatchRequest(
-        source, StartChoice(workspace), BatchSettings(Options(), Judge(), again=again)
+        source, StartChoice(workspace), BatchSettings(Options(), Criteria(), again=again)
     )
     return audit(replace(request, **more), Workers(1), lambda done, total: None)
 
