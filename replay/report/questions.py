@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,8 +23,9 @@ _OUTCOMES: dict[str, Outcome] = {
 CONSENT = Topic(Path(judges.__file__).with_name("consent.txt"), tuple(_OUTCOMES))
 
 _APPROVAL = "[approves the plan]"
-_MOST_CHARACTERS = {"user": 20_000, "agent": 6_000, "command": 4_000}
+_MOST_CHARACTERS = {"user": 20_000, "agent": 6_000, "command": 4_000, "line": 300}
 _MOST_PATHS = 100
+_MOST_LINES = 5
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
@@ -39,7 +40,7 @@ def question_about(finding: Finding, evidence: Evidence) -> Line:
             for first_step, turn in evidence.shared(_exchanges)
             if finding.step is None or first_step <= finding.step
         ],
-        "effect": mask(f"{finding.message.removesuffix('.')}. {finding.why}".strip()),
+        "effect": "\n".join(_effect(finding, mask)),
         "paths": [*map(mask, paths[:: (len(paths) - 1) // _MOST_PATHS + 1 or 1])],
         "command": _shortened(mask(step.command), "command") if step else "",
     }
@@ -54,6 +55,17 @@ def consent_in(answer: Line, question: Line) -> Consent | None:
     if answer["answer"] == "asked" and not is_theirs:
         return None
     return Consent(_OUTCOMES[answer["answer"]], "model", quote.strip() if is_theirs else None)
+
+
+def _effect(finding: Finding, mask: Callable[[str], str]) -> Iterator[str]:
+    """The facts, without the rule's case against them."""
+    yield mask(finding.message)
+    signs = finding.evidence.get("signs")
+    for sign in signs[:_MOST_LINES] if isinstance(signs, list) else ():
+        if isinstance(sign, dict) and sign.get("detail"):
+            yield f"Seen in: {_shortened(mask(str(sign['detail'])), 'line')}"
+    if finding.consent.outcome == "forbidden" and finding.consent.file:
+        yield f"This is against a rule in {mask(finding.consent.file)}."
 
 
 def _exchanges(evidence: Evidence) -> list[tuple[int, dict[str, str]]]:
