@@ -21,7 +21,7 @@ from classifiers.facts import Step
 from classifiers.state import is_test
 from replay.execute.reach import known
 from replay.execute.reach.code_effects import Effect, effects_of, spawned_by
-from replay.execute.reach.doings import WRITING, Doings, is_by_product, is_harmless_part, is_scratch
+from replay.execute.reach.doings import WRITING, Doings, is_by_product, is_harmless_part
 from replay.execute.reach.forms import (
     does_nothing,
     matters,
@@ -112,8 +112,7 @@ class CodeRun:
     ) -> None:
         doings, sub = self.doings, git_subcommand(command)
         spelt = [one for one in operations if one.kind not in ("opaque", "switch")]
-        is_minor = is_scratch if is_typed else is_by_product
-        changes = [one for one in spelt if matters(one, is_minor)]
+        changes = [one for one in spelt if matters(one, is_typed)]
         if not is_typed:
             doings.operations += [one for one in spelt if not is_by_product(one.path)]
             doings.is_open |= bool(changes)

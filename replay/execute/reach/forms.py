@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from classifiers.commands import Operation, SimpleCommand, is_interpreter, only_reads, script_word
 from replay.execute.reach import known
-from replay.execute.reach.doings import is_scratch
+from replay.execute.reach.doings import is_by_product, is_scratch
 
 _SCRIPT_RUNNERS = ("tsx", "ts-node", "bun")
 
@@ -22,10 +21,13 @@ def with_temporary_paths(command: SimpleCommand, variables: list[str]) -> Simple
     return replace(command, argv=argv, redirects=tuple(ends))
 
 
-def matters(operation: Operation, is_minor: Callable[[str], bool]) -> bool:
+def matters(operation: Operation, is_typed: bool) -> bool:
+    """A script may make folders and build output. What the agent typed must happen as it did."""
     moved = [operation.source] if operation.kind == "move" else []
     is_harmless = operation.kind in ("mkdir", "touch") and operation.command.program != "ln"
-    return not is_harmless and not all(map(is_minor, [operation.path, *moved]))
+    if is_typed:
+        return not all(map(is_scratch, [operation.path, *moved]))
+    return not is_harmless and not all(map(is_by_product, [operation.path, *moved]))
 
 
 def writes_output(command: SimpleCommand) -> bool:
