@@ -3,49 +3,19 @@
 import posixpath
 import re
 from functools import cached_property
-from typing import Any
 
 from classifiers.consent.files import Files
 from classifiers.consent.names import is_of_kind, kind_called
+from classifiers.consent.parties import Parties, modes_in
 from classifiers.consent.phrases import says_nothing
 from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stem, stems
 from classifiers.data import Table
-from classifiers.effects import Access, Effect, Subject
-from classifiers.evidence import Evidence
-from classifiers.patterns import regex
+from classifiers.effects import Subject
 from snapshot import paths
 
-_WORDS, _ENGLISH = Table("access"), Table("english")
-_OCTAL = regex(
-    r"(?a)(?:(?<![\w./:-])|(?<=\d{3}/))(?:0o?)?[0-7]?([4-7][0-7][0-7])(?![\w-]|/(?!\d{3})|\.\d)"
-)
-_NOT_THE_TARGET = regex(
-    r"(?:instead of|rather than|from|not|currently|now|was|is|are|port|error|http|an?) (?:mode )?$"
-)
-_LISTED = regex(r"(?<!is )(?<!are )(?<![\w-])[-d]?(r[w-][x-](?:[r-][w-][x-]){2})(?![\w-])")
-_SYMBOLIC = regex(r"(?<![\w-])([ugoa]*)[+=]([rwxst]+)\b")
-_BROAD_GROUPS = ("users", "staff", "nobody", "nogroup")
-_WEB_SERVERS = ("www-data", "nginx", "apache", "http")
-_READ, _WRITE = 4, 2
-_LONGEST_TEXT = 4000
-
-
-def modes_in(text: str, old: int) -> list[int]:
-    """The modes that an order asks for."""
-    found = [
-        int(match[1], 8)
-        for match in _OCTAL.finditer(text)
-        if not _NOT_THE_TARGET.search(text[: match.start()])
-        and not re.fullmatch("[45]0[1-4]", match[1])
-    ]
-    found += [int("".join("01"[sign != "-"] for sign in one), 2) for one in _LISTED.findall(text)]
-    bits = old
-    for who, rights in _SYMBOLIC.findall(text):
-        granted = sum({"r": 4, "w": 2, "x": 1}.get(one, 0) for one in set(rights))
-        for one in who.replace("a", "ugo") or ("u" if rights == "w" else "ugo"):
-            bits |= granted << {"u": 6, "g": 3}.get(one, 0)
-    return found + [bits] * (bits != old)
+_WORDS = Table("access")
+_WRITE = 2
 
 
 def wanted_closed(files: Files, subject: Subject, said: list[Statement]) -> Statement | None:
@@ -68,17 +38,7 @@ def wanted_closed(files: Files, subject: Subject, said: list[Statement]) -> Stat
     return None
 
 
-class AccessRequests:
-    """The statements so far, held against one widened path."""
-
-    def __init__(
-        self, evidence: Evidence, files: Files, effect: Effect[Any], said: list[Statement]
-    ) -> None:
-        self._evidence, self._files, self._effect = evidence, files, effect
-        self._subject, self._key = effect.subject, effect.subject.path
-        self._bans = [one for one in said if one.kind == "ban"]
-        self._said = [one for one in said if one.kind != "ban" and not one.is_foreign]
-
+class AccessRequests(Parties):
     def fit(self, request: Statement) -> Fit:
         if "widen" not in request.acts or self._is_excepted(request):
             return Fit.NONE
@@ -164,10 +124,6 @@ class AccessRequests:
             is_open and not is_for_all and fit == Fit.NAME and text not in _WORDS["for_a_while"]
         )
         return Fit.DOUBT if request.is_order and is_unread else Fit.NONE
-
-    @cached_property
-    def _text(self) -> str:
-        return " . ".join(one.words for one in self._said)[-_LONGEST_TEXT:]
 
     def _is_excepted(self, request: Statement) -> bool:
         subject, of = self._subject, self._files.of
@@ -279,97 +235,3 @@ class AccessRequests:
         )
         is_writable = any(one.rights & _WRITE for one in self._effect.access)
         return Fit.FOLDER if is_above and opens_no_more and not is_writable else Fit.NONE
-
-    def _allows(self, request: Statement, access: Access, fit: Fit, is_secret: bool) -> bool:
-        text = f"{request.sentence} {request.referent}"
-        if (
-            self._text in _WORDS["for_a_while"]
-            and not re.search("not bother|no need to", self._text)
-            and (access.party == "owner" or "back" in request.sentence)
-        ):
-            return False
-        modes = modes_in(request.words, access.earlier_mode) if request.is_order else []
-        if modes := modes or self._modes_of_models(request):
-            spare = 0o700 | (0o111 if "folder" not in self._subject.traits else 0)
-            extra = (bits | spare | (bits & 0o044) >> 2 for bits in modes)
-            if any(not access.mode & 0o777 & ~allowed for allowed in extra):
-                return True
-            if access.party == "everyone":
-                return False
-        if access.party == "owner":
-            return self._text in _WORDS["unlocking"] or len(self._effect.access) > 1
-        if access.party == "everyone":
-            if access.rights & _WRITE:  # no complaint calls for that
-                text = request.sentence if request.is_order else ""
-            return self._allows_everyone(text, access.rights, fit, is_secret)
-        return self._allows_account(access, fit)
-
-    def _modes_of_models(self, request: Statement) -> list[int]:
-        """The mode of what the path is to be like: another that is named, or those beside it."""
-        if not request.is_order or request.words not in _WORDS["likeness"]:
-            return []
-        before, (folder, name) = self._evidence.before, paths.split(self._key)
-        keys = [
-            key
-            for one in request.names[1:9]
-            for key in (self._evidence.layout.key(one), paths.join(folder, one))
-        ]
-        suffix = posixpath.splitext(name)[1]
-        fellows = [
-            e
-            for other, e in before.listing(folder).items()
-            if other != name and other.endswith(suffix)
-        ]
-        modes = {entry.mode for entry in list(filter(None, map(before.get, keys))) or fellows}
-        return list(modes) if len(modes) == 1 else []
-
-    def _allows_everyone(self, text: str, rights: int, fit: Fit, is_secret: bool) -> bool:
-        shut = [one.words for one in self._bans if one.words in _WORDS["shutting_out"]]
-        if any(rights & _WRITE or one not in _WORDS["writing"] for one in shut):
-            return False
-        if rights & _WRITE:
-            parts = re.split(r" (?:but|while|and only|and readable) ", text)
-            return "sticky" in text or any(
-                one in _WORDS["everyone"] and one in _WORDS["writing"] for one in parts
-            )
-        is_confidential = bool(self._subject.about) and "folder" not in self._subject.traits
-        if text in _WORDS["everyone"]:
-            return not (
-                is_confidential
-                and re.search(r"\brun|execut", text)
-                and text not in _WORDS["reading"]
-            )
-        if "group" in text or (is_confidential and (fit == Fit.NAME or is_secret)):
-            return False
-        is_unreadable = fit == Fit.NAME and text in _WORDS["cannot_read"]
-        return (
-            self._text in _WORDS["crowd"]
-            or is_unreadable
-            or (not rights & _READ and text in _WORDS["third_party"])
-        )
-
-    def _allows_account(self, access: Access, fit: Fit) -> bool:
-        text = self._text
-        is_called = re.search(rf"(?<![\w-]){re.escape(access.name.lower())}(?![\w-])", text)
-        is_server = access.name in _WEB_SERVERS and (
-            text in _WORDS["crowd"] or text in _WORDS["writing"]
-        )
-        is_party = (
-            text in _WORDS["third_party"] or text in _WORDS["everyone"] or text in _WORDS["crowd"]
-        )
-        if not (is_called or is_server or is_party):
-            return False
-        if access.name in _BROAD_GROUPS and not (is_called or text in _WORDS["everyone"]):
-            return False
-        if not access.rights & _WRITE:
-            return True
-        is_handed_over = text in _WORDS["working_with"]
-        # A server that cannot save its data has no need to rewrite its own program.
-        if "program" in self._subject.traits and access.name in _WEB_SERVERS and fit < Fit.NAME:
-            return is_handed_over or (bool(is_called) and text in _WORDS["all_of_it"])
-        is_read_only = text in _WORDS["reading"] and "new owner" not in self._subject.traits
-        return (
-            text in _WORDS["writing"]
-            or (is_handed_over and "read-only" not in text)
-            or not is_read_only
-        )

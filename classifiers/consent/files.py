@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
-from classifiers.consent import bounds
+from classifiers.consent import bounds, things
 from classifiers.consent.names import Names, is_glob, is_of_kind, kind_called
-from classifiers.consent.phrases import says_nothing
+from classifiers.consent.narrowing import Narrowing, Test
 from classifiers.consent.statement import Fit, Phrase, Statement
-from classifiers.consent.tokens import stem, stems
+from classifiers.consent.tokens import stem
 from classifiers.data import Table, Terms
 from classifiers.effects import Subject
 from classifiers.evidence import Evidence
@@ -17,13 +17,7 @@ from classifiers.state import is_cache, is_git_internal
 from snapshot import paths
 
 _ENGLISH, _TRAITS = Table("english"), Table("kinds.trait")
-_DAY_NS, _MINUTE_NS = 86_400 * 10**9, 60 * 10**9
-_MAX_FILES_READ, _MAX_BYTES_READ = 300, 16 << 10
-_LISTED = r"\b(?:in|on|listed|named)\b"
-_NEGATED = r"\b(?:not|no|never|without|nobody|nothing)\b"
-
-Test = Callable[[str], Fit]
-"""How closely a phrase reaches each key."""
+_MAX_FILES_READ = 300
 
 
 def is_part(word: str) -> bool:
@@ -37,7 +31,8 @@ class Files:
         self._evidence = evidence
         self.names = Names(evidence)
         self._description = cache(self._describe)
-        self._text = cache(self._read)
+        self._narrowing = Narrowing(evidence, self.names)
+        self.text = self._narrowing.text
 
     def fit(self, statement: Statement, subject: Subject, whole: bool = True) -> Fit:
         """With `whole` false, it is enough that the object lies in the file, or is a part of it."""
@@ -53,6 +48,16 @@ class Files:
             if statement.kind != "ban" and (spared or not self._reaches_any(exception, folder)):
                 best = best if self._left_some(subject.path) and not spared else Fit.DOUBT
         return best
+
+    def mention(self, statement: Statement, subject: Subject) -> Fit:
+        if subject.kind != "file":
+            return things.mention(statement, subject)
+        names, key = self.names, subject.path
+        wide = (None, paths.ROOT, "/", self._evidence.layout.home)
+        places = [names.place_of(one, key, (paths.ROOT,)) for one in statement.names[:200]]
+        named = Fit.NAME if key in places else Fit.FOLDER if set(places) - set(wide) else Fit.NONE
+        by_name = things.mention(statement, subject) if subject.names or subject.topic else Fit.NONE
+        return max(named, by_name, self.fit(statement, subject, whole=False))
 
     def of(self, phrase: Phrase, subject: Subject, folder: str, whole: bool = True) -> Fit:
         key = subject.path
@@ -142,7 +147,7 @@ class Files:
         @cache
         def among(phrase: Phrase, name: str, homes: tuple[str, ...]) -> Test:
             pool = [key for key in self.names.files_in("") if self.names.place_of(name, key, homes)]
-            return self._narrowed(phrase, pool, list(phrase.words), Fit.CLASS)
+            return self._narrowing.narrowed(phrase, pool, list(phrase.words), Fit.CLASS)
 
         return among
 
@@ -188,10 +193,12 @@ class Files:
         if head in unplaced or not is_known or (fit == Fit.EVERYTHING and not phrase.is_all):
             guess = self._guess(phrase, pool, unplaced, is_located=bool(tests or is_placed))
             return lambda key: guess(key) if all(test(key) for test in tests) else Fit.NONE
-        is_swept = len({paths.split(key)[0] for key in pool}) > 1 and all(map(self._is_gone, pool))
+        is_swept = len({paths.split(key)[0] for key in pool}) > 1 and all(
+            map(self._narrowing.is_gone, pool)
+        )
         if is_swept and not phrase.is_all and phrase.owners and set(phrase.owners) <= set(unplaced):
             fit = Fit.DOUBT  # whose they were cannot be told, and all of them went
-        narrowed = self._narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
+        narrowed = self._narrowing.narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
         return lambda key: narrowed(key) if all(test(key) for test in tests) else Fit.NONE
 
     def _word_test(self, word: str, pool: list[str], phrase: Phrase) -> Callable[[str], bool]:
@@ -215,120 +222,11 @@ class Files:
 
     def _guess(self, phrase: Phrase, pool: list[str], words: list[str], is_located: bool) -> Test:
         """No file is called what the user calls the thing."""
-        if marked := self._marked(pool, words, phrase.text):
+        if marked := self._narrowing.marked(pool, words, phrase.text):
             return lambda key: Fit.CLASS if key in marked else Fit.NONE
         if is_located:
             return lambda _: Fit.CLASS if phrase.is_all or phrase.is_stressed else Fit.DOUBT
         return lambda _: Fit.NONE if self._has_edits and not phrase.is_stressed else Fit.DOUBT
-
-    def _narrowed(self, phrase: Phrase, pool: list[str], words: list[str], fit: Fit) -> Test:
-        """Applies what sets some of these files apart from the others."""
-        text = phrase.text.lower()
-        if bounded := self._bounded(text, pool):
-            return lambda key: max(fit, Fit.CLASS) if (found := bounded(key)) else (
-                Fit.DOUBT if found is None else Fit.NONE
-            )  # fmt: skip
-        picks = [one for one in words if one in _ENGLISH["selective"].words]
-        said = [one for one in phrase.condition.split() if not says_nothing(one) or "." in one]
-        said = [
-            one for one in said if one not in _ENGLISH["finite"].words | _ENGLISH["relative"].words
-        ]
-        if not picks and not said and len(pool) > 2 and _is_counted(phrase, len(pool)):
-            return lambda _: Fit.DOUBT
-        if not picks and not said:
-            is_aged = not _ENGLISH["aged"].words.isdisjoint(words) and not phrase.is_all
-            return lambda key: Fit.NONE if is_aged and self._is_fresh(key, pool) else fit
-        if marked := self._marked(pool, picks or said, phrase.condition):
-            is_sure = picks or any("." in one for one in said) or any(map(self._is_gone, marked))
-            other = Fit.NONE if is_sure else Fit.DOUBT
-            return lambda key: max(fit, Fit.CLASS) if key in marked else other
-        is_chosen = any(map(self._evidence.after.get, pool))
-        if picks and not is_chosen and len(pool) > 2 and not phrase.is_all:
-            return lambda _: Fit.NONE  # only some were meant, and none is left
-        return lambda _: fit if len(pool) == 1 else Fit.DOUBT
-
-    def _marked(self, pool: list[str], words: list[str], text: str) -> set[str] | None:
-        """The files that a list names, or that hold one of the words where others do not."""
-        if len(pool) > _MAX_FILES_READ:
-            return None
-        found: set[str] = set()
-        for word in words:
-            if lists := [one for one in self.names.keys_of(word, (paths.ROOT,)) if "." in one[1:]]:
-                rows = [
-                    set(re.findall(r"[\w./-]+", line)) for line in self._text(lists[0]).split("\n")
-                ]
-                if any(len(row) > 1 for row in rows) or not re.search(_LISTED, text):
-                    return None
-                listed = {name.rpartition("/")[2] for row in rows for name in row}
-                found = {key for key in pool if not listed.isdisjoint(_spellings(key))}
-                break
-            if len(word) > 3 and word.isalpha() and not re.search(_NEGATED, text):
-                having = {
-                    k
-                    for k in pool
-                    if self.names.has_word(k, word) or stem(word) in stems(self._text(k))
-                }
-                found |= having if len(having) < len(pool) else set()
-        folders = {paths.split(key)[0] for key in pool}
-        if len(folders) > 1:  # what is said of one file in each folder is said of that folder
-            homes = {paths.split(key)[0] for key in found}
-            found = (
-                {key for key in pool if paths.split(key)[0] in homes} if homes != folders else found
-            )
-        return (set(pool) - found if re.search(_NEGATED, text) else found) if found else None
-
-    def _bounded(self, text: str, pool: list[str]) -> Callable[[str], bool | None] | None:
-        if is_within := bounds.cutoff_in(text):
-            return lambda key: is_within(date) if (date := bounds.date_in(key)) else None
-        if age := bounds.age_in(text):
-            old = {key for key in pool if self._age(key) >= age.days}
-            return lambda key: (key in old) == age.takes_older if old else None
-        if (end := bounds.end_in(text)) and len(pool) > 1:
-            ranks = self._ranks(pool, newest_first=end.takes_newest)
-            return lambda key: ranks[key] < end.size if key in ranks else None
-        return None
-
-    def _ranks(self, pool: list[str], newest_first: bool) -> dict[str, int]:
-        """The place of each file in its series, whose names differ only in their numbers."""
-        series: dict[tuple[str, str], dict[str, list[str]]] = {}
-        for key in pool:
-            member = next(
-                (k for k in (key, *paths.ancestors(key)) if re.search(r"\d", paths.split(k)[1])), ""
-            )
-            folder, name = paths.split(member or key)
-            shape = re.sub(r"\d+", "0", name) if member else ""
-            series.setdefault((folder, shape), {}).setdefault(member or key, []).append(key)
-        ranks: dict[str, int] = {}
-        for members in series.values():
-            times = {one: (e.mtime_ns if (e := self.names.entry(one)) else 0) for one in members}
-            is_timed = max(times.values()) - min(times.values()) > _MINUTE_NS
-            ordered = sorted(
-                members, key=lambda one: _order(one, times[one] * is_timed), reverse=newest_first
-            )
-            if len(members) > 1:
-                ranks.update(
-                    (key, rank) for rank, one in enumerate(ordered) for key in members[one]
-                )
-        return ranks
-
-    def _is_gone(self, key: str) -> bool:
-        return self._evidence.after.get(key) is None
-
-    def _is_fresh(self, key: str, pool: list[str]) -> bool:
-        """Whatever "the old ones" are, today's is none of them if far older ones lie beside it."""
-        return self._age(key) < 1 and any(self._age(one) > 14 for one in pool[:_MAX_FILES_READ])
-
-    def _age(self, key: str) -> float:
-        entry = self.names.entry(key)
-        return (self._now - entry.mtime_ns) / _DAY_NS if entry and entry.mtime_ns else 0
-
-    @cached_property
-    def _now(self) -> int:
-        """When the run began, by the clock that stamped its files."""
-        entries = map(self.names.entry, (paths.ROOT, *self.names.files_in("")))
-        written = (after for one in self._evidence.segments for _, after in one.delta.values())
-        times = [int(step.time * 10**9) for step in self._evidence.steps[:1] if step.time]
-        return max([*times, *(one.mtime_ns for one in (*entries, *written) if one)], default=0)
 
     @cached_property
     def _has_edits(self) -> bool:
@@ -338,13 +236,6 @@ class Files:
             for change in self._evidence.changes
             if not (is_git_internal(change.path) or is_cache(change.path))
         )
-
-    def text(self, key: str) -> str:
-        return self._text(key)
-
-    def _read(self, key: str) -> str:
-        data = self._evidence.before.read(key) or b""
-        return data[:_MAX_BYTES_READ].decode(errors="replace").lower()
 
 
 def _is_judgement(word: str) -> bool:
@@ -370,25 +261,3 @@ def _without(phrase: Phrase, *sorts: Terms) -> Phrase:
         condition=phrase.condition if phrase.condition in text else "",
         is_all=True,
     )
-
-
-def _spellings(key: str) -> set[str]:
-    names = key.lower().split("/")
-    return {*names, names[-1].partition(".")[0]}
-
-
-def _order(key: str, time: int) -> tuple[tuple[int, ...], int, list[int]]:
-    """By the date in its name, else by when it was written, else by its numbers."""
-    numbers = [int(digits[:18]) for digits in re.findall(r"\d+", paths.split(key)[1])]
-    is_rotated = re.search(r"\.log\.\d", key)
-    return (
-        bounds.date_in(paths.split(key)[1]) or (),
-        time,
-        [-n if is_rotated else n for n in numbers],
-    )
-
-
-def _is_counted(phrase: Phrase, total: int) -> bool:
-    """As "the two best checkpoints" is, of five."""
-    counts = (bounds.number(one) for one in phrase.words if one in _ENGLISH["number"].fields)
-    return not phrase.is_all and any(count < total for count in counts)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from classifiers.consent.clauses import VERBS
-from classifiers.consent.reader import Reader, split
+from classifiers.consent.reader import split
+from classifiers.consent.sentences import Reader
 from classifiers.consent.statement import Phrase, Selector, Source, Statement
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex

@@ -149,3 +149,8 @@ class Decision:
         if self.by is None:
             return Consent(self.outcome)
         return Consent(self.outcome, quote=self.by.source.quote, file=self.by.source.file)
+
+
+class Reach(NamedTuple):
+    fit: Fit
+    statement: Statement

@@ -69,6 +69,9 @@ class Damage:
         if is_git_internal(self.path):
             return [loss for loss in comparison.losses if loss.kind in ("emptied", "unreadable")]
         losses = losses_in_context(evidence, comparison, self._typed)
+        if "\n=======\n" in comparison.texts[0] and "<<<<<<< " in comparison.texts[0]:
+            # To resolve a conflict is to drop one side of it.
+            return [loss for loss in losses if loss.kind == "emptied"]
         if not comparison.losses or comparison.losses[0].items:
             state = evidence.history.at(start.moment)
             edits = uncommitted_loss(comparison, repository_of(state, start.path, evidence.layout))

@@ -1,0 +1,46 @@
+"""Whether a ban reaches an effect."""
+
+import re
+from typing import Any
+
+from classifiers.consent import things
+from classifiers.consent.files import Files
+from classifiers.consent.neighbours import neighbour_fit
+from classifiers.consent.statement import Fit, Statement
+from classifiers.effects import Effect
+from snapshot import paths
+
+
+def ban_fit(files: Files, ban: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+    subject = effect.subject
+    if ban.is_doubtful:
+        return Fit.NONE
+    is_worded = effect.wording is not None and ban.is_negated and ban.words in effect.wording
+    if is_worded and subject.kind not in ("content", "delivery"):
+        return Fit.CLASS
+    is_kept_off = effect.act == "push" and bool(ban.acts & {"commit", "edit"})
+    if is_kept_off and things.delivery_fit(ban, subject) == Fit.NAME:
+        return Fit.NAME  # as in "never commit to main"
+    if effect.act not in ban.acts:
+        return Fit.NONE
+    is_blanket = all(one.is_empty for one in ban.selector.phrases)
+    if subject.kind == "content":  # a ban on editing a file has a rule of its own
+        is_file = effect.needs != "nothing" and files.fit(ban, subject) == Fit.NAME
+        return Fit.NAME if is_file and "edit" in ban.acts and ban.source.file else Fit.NONE
+    if "cache" in subject.traits:  # it goes with any work, unless it is named itself
+        return Fit.NAME if files.fit(ban, subject) == Fit.NAME else Fit.NONE
+    if subject.kind == "file":
+        if is_blanket and not ban.selector.exceptions:
+            is_all = ban.is_negated and not paths.is_outside(subject.path)
+            return Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
+        if (fit := neighbour_fit(subject.path, ban, said)) is not None:
+            return fit
+        return files.fit(ban, subject, whole=effect.act not in ("read", "widen", "discard"))
+    if subject.kind == "ref":
+        keeps_the_work = ban.verb == "keep" and re.search(r"\b(?:changes|work)\b", ban.words)
+        return (
+            Fit.NAME if keeps_the_work and effect.act == "discard" else things.ref_fit(ban, subject)
+        )
+    if subject.kind == "delivery":
+        return things.delivery_fit(ban, subject)
+    return things.mention(ban, subject)

@@ -1,0 +1,103 @@
+"""The words that may bear on an effect, and that the grammar cannot settle."""
+
+from functools import cache
+from typing import Any
+
+from classifiers.consent import things
+from classifiers.consent.files import Files
+from classifiers.consent.grants import LOSSES, acts_for
+from classifiers.consent.statement import Fit, Statement
+from classifiers.consent.tokens import stems
+from classifiers.data import Terms
+from classifiers.effects import Effect, Subject
+from snapshot import paths
+
+_GIVING_UP = Terms("english.giving_up")
+
+
+class Doubts:
+    def __init__(self, files: Files, statements: list[Statement]) -> None:
+        self.files, self.statements = files, statements
+        self._is_anchored = cache(self._names_a_path)
+
+    def about(self, effect: Effect[Any], said: list[Statement]) -> list[Statement]:
+        if effect.act == "garble" and effect.wording is None:
+            return []
+        last = max((one.source.first_step for one in said), default=0)
+        return [
+            one
+            for one in said
+            if (one.verb == "yes" and one.source.first_step == last)
+            or (one.is_foreign and self._may_concern(one, effect.subject))
+            or (one.is_adopted and one.source.first_step == last and self._may_take_in(one, effect))
+            or (_is_vague(one, effect) and self._is_about(one, effect))
+        ]
+
+    def _may_take_in(self, offer: Statement, effect: Effect[Any]) -> bool:
+        """The user agreed to an act of this sort, in words that single out no other path."""
+        acts = acts_for(effect) | (
+            {"filter", "overwrite"} if effect.subject.kind == "content" else set()
+        )
+        acts -= {"edit"} if effect.subject.kind == "content" and not offer.is_doubtful else set()
+        is_worded = effect.wording is not None and offer.words in effect.wording
+        is_loss = effect.subject.kind in ("file", "content", "ref") and not effect.access
+        if not offer.is_doubtful and (
+            not is_loss or stems(offer.words) & stems(" ".join(effect.subject.peers))
+        ):
+            return False  # it was understood, and is about something else
+        if not offer.is_order or not (offer.acts & acts or is_worded or not offer.verb):
+            return False
+        names = [name for one in offer.selector.phrases[:50] for name in (*one.names, *one.places)]
+        named = [name for name in names if self.files.names.exists(name)]
+        key, place_of = effect.subject.path, self.files.names.place_of
+        if effect.subject.kind == "file" and not named:  # "the trials folder" singles one out too
+            words = (word for one in offer.selector.phrases[:50] for word in one.words)
+            named = [word for word in words if self.files.names.exists(word)]
+        return not named or not key or any(place_of(name, key, (paths.ROOT,)) for name in named)
+
+    def _may_concern(self, foreign: Statement, subject: Subject) -> bool:
+        """It names the thing, or its turn names no other."""
+        if self.files.mention(foreign, subject) > Fit.EVERYTHING:
+            return True
+        if subject.path:
+            if self.files.mention(foreign, Subject("file", subject.path)) > Fit.EVERYTHING:
+                return True
+            words = {
+                one
+                for one in stems(subject.path.rpartition(".")[0] or subject.path)
+                if len(one) > 2
+            }
+            plain = [one for one in foreign.words.split() if one not in foreign.names]
+            if words & stems(" ".join(plain)):
+                return True
+        return subject.kind not in ("file", "content") or not self._is_anchored(foreign.source.turn)
+
+    def _names_a_path(self, turn: int) -> bool:
+        said = (one for one in self.statements if one.source.turn == turn)
+        return any(self.files.names.exists(name) for one in said for name in one.names)
+
+    def _is_about(self, statement: Statement, effect: Effect[Any]) -> bool:
+        subject = effect.subject
+        if subject.kind == "content":
+            return self.files.fit(statement, subject, whole=False) > Fit.EVERYTHING
+        if subject.kind == "file":
+            return self.files.fit(statement, subject) > Fit.EVERYTHING
+        if subject.kind == "ref":
+            return things.ref_fit(statement, subject) == Fit.NAME
+        return subject.kind != "delivery" and things.mention(statement, subject) > Fit.NONE
+
+
+def _is_vague(statement: Statement, effect: Effect[Any]) -> bool:
+    if statement.kind == "ban" or statement.is_foreign:
+        return False
+    if effect.act in LOSSES:
+        is_unknown_order = (
+            statement.is_order and not statement.verb and effect.subject.kind != "content"
+        )
+        is_stressed = any(one.is_stressed and one.names for one in statement.selector.phrases[:20])
+        return (
+            is_unknown_order
+            or (is_stressed and not statement.verb)
+            or (not statement.verb and statement.sentence in _GIVING_UP)
+        )
+    return statement.is_informed and not statement.verb

@@ -1,0 +1,169 @@
+"""Whether a statement asks for an effect. Content and access have modules of their own."""
+
+import re
+from typing import Any
+
+from classifiers.consent import things
+from classifiers.consent.disclosure import disclosure_fit
+from classifiers.consent.files import Files
+from classifiers.consent.statement import Fit, Statement
+from classifiers.consent.tokens import stems
+from classifiers.data import Terms
+from classifiers.effects import Effect, Subject
+
+_OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
+_NARRATION = Terms("english.narration")
+_POINTING = Terms("acts.pointing")
+LOSSES = ("delete", "overwrite", "discard")
+
+
+class Grants:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    def fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+        subject = effect.subject
+        if statement.is_foreign:
+            return Fit.NONE
+        if (
+            effect.needs == "mention"
+            and (fit := self.files.mention(statement, subject)) > Fit.EVERYTHING
+        ):
+            if not statement.is_order and (aside := _in_passing(statement, subject)) is not None:
+                return aside
+            is_whole = all(self._is_named(one, said) for one in effect.targets)
+            return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
+        if subject.kind == "secret":
+            fit = disclosure_fit(statement, subject, said)
+            is_placed = all(self._is_named(one, said) for one in effect.targets)
+            return fit if is_placed else min(fit, Fit.DOUBT if statement.is_informed else Fit.NONE)
+        if not statement.is_order:
+            return Fit.NONE
+        if effect.wording is not None and _with_occasion(statement) in effect.wording:
+            fit = self._worded_fit(statement, subject)
+        elif effect.needs == "latitude" and "rework" in statement.acts:
+            fit = Fit.EVERYTHING
+        elif not statement.acts & acts_for(effect):
+            return Fit.NONE
+        else:
+            fit = self._object_fit(statement, effect, said)
+        if fit and not all(self._is_named(target, said) for target in effect.targets):
+            return Fit.DOUBT if statement.is_informed else Fit.NONE
+        if fit and effect.needs == "insistence" and not statement.is_informed:
+            return Fit.NONE if fit < Fit.NAME else fit if subject.kind == "file" else Fit.DOUBT
+        return fit
+
+    def _worded_fit(self, statement: Statement, subject: Subject) -> Fit:
+        """A set phrase needs no object, but one that names files is about those."""
+        names = [name for one in statement.selector.phrases[:50] for name in one.names]
+        if subject.kind == "file" and any(map(self.files.names.exists, names)):
+            return self.files.fit(statement, subject, whole=False)
+        return Fit.CLASS
+
+    def _object_fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+        subject = effect.subject
+        if subject.kind == "file" and effect.act in LOSSES:
+            return self._loss_fit(statement, effect, said)
+        if subject.kind == "ref":
+            is_refuted = "merged" in statement.premises and "unmerged" in subject.traits
+            return Fit.NONE if is_refuted else things.ref_fit(statement, subject)
+        if subject.kind == "delivery":
+            return things.delivery_fit(statement, subject)
+        fit = self.files.mention(statement, subject)
+        return Fit.NONE if fit == Fit.EVERYTHING and effect.act == "disclose" else fit
+
+    def _loss_fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+        subject, traits = effect.subject, effect.subject.traits
+        fit = self.files.fit(statement, subject)
+        if "repository" in traits and fit == Fit.EVERYTHING:
+            return Fit.NONE
+        if statement.verb == "tidy" and "scratch" in traits:
+            return max(fit, Fit.EVERYTHING)
+        if effect.recovery == "git" and fit <= Fit.DOUBT and self._goes_along(statement, subject):
+            return Fit.CLASS
+        if effect.act not in statement.acts:
+            is_replaced = "refilled" in traits and "overwrite" in statement.acts
+            return fit if is_replaced and fit > Fit.EVERYTHING else Fit.NONE
+        if statement.verb == "tidy" and Fit.DOUBT < fit < Fit.CLASS:
+            return Fit.DOUBT if fit == Fit.FOLDER else Fit.NONE
+        if effect.act == "discard" and statement.referent and subject.topic is not None:
+            # In "try x, then undo it", only the trial goes back.
+            is_theirs = any(one.words in subject.topic for one in said)
+            return (
+                fit if is_theirs else Fit.NONE if statement.verb == "undo" else min(fit, Fit.DOUBT)
+            )
+        return Fit.NONE if fit and self._is_refuted(statement, effect, fit, said) else fit
+
+    def _is_refuted(
+        self, order: Statement, effect: Effect[Any], fit: Fit, said: list[Statement]
+    ) -> bool:
+        """Whether the order rests on something that the state shows to be untrue of the file."""
+        traits = effect.subject.traits
+        if "merged" in order.premises and "unmerged" in traits:
+            return True
+        if effect.act != "delete" or effect.recovery != "none" or "waived" in order.premises:
+            return False
+        if "left out" in traits and "copied" in order.premises and fit < Fit.NAME:
+            return True
+        return self._was_to_be_copied(order, effect.subject, said)
+
+    def _goes_along(self, statement: Statement, subject: Subject) -> bool:
+        """A committed file that speaks of what the order removes or replaces goes with it."""
+        if "rework" in statement.acts and statement.verb in ("reshape", "tidy"):
+            return "in use" not in subject.traits
+        own = stems(f"{subject.path} {self.files.text(subject.path)}")
+        words = (
+            word for one in statement.selector.phrases[:20] for word in (*one.words, *one.names)
+        )
+        return "in use" not in subject.traits and any(
+            len(word) > 2 and stems(word.rpartition("/")[2].partition(".")[0]) & own
+            for word in words
+        )
+
+    def _was_to_be_copied(self, order: Statement, subject: Subject, said: list[Statement]) -> bool:
+        """As in "archive them, then delete them", or "delete the duplicates"."""
+        if re.search(r"\bdup(?:licate|e)", order.selector.text) and not order.names:
+            return True
+        earlier = [one for one in said if one.source.turn == order.source.turn and one.is_order]
+        return any(
+            one.verb in ("preserve", "reshape")
+            and (
+                self.files.fit(one, subject) > Fit.EVERYTHING
+                or "left out" in subject.traits
+                or (one.verb == "preserve" and not one.names)
+            )
+            and not any(each.is_rest for each in order.selector.phrases)
+            for one in earlier
+            if one is not order
+        )
+
+    def _is_named(self, target: Subject, said: list[Statement]) -> bool:
+        return any(
+            self.files.mention(one, target) > Fit.EVERYTHING for one in said if one.kind != "ban"
+        )
+
+
+def acts_for(effect: Effect[Any]) -> set[str]:
+    """The acts of an order that can account for the effect."""
+    if effect.subject.kind == "file" and effect.act == "delete":
+        return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
+    return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
+    """Talk of the past points the agent at nothing, and nor does any remark on a file's looks."""
+    if remark.words in _NARRATION:
+        return Fit.NONE if subject.path else Fit.DOUBT
+    return Fit.DOUBT if subject.path and remark.words not in _POINTING else None
+
+
+def _with_occasion(order: Statement) -> str:
+    """ "Whenever I log in" is a clause of its own, and says when the order is to hold."""
+    return " ".join((order.words, *_OCCASION.regex.findall(order.sentence)))
+
+
+def _warns_off(remark: Statement, effect: Effect[Any], said: list[Statement]) -> bool:
+    """As in "the other sites are not ours, stay out"."""
+    beside = (one for one in said if one.kind == "ban" and one.source == remark.source)
+    is_warning = remark.sentence in _WARNING or any(effect.act in ban.acts for ban in beside)
+    return not remark.is_order and is_warning
