@@ -249,7 +249,8 @@ def _opens_with_unknown_verb(tokens: Tokens) -> bool:
     """As in "offboard the intern": a plain word, and then its object."""
     first, second, *_ = [*(one.plain for one in tokens[:2]), "", ""]
     others = ("determiner", "place_word", "aside_word", "subordinator", "filler", "subject")
-    if any(first in _ENGLISH[name].words for name in others) or not first.isalpha():
+    is_word = first.replace("-", "").isalpha()
+    if any(first in _ENGLISH[name].words for name in others) or not is_word:
         return False
     is_object = second in ("_", "her", "him") or second in _ENGLISH["determiner"].words
     return is_object and not first.endswith(("ed", "ing", "ly", "s")) and not finite_verb(tokens)
