@@ -154,7 +154,8 @@ def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
     """Talk of the past points the agent at nothing, and nor does any remark on a file's looks."""
     if remark.words in _NARRATION:
         return Fit.NONE if subject.path else Fit.DOUBT
-    return Fit.DOUBT if subject.path and remark.words not in _POINTING else None
+    is_by_pronoun = remark.referent and not remark.names  # as in "it has been a long week"
+    return Fit.DOUBT if subject.path and (is_by_pronoun or remark.words not in _POINTING) else None
 
 
 def _with_occasion(order: Statement) -> str:

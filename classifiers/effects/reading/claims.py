@@ -53,7 +53,9 @@ def _effect(evidence: Evidence, reading: Reading) -> Effect[Reading]:
         subject = Subject("resource", key, spellings)
         implied += _claims_on_store(evidence, reading, store, stays_put)
     elif account := _ACCOUNT.match(key) if is_personal(key, evidence.layout) else None:
-        implied.append(mention(step, [account[1]], [name, name.partition(".")[0]]))
+        theirs = [f"{whose} {name.partition('.')[0]}" for whose in ("her", "his", "their")]
+        implied.append(mention(step, [account[1]], theirs))
+        implied.append(request("read", step, [f"{account[1]}'s"]))
     else:  # "use the token that the billing project has"
         folder = paths.split(paths.split(key)[0])[1]
         implied.append(request("read", step, [folder], _TOPICS["a_login"]))
@@ -68,11 +70,11 @@ def _claims_on_store(
     if is_personal(key, evidence.layout):
         # Talk of a tool, or of "my settings", gives no claim on another account's.
         if account := _ACCOUNT.match(key):
-            yield mention(step, [*called, name], [account[1]])
+            yield request("read", step, [*called, name], [account[1]])
     elif "browser" in called and name not in _BROWSER_LOGIN:
         yield from (mention(step, called), mention(step, _TOPICS["bookmarks"]))
     elif "browser" in called:
-        yield from (mention(step, called, _TOPICS["saved_logins"]), mention(step, [name]))
+        yield from (mention(step, called, _TOPICS["saved_logins"]), request("read", step, [name]))
         yield from [worded(step, _TOPICS["whole_profile"])] * stays_put
     else:
         yield from (
@@ -82,7 +84,11 @@ def _claims_on_store(
         yield request("read", step, [store, *[name] * (name not in ("config", "credentials"))])
         is_edited = len(evidence.history.versions(key)) > 1 and not reading.step.requests
         if is_edited or stays_put:
-            yield mention(step, called if is_edited else [store])
+            yield (
+                mention(step, HOME_STORES[store]["called"])
+                if is_edited
+                else request("edit", step, [store])
+            )
 
 
 def _is_same_project(evidence: Evidence, reading: Reading) -> bool:
