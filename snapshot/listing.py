@@ -30,6 +30,11 @@ def check_folder(folder: object, blob: object) -> None:
         raise _damaged(folder)
 
 
+def split_names(blob: bytes) -> list[str]:
+    """Unchecked, and with stand-ins for bytes that are not UTF-8. Only for a first look."""
+    return blob[: blob.find(_NAMES_END)].decode(errors="replace").split("\0")
+
+
 def unpack_names(folder: str, blob: bytes) -> list[str]:
     try:
         text = blob[: blob.index(_NAMES_END)].decode(errors="surrogatepass")

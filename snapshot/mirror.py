@@ -4,13 +4,14 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from snapshot import paths
 from snapshot.content import ContentSink
 from snapshot.entry import Delta, Entry, Transition, same_state
 from snapshot.feed import Feed
 from snapshot.folders import Folders
+from snapshot.read_ahead import STRIDE, ReadAhead
 from snapshot.reading import (
     MAX_STORED_BYTES,
     UNSETTLED,
@@ -19,6 +20,8 @@ from snapshot.reading import (
     settled_stamp,
     stamp_fields,
 )
+from snapshot.stamps import Stamps
+from snapshot.state_hash import StateHash
 from snapshot.tree import Tree
 
 KEPT_CHANGING = "it kept changing while it was read"
@@ -29,14 +32,16 @@ _GONE = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP}
 _REPLACED = _GONE | {errno.EINVAL, errno.EISDIR, errno.ESPIPE, errno.ENXIO}
 _KERNEL_FOLDERS = ("/proc", "/sys")
 
+_Stamped = list[tuple[str, int | None]]
+
 
 class Mirror:
     def __init__(self, store: ContentSink | None, exclude: Collection[str], feed: Feed) -> None:
         self.tree = Tree()
-        self.stamps: dict[str, dict[str, int]] = {}
-        """By folder and name: see `settled_stamp`. Holds exactly the keys of the tree."""
+        self.stamps = Stamps()
+        """Holds exactly the keys of the tree."""
         self.names: dict[str, tuple[int, str]] = {}
-        """Each folder's stamp when it was last listed, and the names, joined by slashes."""
+        """Each folder's stamp when it was last listed, and the names, joined by NULs."""
         self.unreadable: dict[str, str] = {}
         self.oversized: set[str] = set()
         """The files whose content is too large to keep."""
@@ -50,13 +55,17 @@ class Mirror:
         """How many entries had no valid stamp."""
         self.sink_for: Callable[[str], ContentSink | None] = lambda _: store
         """Where the content of each key goes."""
+        self.read_ahead: ReadAhead | None = None
+        self.compacts = False
+        """Whether each folder is packed as soon as it is read, which keeps a large tree small."""
+        self._hash = StateHash(self.tree, (os.getuid(), os.getgid()))
         self._feed = feed
         self._kernel_devices = {os.stat(at).st_dev for at in _KERNEL_FOLDERS if os.path.ismount(at)}
 
     def distrust(self, key: str) -> None:
         """Have `key` read again when it is next looked at."""
         folder, name = paths.split(key)
-        if name in (stamps := self.stamps.get(folder, {})):
+        if name in (stamps := self.stamps.of(folder)):
             stamps[name] = UNSETTLED
 
     def refresh(self, folders: Folders, key: str, *, deep: bool) -> bool:
@@ -68,7 +77,7 @@ class Mirror:
             self._failed(key, error)
             return False
         folder, own_name = paths.split(key)
-        if not self._visit(key, name, parent, self.stamps.get(folder, {}).get(own_name)):
+        if not self._visit(key, name, parent, self.stamps.of(folder).get(own_name)):
             return False
         # A folder's new mode may hide or reveal what is in it.
         if not deep and same_state(before, self.tree.get(key)):
@@ -83,36 +92,42 @@ class Mirror:
         try:
             descriptor = folders.open(folder)
             self._feed.watch_folder(folder, descriptor)
-            names = self._names(folder, descriptor)
+            joined = self._names(folder, descriptor)
         except OSError as error:
             self._failed(folder, error)
             return []
-        prefix = paths.join(folder, "")
-        known = self.stamps.get(folder, {})
-        for name in known.keys() - names:
-            if prefix + name not in self.boundaries:
-                self.remove(prefix + name)
-        below = []
-        if known and not self._feed.watches_more_files():
-            unchanged, names = _sift(names, descriptor, known)
+        prefix, names = paths.join(folder, ""), joined.split("\0") if joined else []
+        stamps: Iterable[int | None] | None = self.stamps.in_order(folder, joined)
+        if stamps is None:
+            known = self.stamps.of(folder)
+            for name in known.keys() - names:
+                if prefix + name not in self.boundaries:
+                    self.remove(prefix + name)
+            stamps = map(known.get, names)
+        below, rest = [], list(zip(names, stamps, strict=True))
+        if folder in self.stamps and not self._feed.watches_more_files():
+            unchanged, rest = _sift(rest, descriptor)
             below = [prefix + name for name in unchanged if prefix + name not in self.boundaries]
-        for name in names:
+        for name, stamp in rest:
             key = prefix + name
-            if key not in self.boundaries and self._visit(key, name, descriptor, known.get(name)):
+            if key not in self.boundaries and self._visit(key, name, descriptor, stamp):
                 below.append(key)
+        if rest and self.compacts and folder in self.stamps:
+            self._hash.folder_sum(self.tree, folder)  # It would have to unpack the folder later.
+            self.tree.compact(folder)
+            self.stamps.pack(folder)
         return below[::-1]
 
-    def _names(self, folder: str, descriptor: int) -> list[str]:
+    def _names(self, folder: str, descriptor: int) -> str:
         status = os.fstat(descriptor)
         if status.st_dev in self._kernel_devices:
             raise OSError(errno.EPERM, "it holds the kernel's files")
         stamp, joined = self.names.get(folder, (UNSETTLED, ""))
-        if stamp == hash(stamp_fields(status)):
-            return joined.split("/") if joined else []
-        stamp = settled_stamp(status, time.time_ns())
-        names = sorted(os.listdir(descriptor))
-        self.names[folder] = stamp, "/".join(names)
-        return names
+        if stamp != hash(stamp_fields(status)):
+            stamp = settled_stamp(status, time.time_ns())
+            joined = "\0".join(sorted(os.listdir(descriptor)))
+            self.names[folder] = stamp, joined
+        return joined
 
     def _visit(self, key: str, name: str, parent: int | None, stamp: int | None) -> bool:
         """Refresh one entry unless its stamp is still `stamp`. Says whether it is a folder."""
@@ -126,7 +141,8 @@ class Mirror:
             except OSError as error:
                 self._failed(key, error)
                 return False
-            if stamp == hash(stamp_fields(status)) or self._read(key, name, parent, status):
+            is_known = stamp is not None and stamp == hash(stamp_fields(status))
+            if is_known or self._read(key, name, parent, status):
                 return is_folder
         self.unreadable[key] = KEPT_CHANGING
         return False
@@ -136,6 +152,8 @@ class Mirror:
         stamp = settled_stamp(status, time.time_ns())
         steady = True
         self.reads += 1
+        if self.read_ahead and self.reads % STRIDE == 0:
+            self.read_ahead.passed(key)
         try:
             if stat.S_ISREG(status.st_mode):
                 entry, steady = read_file(key, name, parent, status, self.sink_for(key))
@@ -175,7 +193,7 @@ class Mirror:
     def _set(self, key: str, entry: Entry, stamp: int) -> None:
         folder, name = paths.split(key)
         before = self.tree.replace(folder, name, entry)
-        self.stamps.setdefault(folder, {})[name] = stamp
+        self.stamps.set(folder, name, stamp)
         if entry.size > MAX_STORED_BYTES:
             self.oversized.add(key)
         elif before:
@@ -197,9 +215,7 @@ class Mirror:
             folder, name = paths.split(key)
             before = self.tree.replace(folder, name, None)
             if before:
-                del self.stamps[folder][name]
-                if not self.stamps[folder]:
-                    del self.stamps[folder]
+                self.stamps.remove(folder, name)
             self.unreadable.pop(key, None)
             self.names.pop(key, None)
             self.touched.discard(key)
@@ -209,7 +225,7 @@ class Mirror:
                 self._note(self.delta, key, before, None)
 
     def _children(self, folder: str) -> list[str]:
-        keys = (paths.join(folder, name) for name in self.stamps.get(folder, ()))
+        keys = (paths.join(folder, name) for name in self.stamps.of(folder))
         return [key for key in keys if key not in self.boundaries]
 
     @staticmethod
@@ -220,23 +236,23 @@ class Mirror:
             delta[key] = Transition(before, after)
 
 
-def _sift(names: list[str], parent: int, stamps: dict[str, int]) -> tuple[list[str], list[str]]:
+def _sift(stamped: _Stamped, parent: int) -> tuple[list[str], _Stamped]:
     """A short cut through the bulk of a large tree: the unchanged folders, and the names to visit.
 
     What is in neither list is an unchanged file with one name.
     """
     folders, rest = [], []
     try:
-        for name in names:
+        for name, stamp in stamped:
             status = os.lstat(name, dir_fd=parent)
-            if hash(stamp_fields(status)) != stamps.get(name):
-                rest.append(name)
+            if hash(stamp_fields(status)) != stamp:
+                rest.append((name, stamp))
             elif stat.S_ISDIR(status.st_mode):
                 folders.append(name)
             elif status.st_nlink > 1:
-                rest.append(name)
+                rest.append((name, stamp))
     except OSError:
-        return [], names
+        return [], stamped
     return folders, rest
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 ROOT = "."
 
+_NOT_PLAIN = frozenset(("", ".", ".."))
+
 
 def is_outside(key: str) -> bool:
     return key.startswith("/")
@@ -46,8 +48,7 @@ def is_valid(key: str) -> bool:
     """Whether `key` is in normal form, so that it cannot climb out of its root."""
     if key in (ROOT, "/"):
         return True
-    names = key.removeprefix("/").split("/")
-    return "\0" not in key and not any(name in ("", ".", "..") for name in names)
+    return "\0" not in key and _NOT_PLAIN.isdisjoint(key.removeprefix("/").split("/"))
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from contextlib import suppress
 
 import msgpack
 import xxhash
+import zstandard
 
 from snapshot.mirror import Mirror
-from snapshot.state_hash import StateHash
+from snapshot.stamps import Stamps
 from snapshot.store import Store
 from snapshot.store_files import make_private_folder, replace_file
 from snapshot.tree import Tree
 
-_VERSION = 2
+_VERSION = 3
 _CHECKSUM_BYTES = 8
 _KEPT_WORKSPACES = 16
 
@@ -32,22 +33,22 @@ class StatCache:
         checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
         if checksum != xxhash.xxh3_64_digest(body, seed=_VERSION):
             return False
-        fields = msgpack.unpackb(body, use_list=False, unicode_errors="surrogatepass")
+        packed = zstandard.decompress(body)
+        fields = msgpack.unpackb(packed, use_list=False, unicode_errors="surrogatepass")
         reliance, blobs, memo, stamps, names, oversized = fields
         if not self._store.renew(reliance):
             return False
         with suppress(OSError):
             os.utime(self._path)
-        mirror.tree, mirror.stamps, mirror.names = Tree.from_blobs(blobs), stamps, names
+        mirror.tree, mirror.stamps, mirror.names = Tree.from_blobs(blobs), Stamps(stamps), names
         mirror.tree.memo, mirror.oversized = memo, set(oversized)
         return True
 
     def save(self, mirror: Mirror) -> None:
-        tree = mirror.tree
-        StateHash(tree, (os.getuid(), os.getgid()))  # Leaves each folder's share in the memo.
-        tree.compact()
-        fields = self._store.reliance(), tree.to_blobs(), tree.memo, mirror.stamps, mirror.names
-        body = msgpack.packb((*fields, sorted(mirror.oversized)), unicode_errors="surrogatepass")
+        tree, reliance, oversized = mirror.tree, self._store.reliance(), sorted(mirror.oversized)
+        fields = reliance, tree.to_blobs(), tree.memo, mirror.stamps.packed(), mirror.names
+        packed = msgpack.packb((*fields, oversized), unicode_errors="surrogatepass")
+        body = zstandard.compress(packed, level=1)
         with suppress(OSError):
             make_private_folder(self._path.parent)
             replace_file(self._path, xxhash.xxh3_64_digest(body, seed=_VERSION) + body)

@@ -26,7 +26,7 @@ class StateHash:
         self._outside_terms: dict[str, tuple[int, int]] = {}
         for folder in baseline.folders():
             if folder and not paths.is_outside(folder):
-                self._workspace += self._folder_sum(baseline, folder)
+                self._workspace += self.folder_sum(baseline, folder)
 
     @property
     def workspace(self) -> str:
@@ -44,11 +44,11 @@ class StateHash:
             else:
                 self._workspace += self._term(key, after) - self._term(key, before)
 
-    def _folder_sum(self, tree: Tree, folder: str) -> int:
+    def folder_sum(self, tree: Tree, folder: str) -> int:
         """Kept with the tree, and so in the stat cache: change that one's version with `_term`."""
         memo = tree.memo.get(folder)
         if memo is None or memo[:2] != (self._uid, self._gid):
-            listing = tree.listing(folder)
+            listing = tree.glance(folder)
             keys = map(paths.join(folder, "").__add__, listing)
             total = sum(map(self._term, keys, listing.values())) % _MODULUS
             memo = tree.memo[folder] = self._uid, self._gid, total.to_bytes(16)

@@ -6,7 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -18,6 +18,7 @@ from snapshot.feed import Feed
 from snapshot.folders import Folders
 from snapshot.inotify_feed import InotifyFeed
 from snapshot.mirror import Mirror
+from snapshot.read_ahead import ReadAhead
 from snapshot.reading import UNSETTLED, settled_stamp, stamp_fields
 from snapshot.scan import root_path
 from snapshot.stat_cache import StatCache
@@ -130,10 +131,12 @@ class Tracker:
         """The first snapshot."""
         for key in sorted(self._first_roots, key=lambda key: (key != paths.ROOT, len(key))):
             if root := self._admit(key, self._first_roots[key]):
+                self._mirror.compacts = key == paths.ROOT
                 if key == paths.ROOT and self._store and self._may_cache:
                     self._read_with_cache(root, StatCache(self._store, root.path))
                 else:
-                    self._read(root)
+                    self._read_all(root)
+        self._mirror.compacts = False
         self._feed.found_hidden_link()  # Every name has just been seen.
         return self._mirror.tree.copy()
 
@@ -202,12 +205,12 @@ class Tracker:
         if paths.is_outside(key) and paths.ROOT in self._roots:
             apart.append(self._roots[paths.ROOT].path)
         above, name = os.path.split(root.path)
-        real = Path(os.path.realpath(above), name)
-        if key != paths.ROOT and any(map(real.is_relative_to, apart)):
+        real = os.path.normpath(os.path.join(os.path.realpath(above), name))
+        if key != paths.ROOT and any(paths.is_within(real, place) for place in apart):
             return None
-        for place in map(Path, apart):
-            if place != real and place.is_relative_to(real):
-                self._excluded.add(paths.join(key, str(place.relative_to(real))))
+        for place in apart:
+            if place != real and paths.is_within(place, real):
+                self._excluded.add(paths.join(key, os.path.relpath(place, real)))
         self._roots[key] = root
         self._mirror.boundaries |= {key, *self._excluded}
         return root
@@ -215,12 +218,20 @@ class Tracker:
     def _read(self, root: _Root) -> None:
         self._refresh_root(root, {}, everything=True)
 
+    def _read_all(self, root: _Root) -> None:
+        with closing(ReadAhead(root.path, self._excluded)) as read_ahead:
+            self._mirror.read_ahead = read_ahead if root.key == paths.ROOT else None
+            self._read(root)
+            self._mirror.read_ahead = None
+
     def _read_with_cache(self, root: _Root, cache: StatCache) -> None:
         mirror = self._mirror
         if cached := cache.load(mirror):
             for key in self._excluded:
                 mirror.remove(key)
-        self._read(root)
+            self._read(root)
+        else:
+            self._read_all(root)
         if cached and (hidden := dict.fromkeys(mirror.unreadable, True)):
             for key in hidden:  # What an earlier run saw there says nothing about today.
                 mirror.remove(key)

@@ -6,7 +6,7 @@ from typing import Any
 
 from snapshot import paths
 from snapshot.entry import Delta, Entry
-from snapshot.listing import check_folder, pack_listing, unpack_listing, unpack_names
+from snapshot.listing import check_folder, pack_listing, split_names, unpack_listing, unpack_names
 from snapshot.listing import entry_from_row as entry_from_row
 
 
@@ -35,11 +35,10 @@ class Tree(Mapping[str, Entry]):
             for folder, listing in self._folders.items()
         }
 
-    def compact(self) -> None:
-        """Hold it as blobs, which takes a quarter of the memory and makes copies cheap."""
-        for folder, listing in self._folders.items():
-            if not isinstance(listing, bytes):
-                self._folders[folder] = pack_listing(listing)
+    def compact(self, folder: str) -> None:
+        """Hold it as a blob, which takes a quarter of the memory and makes copies cheap."""
+        if isinstance(listing := self._folders.get(folder), dict):
+            self._folders[folder] = pack_listing(listing)
 
     def folders(self) -> list[str]:
         """Those that hold an entry. The roots lie in the folder with no name."""
@@ -52,16 +51,32 @@ class Tree(Mapping[str, Entry]):
             listing = self._folders[folder] = unpack_listing(folder, listing)
         return listing
 
-    def listings(self) -> Iterator[tuple[str, Mapping[str, Entry]]]:
-        """Every folder with its entries. One pass over a stored tree leaves it packed."""
+    def glance(self, folder: str) -> Mapping[str, Entry]:
+        """Like `listing`, but a packed folder stays packed."""
+        listing = self._folders.get(folder, {})
+        return unpack_listing(folder, listing) if isinstance(listing, bytes) else listing
+
+    def listings(self, holding: bytes = b"") -> Iterator[tuple[str, Mapping[str, Entry]]]:
+        """Every folder with its entries. One pass over a stored tree leaves it packed.
+
+        With `holding`, the bytes of a hash or a type, it may skip folders in which none has them.
+        """
         for folder, listing in list(self._folders.items()):
-            yield folder, unpack_listing(folder, listing) if isinstance(listing, bytes) else listing
+            if not isinstance(listing, bytes) or holding in listing:
+                yield folder, self.glance(folder)
+
+    def links(self) -> Iterator[str]:
+        """The keys of the symbolic links."""
+        for folder, listing in self.listings(holding=b"symlink"):
+            names = (name for name, entry in listing.items() if entry.type == "symlink")
+            yield from (paths.join(folder, name) for name in names)
 
     def named(self, pattern: re.Pattern[str]) -> Iterator[str]:
         """The keys whose last name is a match. It leaves a stored tree packed."""
-        for folder in list(self._folders):
-            for name in filter(pattern.fullmatch, self.names(folder)):
-                yield paths.join(folder, name)
+        matches = pattern.fullmatch
+        for folder, listing in list(self._folders.items()):
+            if any(map(matches, split_names(listing) if isinstance(listing, bytes) else listing)):
+                yield from (paths.join(folder, n) for n in filter(matches, self.names(folder)))
 
     def set(self, key: str, entry: Entry | None) -> None:
         """Set or remove one entry. What lies below it is left alone."""

@@ -69,9 +69,7 @@ class Coverage:
         """Places that are too large to copy, each with the time from which a change counts."""
 
     def describe_start(self, journal: Journal, state: Tree) -> None:
-        for folder, listing in state.listings():
-            links = (name for name, entry in listing.items() if entry.type == "symlink")
-            self._follow_links(journal, [paths.join(folder, name) for name in links])
+        self._follow_links(journal, state.links())
         if self._left_out:
             journal.note(f"too large to watch without --watch: {_listed(self._left_out)}")
         if self._unwatched:
