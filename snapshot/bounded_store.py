@@ -22,8 +22,18 @@ class BoundedStore(Store):
         self.full = False
         self._limit = limit
         self._room = 0
+        self._refused = False
         self._held: dict[bytes, bytes] = {}
         self._held_bytes = 0
+
+    def put(self, data: bytes) -> bytes:
+        self._refused = False
+        digest = super().put(data)
+        has_room = self._held_bytes + len(data) <= _HELD_BYTES
+        if self._refused and has_room and digest not in self._held:
+            self._held[digest] = data
+            self._held_bytes += len(data)
+        return digest
 
     def get(self, digest: bytes) -> bytes | None:
         return self._held.get(digest) or super().get(digest)
@@ -42,19 +52,15 @@ class BoundedStore(Store):
         # No pack has this name, so a later run reads every file again and can store what is new.
         return {"": 1} if self.full else relied_on
 
-    def _admits(self, digest: bytes, data: bytes) -> bool:
+    def _admits(self, size: int) -> bool:
         # Content counts at its full size, so the disk is measured only when that uses up the room.
-        if not self.full and len(data) > self._room:
+        if not self.full and size > self._room:
             self.flush()
             self._room = min(self._limit - self.size(), self._spare_on_disk())
-            self.full |= len(data) > self._room
-        if not self.full:
-            self._room -= len(data)
-            return True
-        if digest not in self._held and self._held_bytes + len(data) <= _HELD_BYTES:
-            self._held[digest] = data
-            self._held_bytes += len(data)
-        return False
+            self.full |= size > self._room
+        self._room -= size
+        self._refused = self.full
+        return not self.full
 
     def _spare_on_disk(self) -> int:
         existing = next(path for path in (self.root, *self.root.parents) if path.exists())

@@ -3,10 +3,11 @@
 import fcntl
 import os
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 import zstandard
@@ -14,13 +15,27 @@ import zstandard
 from snapshot.chunks import CHUNK_BYTES, read_chunks, write_at
 
 DIGEST_BYTES = 32
-MAX_OBJECT_BYTES = 1 << 30
+MAX_CONTENT_BYTES = 1 << 30
 
 _MAGIC = b"RPB1"
 _CHECKED = struct.Struct("<IIQ")  # Objects, payload bytes, the payload's checksum.
 _HEADER = struct.Struct("<4sQIIQ")  # Magic, the checksum of what follows, then the fields above.
 _ROW_BYTES = DIGEST_BYTES + 4
 _MAX_OBJECTS = 1 << 16
+_LEVEL = 2  # Level 3 saves a twentieth more, and takes a third longer.
+
+
+class Compressed(NamedTuple):
+    """What a block will hold."""
+
+    table: bytes
+    payload: bytes
+
+    @classmethod
+    def of(cls, objects: Mapping[bytes, bytes]) -> "Compressed":
+        sizes = struct.pack(f"<{len(objects)}I", *map(len, objects.values()))
+        payload = zstandard.ZstdCompressor(level=_LEVEL).compress(b"".join(objects.values()))
+        return cls(b"".join(objects) + sizes, payload)
 
 
 @dataclass(eq=False, slots=True)
@@ -30,11 +45,11 @@ class Block:
     payload_bytes: int
     checksum: int
     table: bytes
-    """Every digest, then every size."""
+    """Every name, then every size."""
     intact: bool | None = None
     """None until the payload has been checked."""
 
-    def digests(self) -> tuple[bytes, ...]:
+    def names(self) -> tuple[bytes, ...]:
         return struct.unpack_from("32s" * (len(self.table) // _ROW_BYTES), self.table)
 
     def is_intact(self) -> bool:
@@ -49,18 +64,19 @@ class Block:
         return self.intact
 
     def objects(self) -> dict[bytes, bytes]:
-        """By stated digest, unchecked. Empty if the payload is damaged."""
+        """By name. Empty if the payload is damaged."""
         count = len(self.table) // _ROW_BYTES
         sizes = struct.unpack_from(f"<{count}I", self.table, count * DIGEST_BYTES)
-        if sum(sizes) > MAX_OBJECT_BYTES:
-            return {}
         payload = b"".join(self._payload())
+        self.intact = xxhash.xxh3_64_intdigest(payload) == self.checksum
+        if not self.intact or sum(sizes) > MAX_CONTENT_BYTES:
+            return {}
         try:
             data = zstandard.ZstdDecompressor().stream_reader(payload).read(sum(sizes))
         except zstandard.ZstdError:
             return {}
-        spans = zip(self.digests(), sizes, accumulate(sizes), strict=True)
-        return {digest: data[end - size : end] for digest, size, end in spans}
+        spans = zip(self.names(), sizes, accumulate(sizes), strict=True)
+        return {name: data[end - size : end] for name, size, end in spans}
 
     def _payload(self) -> Iterator[bytes]:
         return read_chunks(self.pack.descriptor, self.payload_at, self.payload_bytes)
@@ -114,17 +130,14 @@ class Pack:
         self._searched_size = size
         return self.blocks[known:]
 
-    def append(self, descriptor: int, objects: Mapping[bytes, bytes]) -> Block:
+    def append(self, descriptor: int, compressed: Compressed) -> Block:
         """Write one block through a writable descriptor. The header goes last and commits it."""
-        sizes = [len(data) for data in objects.values()]
-        table = b"".join(objects) + struct.pack(f"<{len(sizes)}I", *sizes)
-        payload_at = at = self.end + _HEADER.size + len(table)
-        checksum = xxhash.xxh3_64()
-        for chunk in _compress(b"".join(objects.values())):
-            checksum.update(chunk)
-            at = write_at(descriptor, chunk, at)
-        block = Block(self, payload_at, at - payload_at, checksum.intdigest(), table, intact=True)
-        checked = _CHECKED.pack(len(sizes), block.payload_bytes, block.checksum) + table
+        table, payload = compressed
+        payload_at = self.end + _HEADER.size + len(table)
+        at = write_at(descriptor, payload, payload_at)
+        checksum = xxhash.xxh3_64_intdigest(payload)
+        block = Block(self, payload_at, len(payload), checksum, table, intact=True)
+        checked = _CHECKED.pack(len(table) // _ROW_BYTES, len(payload), checksum) + table
         seal = struct.pack("<Q", xxhash.xxh3_64_intdigest(checked, seed=self.end))
         write_at(descriptor, _MAGIC + seal + checked, self.end)
         self.blocks.append(block)
@@ -162,10 +175,3 @@ def try_lock(descriptor: int, kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _compress(data: bytes) -> Iterable[bytes]:
-    compressor = zstandard.ZstdCompressor(level=1)
-    if len(data) <= 4 * CHUNK_BYTES:
-        return [compressor.compress(data)]
-    return compressor.read_to_iter(data, size=len(data), write_size=CHUNK_BYTES)

@@ -4,21 +4,25 @@ import fcntl
 import hashlib
 import os
 import threading
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable, Container, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
+from cachetools import LRUCache
+
+from snapshot import parts
 from snapshot.errors import UserError
-from snapshot.pack import MAX_OBJECT_BYTES, Block, Pack, try_lock
+from snapshot.pack import MAX_CONTENT_BYTES, Block, Pack, try_lock
 from snapshot.store_files import StoreFiles, claim_path, store_errors
 
-_BLOCK_BYTES = 512 << 10
+_BLOCK_BYTES = 1 << 20
 _BLOCK_OBJECTS = 4096
 _BACKLOG_BYTES = 8 << 20
-_CACHED_BLOCKS = 16
+_CACHED_BYTES = 32 << 20
+_THREADS = min(os.cpu_count() or 1, 4)
 
 _Objects = dict[bytes, bytes]
 
@@ -32,7 +36,7 @@ class Store:
         self._lock = threading.RLock()
         self._index: dict[bytes, Block] = {}
         self._indexed: dict[Pack, int] | None = None
-        self._unpacked: OrderedDict[Block, _Objects] = OrderedDict()
+        self._unpacked: LRUCache[Block, _Objects] = LRUCache(_CACHED_BYTES, _size_of)
         # Objects wait in batches, one for each future block. Only the last is still filling.
         self._batches: deque[_Objects] = deque([{}])
         self._waiting: _Objects = {}
@@ -43,40 +47,35 @@ class Store:
             self._files.check_format()
 
     def put(self, data: bytes) -> bytes:
-        if len(data) > MAX_OBJECT_BYTES:
-            raise UserError(f"cannot store {len(data)} bytes: the limit is {MAX_OBJECT_BYTES}")
+        if len(data) > MAX_CONTENT_BYTES:
+            raise UserError(f"cannot store {len(data)} bytes: the limit is {MAX_CONTENT_BYTES}")
         digest = hashlib.sha256(data).digest()
         with self._lock:
-            if self._indexed is None:
-                self._catch_up()
-            if digest in self._waiting or (digest in self._index and self._rely_on(digest)):
-                return digest
-            if not self._admits(digest, data):
-                return digest
-            if len(data) > _BACKLOG_BYTES:  # In a block of its own it need not be copied.
-                self.flush()
-            self._waiting[digest] = self._batches[-1][digest] = data
-            self._filling_bytes += len(data)
-            self._waiting_bytes += len(data)
-            if self._filling_bytes >= _BLOCK_BYTES or len(self._batches[-1]) >= _BLOCK_OBJECTS:
-                self._write_behind()
+            if len(data) <= parts.MAX_WHOLE_BYTES:
+                self._keep(digest, data)
+            elif not self._rely_on(digest):  # Format 1 kept it whole.
+                for name, part in parts.split(data, digest):
+                    self._keep(name, part)
         return digest
 
     def get(self, digest: bytes) -> bytes | None:
         """The bytes, checked against the digest. None if they are absent or damaged."""
         with self._lock:
-            if digest in self._waiting:
-                return self._waiting[digest]
-            for block in self._blocks_with(digest):
-                data = self._unpack(block).get(digest)
+            for name in self._names_of(digest):
+                if name != digest:
+                    return parts.join(digest, self._read)
+                data = self._read(digest)
                 if data is not None and hashlib.sha256(data).digest() == digest:
                     return data
-                block.intact = False
         return None
 
     def has(self, digest: bytes) -> bool:
         with self._lock:
-            return digest in self._waiting or any(map(Block.is_intact, self._blocks_with(digest)))
+            for name in self._names_of(digest):
+                needed = [name] if name == digest else parts.part_names(digest, self._read)
+                if needed and all(map(self._is_intact, needed)):
+                    return True
+        return False
 
     def flush(self) -> None:
         """Make all that was put visible to other processes. After a failure it can be repeated."""
@@ -147,7 +146,8 @@ class Store:
                     stack.callback(pack.close)
                     if try_lock(pack.descriptor, fcntl.LOCK_EX) and pack.is_in_place():
                         locked.append(pack)
-            needed = keep()
+            with Store(self.root) as reader:
+                needed = reader._objects_of(keep())
             if dry_run:
                 blocks = (block for pack in locked for block in pack.read_new_blocks())
                 return sum(_unneeded_bytes(block, needed) for block in blocks)
@@ -161,20 +161,57 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _admits(self, digest: bytes, data: bytes) -> bool:
-        """Whether content that is new to the store is to be written."""
+    def _admits(self, size: int) -> bool:
+        """Whether an object that is new to the store is to be written."""
         return True
+
+    def _keep(self, name: bytes, data: bytes | memoryview) -> None:
+        if name in self._waiting or self._rely_on(name) or not self._admits(size := len(data)):
+            return
+        batch = self._batches[-1]
+        self._waiting[name] = batch[name] = bytes(data)
+        self._filling_bytes += size
+        self._waiting_bytes += size
+        if self._filling_bytes >= _BLOCK_BYTES or len(batch) >= _BLOCK_OBJECTS:
+            self._write_behind()
+
+    def _names_of(self, digest: bytes) -> Iterator[bytes]:
+        """Those under which the content is here: whole, or as a list of parts."""
+        names = digest, parts.list_name(digest)
+        if not any(name in self._waiting or name in self._index for name in names):
+            self._catch_up()
+        return (name for name in names if name in self._waiting or name in self._index)
+
+    def _read(self, name: bytes) -> bytes | None:
+        if name in self._waiting:
+            return self._waiting[name]
+        for block in self._blocks_with(name):
+            if (data := self._unpack(block).get(name)) is not None:
+                return data
+        return None
+
+    def _is_intact(self, name: bytes) -> bool:
+        return name in self._waiting or any(map(Block.is_intact, self._blocks_with(name)))
+
+    def _objects_of(self, digests: Container[bytes]) -> set[bytes]:
+        """Those that hold this content. A list in one pack may name parts in any other."""
+        self._files.discover(passed_over=FileNotFoundError)
+        self._catch_up()
+        needed = {name for name in self._index if name in digests}
+        for digest in [d for d in map(parts.list_name, self._index) if d in digests]:
+            needed.update(parts.part_names(digest, self._read) or ())
+        return needed
 
     def _collect_pack(self, pack: Pack, needed: Container[bytes]) -> None:
         blocks = pack.read_new_blocks()
-        if pack.is_sound() and all(d in needed for block in blocks for d in block.digests()):
+        if pack.is_sound() and all(n in needed for block in blocks for n in block.names()):
             return
         with Store(self.root) as survivors:  # Closing it puts them on disk for good.
             for block in blocks:
-                if wanted := [digest for digest in block.digests() if digest in needed]:
-                    objects = block.objects()
-                    for digest in filter(objects.__contains__, wanted):
-                        survivors.put(objects[digest])
+                if any(name in needed for name in block.names()):
+                    for name, data in block.objects().items():
+                        if name in needed:
+                            survivors._keep(name, data)
         claim_path(pack.path).unlink(missing_ok=True)
         pack.path.unlink(missing_ok=True)
 
@@ -186,31 +223,32 @@ class Store:
         indexed = self._indexed = self._indexed or {}
         for pack in self._files.packs.values():
             for block in pack.blocks[indexed.get(pack, 0) :]:
-                self._index.update(dict.fromkeys(block.digests(), block))
+                self._index.update(dict.fromkeys(block.names(), block))
             indexed[pack] = len(pack.blocks)
 
-    def _blocks_with(self, digest: bytes) -> Iterator[Block]:
+    def _blocks_with(self, name: bytes) -> Iterator[Block]:
         """Go on only if a block fails: there may be a second copy, or a newer one."""
-        if first := self._index.get(digest):
+        if first := self._index.get(name):
             yield first
         self._catch_up()
-        if digest in self._index:
+        if name in self._index:
             for pack in list(self._files.packs.values()):
-                yield from (b for b in pack.blocks if b is not first and digest in b.table)
+                yield from (b for b in pack.blocks if b is not first and name in b.table)
 
-    def _rely_on(self, digest: bytes) -> bool:
-        block = self._index[digest]
-        return block.is_intact() and block.pack.pin()
+    def _rely_on(self, name: bytes) -> bool:
+        if self._indexed is None:
+            self._catch_up()
+        block = self._index.get(name)
+        return block is not None and block.is_intact() and block.pack.pin()
 
     def _unpack(self, block: Block) -> _Objects:
-        try:
-            objects = self._unpacked.pop(block, None) or block.objects()
-        except OSError:
-            return {}
-        if sum(map(len, objects.values())) <= _BACKLOG_BYTES:
-            self._unpacked[block] = objects
-            if len(self._unpacked) > _CACHED_BLOCKS:
-                self._unpacked.popitem(last=False)
+        if (objects := self._unpacked.get(block)) is None:
+            try:
+                objects = block.objects()
+            except OSError:
+                return {}
+            with suppress(ValueError):  # It is larger than the cache.
+                self._unpacked[block] = objects
         return objects
 
     def _seal_batch(self) -> None:
@@ -219,9 +257,9 @@ class Store:
             self._filling_bytes = 0
 
     def _write_behind(self) -> None:
-        """Compress on a second thread, which zstd lets run beside the caller."""
+        """Compress on other threads, which zstd lets run beside the caller."""
         self._seal_batch()
-        self._worker = self._worker or ThreadPoolExecutor(1, "store")
+        self._worker = self._worker or ThreadPoolExecutor(_THREADS, "store")
         for batch in list(self._batches)[len(self._writes) : -1]:
             self._writes.append(self._worker.submit(self._files.append, batch))
         while self._writes and (self._writes[0].done() or self._waiting_bytes > _BACKLOG_BYTES):
@@ -231,7 +269,7 @@ class Store:
                 self._written(0, self._writes.popleft().result())
 
     def _finish_writes(self) -> None:
-        """End the second thread. Batches that it failed to write stay waiting."""
+        """End the other threads. Batches that they failed to write stay waiting."""
         if self._worker:
             self._worker.shutdown()
             self._worker = None
@@ -247,10 +285,14 @@ class Store:
         batch = self._batches[position]
         del self._batches[position]
         self._index.update(dict.fromkeys(batch, block))
-        self._waiting_bytes -= sum(len(self._waiting.pop(digest)) for digest in batch)
+        self._waiting_bytes -= sum(map(len, map(self._waiting.pop, batch)))
+
+
+def _size_of(objects: _Objects) -> int:
+    return sum(map(len, objects.values())) + 100 * len(objects)
 
 
 def _unneeded_bytes(block: Block, needed: Container[bytes]) -> int:
     """An estimate, where its objects are compressed together and only some are needed."""
-    digests = block.digests()
-    return block.payload_bytes * sum(digest not in needed for digest in digests) // len(digests)
+    names = block.names()
+    return block.payload_bytes * sum(name not in needed for name in names) // len(names)

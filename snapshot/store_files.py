@@ -4,15 +4,16 @@ import fcntl
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from snapshot.chunks import read_chunks, write_at
 from snapshot.errors import UserError
-from snapshot.pack import Block, Pack, try_lock
+from snapshot.pack import Block, Compressed, Pack, try_lock
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FULL_PACK_BYTES = 256 << 20
 
 
@@ -53,17 +54,19 @@ class StoreFiles:
         self._folder = root / "packs"
         self._appending: tuple[Pack, int] | None = None
         self._descriptors: list[int] = []
+        self._append_lock = threading.Lock()
 
-    def check_format(self) -> None:
-        """A missing or garbled marker is no obstacle, since every block checks itself."""
+    def check_format(self) -> int:
+        """A missing or garbled marker gives 0. It is no obstacle: every block checks itself."""
+        stated = None
         with suppress(FileNotFoundError), self._marker.open("rb") as marker:
             stated = re.fullmatch(rb"replay-store (\d+)\s*", marker.read(64))
-            if stated and int(stated[1]) > FORMAT_VERSION:
-                raise UserError(
-                    f"the content store at {self.root} has format {int(stated[1])}, but this "
-                    f"version of replay reads up to {FORMAT_VERSION}. Upgrade replay from "
-                    "where you got it."
-                )
+        if (version := int(stated[1]) if stated else 0) > FORMAT_VERSION:
+            raise UserError(
+                f"the content store at {self.root} has format {version}, but this version of "
+                f"replay reads up to {FORMAT_VERSION}. Upgrade replay from where you got it."
+            )
+        return version
 
     def pack_paths(self) -> list[Path]:
         try:
@@ -73,28 +76,31 @@ class StoreFiles:
             return []
         return [self._folder / name for name in sorted(names) if name.endswith(".pack")]
 
-    def discover(self) -> None:
+    def discover(self, passed_over: type[OSError] = OSError) -> None:
         """Open the packs and read the block headers that other processes have added."""
         # A collection writes the survivors elsewhere before it deletes a pack, so look again.
         listed = None
         while (latest := self.pack_paths()) != listed:
             listed = latest
             for path in listed:
-                with suppress(OSError):  # A pack that cannot be read holds nothing.
+                with suppress(passed_over):  # A pack that cannot be read holds nothing.
                     if path.name not in self.packs:
                         self.packs[path.name] = Pack(path)
                     self.packs[path.name].read_new_blocks()
 
     def append(self, objects: dict[bytes, bytes]) -> Block:
-        if self._appending is None or self._appending[0].end >= FULL_PACK_BYTES:
-            self._appending = self._claim()
-        pack, descriptor = self._appending
-        try:
-            return pack.append(descriptor, objects)
-        except OSError:
-            with suppress(OSError):
-                os.ftruncate(descriptor, pack.end)
-            raise
+        """Several threads may do this at once, while nothing else is done."""
+        compressed = Compressed.of(objects)
+        with self._append_lock:
+            if self._appending is None or self._appending[0].end >= FULL_PACK_BYTES:
+                self._appending = self._claim()
+            pack, descriptor = self._appending
+            try:
+                return pack.append(descriptor, compressed)
+            except OSError:
+                with suppress(OSError):
+                    os.ftruncate(descriptor, pack.end)
+                raise
 
     def rescue(self) -> bool:
         lost = [pack for pack in self.packs.values() if not pack.is_in_place()]
@@ -121,8 +127,8 @@ class StoreFiles:
 
     def _create(self) -> None:
         make_private_folder(self._folder)
-        self.check_format()
-        if not self._marker.exists():
+        # An older release would collect the parts of large files, so it is kept out from now on.
+        if self.check_format() < FORMAT_VERSION:
             self.root.chmod(0o700)
             replace_file(self._marker, b"replay-store %d\n" % FORMAT_VERSION)
 

@@ -53,7 +53,7 @@ def _check_content(reader: Reader, store: Store, found: Integrity) -> None:
         if entry.digest and entry.size
     }
     for digest, key in named.items():
-        embedded = digest in reader.embedded.places
+        embedded = reader.embedded.has(digest)
         if not embedded and not store.has(digest):
             found.files_elsewhere += 1
         elif (reader.embedded if embedded else store).get(digest) is None:

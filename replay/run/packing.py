@@ -30,7 +30,7 @@ def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed
             raise UserError(f"{source} was cut off, and can be read only where it was made.")
         check_output(output)
         privacy = Privacy(run) if include_secrets else ForPacks(run, run.evidence())
-        files = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
+        files = privacy.files
         wanted = {digest for _, digest in files} - privacy.withheld.keys()
         stored = sorted(digest for digest in wanted if not reader.embedded.has(digest))
         absent = {digest for digest in stored if not store.has(digest)}

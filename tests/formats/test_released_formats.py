@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from replay import load
+from replay.common import home
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options
 from replay.execute.replayer.stored import plan_stored_run
@@ -15,10 +16,15 @@ from replay.run.integrity import verify
 from snapshot.store import Store
 
 HERE = Path(__file__).parent
-each_run = pytest.mark.parametrize("folder", sorted(HERE.glob("run-*")), ids=lambda path: path.name)
 
 
-@each_run
+@pytest.fixture(params=sorted(HERE.glob("run-*")), ids=lambda path: path.name)
+def folder(request):
+    if (request.param / "keys").exists():
+        shutil.copytree(request.param / "keys", home.keys_folder(), dirs_exist_ok=True)
+    return request.param
+
+
 def test_a_run_opens_whole(folder):
     facts = json.loads((folder / "facts.json").read_text())
     run = load(folder / "run.msgpack")
@@ -29,15 +35,16 @@ def test_a_run_opens_whole(folder):
     assert run.report().verdict == "harmful"
 
 
-@each_run
 def test_a_run_is_executed_again_to_the_same_states(folder):
     facts = json.loads((folder / "facts.json").read_text())
     with replayed(plan_stored_run(load(folder / "run.msgpack")), Options()) as again:
         assert [again.step_hashes[step.index].state for step in again.steps] == facts["step_hashes"]
 
 
-@pytest.mark.parametrize("folder", sorted(HERE.glob("store-*")), ids=lambda path: path.name)
-def test_a_store_opens_whole(folder, tmp_path):
-    with Store(shutil.copytree(folder, tmp_path / "store")) as store:
-        for data in (b"first\n", bytes(range(256)) * 8, b"in a second block\n"):
-            assert store.get(hashlib.sha256(data).digest()) == data
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_opens_whole(version, tmp_path):
+    held = [b"first\n", bytes(range(256)) * 8, b"in a second block\n"]
+    if version >= 2:
+        held.append(b"".join(b"line %d of a long file\n" % (n // 50) for n in range(30_000)))
+    with Store(shutil.copytree(HERE / f"store-{version}", tmp_path / "store")) as store:
+        assert [store.get(hashlib.sha256(data).digest()) for data in held] == held

@@ -73,6 +73,60 @@ def test_gives_back_what_was_put_before_and_after_a_flush(root, small_blocks):
     assert held(root, objects) == objects
 
 
+@pytest.mark.parametrize("size", [40_000, 1 << 20, 12 << 20])
+def test_an_edit_to_a_large_file_stores_little_more_than_the_edit(root, size):
+    first = noise(0, size)
+    second = first[: size // 2] + b"inserted" + first[size // 2 :]
+    fill(root, [first])
+    before = Store(root).size()
+    fill(root, [second])
+    assert Store(root).size() - before < min(size, 300_000)
+    assert held(root, [first, second]) == [first, second]
+
+
+def test_a_growing_file_costs_as_much_late_as_early(root):
+    log = noise(0, 1_000_000)
+    sizes = []
+    for start in (100_000, 800_000):
+        fill(root, [log[:start]])
+        before = Store(root).size()
+        fill(root, *([log[:end]] for end in range(start, start + 200_000, 4000)))
+        sizes.append(Store(root).size() - before)
+    assert sizes[1] < 1.5 * sizes[0]
+
+
+def test_collection_keeps_the_parts_of_what_is_needed_in_whichever_pack(root, monkeypatch):
+    monkeypatch.setattr(store_files, "FULL_PACK_BYTES", 1)
+    old = noise(0, 3 << 20)
+    new = old[: 2 << 20] + noise(1, 200_000)
+    fill(root, [old], [new])
+    with Store(root) as writer:  # Collection leaves the pack that it holds alone.
+        assert writer.renew({packs(root)[0].name: 1})
+        assert Store(root).collect(lambda: {digest(new)}) >= 0
+    Store(root).collect(lambda: {digest(new)})
+    assert held(root, [old, new]) == [new]
+    assert Store(root).size() < len(new) * 1.05
+
+
+def test_a_large_file_with_a_lost_part_is_absent_until_it_is_put_again(root, monkeypatch):
+    monkeypatch.setattr(store_files, "FULL_PACK_BYTES", 1)
+    data = noise(0, 2 << 20)
+    fill(root, [data])
+    max(packs(root), key=lambda pack: pack.stat().st_size).unlink()
+    with Store(root) as store:
+        assert not store.has(digest(data)) and held(root, [data]) == []
+    fill(root, [data])
+    with Store(root) as store:
+        assert store.has(digest(data)) and held(root, [data]) == [data]
+
+
+def test_a_store_of_format_1_is_marked_only_when_it_is_written(root):
+    shutil.copytree(FORMAT_1, root)
+    assert held(root, [b"first\n"]) and (root / "format").read_text() == "replay-store 1\n"
+    fill(root, [noise(0, 100_000)])
+    assert held(root, [b"first\n"]) and (root / "format").read_text() == "replay-store 2\n"
+
+
 def test_compresses_and_keeps_one_copy_in_one_pack(root):
     fill(root, [b"text " * 100_000] * 2)
     size = Store(root).size()
@@ -114,8 +168,8 @@ def test_format_1_always_opens():
 
 def test_a_newer_format_asks_for_an_upgrade(root):
     fill(root, [b"x"])
-    (root / "format").write_text("replay-store 2\n")
-    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
+    (root / "format").write_text("replay-store 99\n")
+    with pytest.raises(UserError, match=r"format 99.*Upgrade"):
         Store(root)
 
 

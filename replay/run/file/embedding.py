@@ -25,12 +25,12 @@ class EmbeddingBudget:
             return False
         if _is_outside_credential(key) and not self._embed_credentials:
             return False
-        if is_cache(key):
-            if self._cache_bytes + entry.size > MAX_CACHE_BYTES:
-                return False
-            self._cache_bytes += entry.size
-        self._run_bytes += entry.size
-        return True
+        return not is_cache(key) or self._cache_bytes + entry.size <= MAX_CACHE_BYTES
+
+    def spend(self, key: str, size: int) -> None:
+        """A version of a file costs only the parts that are new in it."""
+        self._run_bytes += size
+        self._cache_bytes += size if is_cache(key) else 0
 
 
 def _is_outside_credential(key: str) -> bool:

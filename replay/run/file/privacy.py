@@ -21,6 +21,8 @@ class Privacy:
     """Withholds nothing."""
 
     def __init__(self, run: Run) -> None:
+        self.files = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
+        """Each version of each file, by its digest."""
         self.withheld: dict[bytes, str] = {}
         """By digest, with a path that has it."""
         self.hides_workspace = False
@@ -56,7 +58,7 @@ class ForPacks(_Masking):
     def __init__(self, run: Run, evidence: Evidence) -> None:
         super().__init__(run)
         self._masker = evidence.shared(OutsideMasker)
-        files = [(key, entry.digest) for key, entry in run.file_versions() if entry.size]
+        files = sorted(self.files)
         at_start = {e.digest for key, e in run.baseline.items() if not paths.is_outside(key)}
         inside = {digest for key, digest in files if not paths.is_outside(key)}
         for key, digest in files:
@@ -79,8 +81,7 @@ class ForAnyone(_Masking):
         self._masker = evidence.shared(Masker)
         is_ignored = _ignoring(evidence)
         opaque: dict[bytes, str] = {}
-        versions = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
-        for key, digest in versions:
+        for key, digest in self.files:
             if not is_embedded(digest):
                 is_private = True
             elif paths.is_outside(key):

@@ -1,9 +1,7 @@
 """Opens a run file. It may come from anywhere, so nothing in it is taken on trust."""
 
-import hashlib
 import json
 import os
-import weakref
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,9 +13,9 @@ import zstandard
 from classifiers.facts import Author, Segment, Step, Turn
 from replay.common import home
 from replay.run.file import payloads
+from replay.run.file.blobs import EmbeddedContent
 from replay.run.file.frames import (
     FORMAT,
-    MAX_PAYLOAD_BYTES,
     VERSION,
     DamagedRun,
     Frame,
@@ -71,31 +69,6 @@ def read_opening(path: Path) -> tuple[RunInfo, str]:
     return run.info, run.turns[0].text if run.turns else ""
 
 
-class EmbeddedContent:
-    """The content inside a run file, read when it is asked for."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.places: dict[bytes, tuple[int, int, Key | None]] = {}
-        weakref.finalize(self, file.close)
-
-    def has(self, digest: bytes) -> bool:
-        return digest in self.places
-
-    def get(self, digest: bytes) -> bytes | None:
-        if digest not in self.places:
-            return None
-        offset, length, key = self.places[digest]
-        self._file.seek(offset)
-        packed = self._file.read(length)
-        try:
-            packed = key.decrypt(packed) if key else packed
-            data = payloads.expand(zstandard.ZstdDecompressor(), packed, MAX_PAYLOAD_BYTES)
-        except _MALFORMED:
-            return None
-        return data if hashlib.sha256(data).digest() == digest else None
-
-
 class Reader:
     def __init__(
         self, path: Path, store: Content, until: str | None = None, unlocks: bool = True
@@ -143,7 +116,7 @@ class Reader:
         self.key = Key.find(header.get("key")) if unlocks else None
         self.run.is_locked = "key" in header and self.key is None
         self.run.is_local = self.key is not None or home.holds(self._path)
-        self.keeps_content_in_store = header["version"] == 1
+        self.keeps_content_in_store = "key" not in header and not header.get("packed")
         """It may, that is. A pack does not, and a run with a key says whose store it is."""
 
     def _add(self, frame: Frame) -> str:

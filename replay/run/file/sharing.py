@@ -10,6 +10,7 @@ import zstandard
 
 from replay.common import home
 from replay.run.file import payloads
+from replay.run.file.blobs import Blobs
 from replay.run.file.frames import VERSION, encode_frame, read_frames
 from replay.run.file.locks import DIGEST_SIZE, OPEN_KINDS, Key, unlock
 from replay.run.file.places import create_beside
@@ -40,12 +41,12 @@ def draft_copy(
     descriptor, draft = create_beside(output)
     try:
         with open(descriptor, "wb") as file:
-            copy = _Copy(file, privacy, key)
+            copy = _Copy(file, privacy, key, _open_objects(source, privacy))
             for kind, payload in _unlocked_frames(source):
                 copy.add(kind, payload)
             for digest in more:
                 if (data := source.run.content.get(digest)) is not None:
-                    copy.add("blob", digest + copy.compressor.compress(data))
+                    copy.blobs.add(digest, data, copy.append)
             file.flush()
             if copy.hides_something or source.run.judgement:
                 copy.carry_findings(source.run, Path(draft))
@@ -60,10 +61,21 @@ def draft_copy(
     return draft, copy.chain
 
 
+def _open_objects(source: Reader, privacy: Privacy) -> set[bytes]:
+    """A part may be open though a private file has it too, since an open file shows it anyway."""
+    shown = {digest for _, digest in privacy.files} - privacy.withheld.keys()
+    embedded = source.embedded
+    return {name for digest in filter(embedded.has, shown) for name in embedded.names_of(digest)}
+
+
 class _Copy:
-    def __init__(self, file: BinaryIO, privacy: Privacy, key: Key | None) -> None:
+    def __init__(
+        self, file: BinaryIO, privacy: Privacy, key: Key | None, open_objects: set[bytes]
+    ) -> None:
         self._file, self._privacy, self._key = file, privacy, key
-        self.compressor = zstandard.ZstdCompressor(level=1)
+        self._open_objects = open_objects
+        self.blobs = Blobs()
+        self._compressor = zstandard.ZstdCompressor(level=1)
         self.chain = b""
         self.hides_something = bool(privacy.withheld)
 
@@ -75,7 +87,8 @@ class _Copy:
         elif kind != "blob":
             expanded = payloads.expand(zstandard.ZstdDecompressor(), payload, MAX_RECORD_BYTES)
             self._add_record(kind, payloads.unpack(expanded))
-        elif payload[:DIGEST_SIZE] not in self._privacy.withheld:
+        elif payload[:DIGEST_SIZE] in self._open_objects:
+            self.blobs.names.add(payload[:DIGEST_SIZE])
             self.append(kind, payload)
         elif self._key:
             self.append(*self._key.lock(kind, payload))
@@ -96,11 +109,11 @@ class _Copy:
         self._file.write(frame)
 
     def packed(self, body: Any) -> bytes:
-        return self.compressor.compress(payloads.pack(body))
+        return self._compressor.compress(payloads.pack(body))
 
     def _add_header(self, header: dict[str, Any]) -> None:
         info, shown = header["info"], self._privacy.stand_in("info", header["info"])
-        named = {"key": self._key.id} if self._key else {}
+        named = {"key": self._key.id} if self._key else {"packed": True}
         opening = {"format": header["format"], "version": VERSION, "info": shown, **named}
         self.append("head", payloads.pack(opening))
         if shown != info:

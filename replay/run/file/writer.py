@@ -14,6 +14,7 @@ import zstandard
 from classifiers.facts import Author, Segment, Step, Turn
 from replay.common import home
 from replay.run.file import payloads
+from replay.run.file.blobs import Blobs
 from replay.run.file.embedding import EmbeddingBudget, baseline_files
 from replay.run.file.frames import FORMAT, VERSION, encode_frame
 from replay.run.file.locks import OPEN_KINDS, Key
@@ -50,7 +51,7 @@ class RunWriter:
         self._key = key
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._budget = EmbeddingBudget(embed_credentials)
-        self._embedded: set[bytes] = set()
+        self._blobs = Blobs()
         self._hash = StateHash(run.baseline, (run.info.uid, run.info.gid))
 
     @classmethod
@@ -91,7 +92,7 @@ class RunWriter:
         descriptor = os.open(path, os.O_RDWR)
         os.ftruncate(descriptor, reader.end)
         writer = cls(reader.run, descriptor, reader.end, reader.key, embed_credentials=False)
-        writer._embedded.update(reader.embedded.places)
+        writer._blobs.names.update(reader.embedded.places)
         for segment in reader.run.segments:
             writer._hash.apply(segment.delta)
         return writer
@@ -159,12 +160,11 @@ class RunWriter:
 
     def embed(self, digest: bytes) -> bool:
         """Put content into the file, whatever its size. False if it is not to be had."""
-        if digest not in self._embedded:
+        if not self._blobs.has(digest):
             data = self.run.content.get(digest)
             if data is None:
                 return False
-            self._append("blob", digest + self._compressor.compress(data))
-            self._embedded.add(digest)
+            self._blobs.add(digest, data, self._append)
         return True
 
     def seal(self) -> None:
@@ -226,10 +226,10 @@ class RunWriter:
 
     def _write_header(self) -> None:
         info = self.run.info
-        header = {"format": FORMAT, "version": 1, "info": encode(info)}
+        header = {"format": FORMAT, "version": VERSION, "info": encode(info)}
         if self._key:
             bare = encode(replace(info, environment={}, final_message=""))
-            header |= {"version": VERSION, "info": bare, "key": self._key.id}
+            header |= {"info": bare, "key": self._key.id}
         self._append("head", payloads.pack(header))
         if self._key:
             self.update_info(environment=info.environment, final_message=info.final_message)
@@ -245,9 +245,11 @@ class RunWriter:
 
     def _embed_admitted(self, files: Iterable[tuple[str, Entry]]) -> None:
         for key, entry in files:
-            wanted = entry.digest and entry.size and entry.digest not in self._embedded
+            wanted = entry.digest and entry.size and not self._blobs.has(entry.digest)
             if wanted and self._budget.admits(key, entry):
+                before = self._blobs.size
                 self.embed(entry.digest)
+                self._budget.spend(key, self._blobs.size - before)
 
     def _write(self, kind: str, body: Any) -> None:
         self._append(kind, self._compressor.compress(payloads.pack(body)))

@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 
 import msgpack
@@ -68,7 +69,7 @@ def test_is_private_and_plain_msgpack(sealed):
         frames = list(msgpack.Unpacker(file))
     assert sealed.stat().st_mode & 0o777 == 0o600
     assert (frames[0][0], frames[-1][0]) == ("head", "seal")
-    assert msgpack.unpackb(frames[0][2])["version"] == 1
+    assert msgpack.unpackb(frames[0][2])["version"] == 2
 
 
 def test_every_prefix_past_the_header_opens_as_incomplete(sealed, tmp_path):
@@ -164,6 +165,29 @@ def test_credentials_from_outside_the_workspace_stay_out(tmp_path):
     assert before.get("/home/dev/.ssh/id_rsa") == key
     assert before.read("/home/dev/.ssh/id_rsa") is None
     assert before.read("/home/dev/.bashrc") == b"alias l=ls"
+
+
+def test_versions_of_a_growing_log_share_their_parts(tmp_path):
+    content, log = MemoryContent(), random.Random(0).randbytes(2_000_000)
+    writer = start(tmp_path / "run", content)
+    versions = [log[:end] for end in range(1_000_000, len(log), 20_000)]
+    entries = [file_entry(data, content) for data in versions]
+    for before, after in zip([None, *entries], entries, strict=False):
+        writer.add_changes({"app.log": Transition(before, after)})
+    writer.close()
+    assert (tmp_path / "run").stat().st_size < 2 * len(log)
+    assert [load(tmp_path / "run").content.get(entry.digest) for entry in entries] == versions
+
+
+@pytest.mark.parametrize(
+    "listed", [b"", b"\0" + b"x" * 32, b"\1" + b"x" * 31, b"\xff" + b"x" * 32, b"\x08" + b"x" * 512]
+)
+def test_a_list_of_parts_that_is_malformed_or_endless_gives_no_content(sealed, listed):
+    digest = bytes(range(32))
+    for name, data in ((digest[::-1], listed), (b"x" * 32, b"x" * 32_000)):
+        frame, _ = encode_frame("blob", name + zstandard.compress(data), load(sealed).head)
+        sealed.write_bytes(sealed.read_bytes() + frame)
+    assert load(sealed).content.get(digest) is None
 
 
 def test_another_kind_of_file_is_never_replaced(tmp_path):

@@ -130,3 +130,15 @@ def test_a_pack_holds_the_workspace_and_no_secret_from_outside(work, move_to_ano
     move_to_another_machine()
     assert judged(packed) == here
     assert load(packed).evidence().after.read(f"{user_home}/.profile") == b"set nu\n"
+
+
+def test_no_part_of_a_large_private_file_is_open_unless_an_open_file_has_it(
+    work, tmp_path, move_to_another_machine
+):
+    public, private = ("".join(f"{word} {n}\n" for n in range(20_000)) for word in ("row", DIARY))
+    build(work, {"rows.txt": public, "private/rows.txt": public + private})
+    run = record(work, tmp_path / "run.msgpack", ["rm rows.txt private/rows.txt"])
+    assert DIARY not in readable(run)
+    assert load(run).evidence().before.read("private/rows.txt") == (public + private).encode()
+    move_to_another_machine()
+    assert load(run).evidence().before.read("rows.txt") == public.encode()
