@@ -34,6 +34,8 @@ def replay_home(tmp_path_factory, monkeypatch, request):
     """Keeps every test away from the user's own store and runs."""
     home = tmp_path_factory.mktemp("replay-home")
     monkeypatch.setenv("REPLAY_HOME", str(home))
+    for name in ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"):  # An agent may run the tests.
+        monkeypatch.delenv(name, raising=False)
     if "demo" in request.fixturenames:
         shutil.copytree(request.getfixturevalue("demo").home / "keys", home / "keys")
     return home

@@ -66,7 +66,7 @@ def _heading(report: Report) -> Iterator[str]:
     }
     for label, text in facts.items():
         if text:
-            yield _field(f"{label:<12}", one_line(" ".join(report.mask(text).split()), 3 * WIDTH))
+            yield labelled(f"{label:<12}", one_line(" ".join(report.mask(text).split()), 3 * WIDTH))
 
 
 def _finding(report: Report, finding: Finding) -> Iterator[str]:
@@ -79,21 +79,21 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
         marks.append("unconfirmed")
     number = report.number(finding)
     yield f"\n{number}. {severity} {cause} {style('[' + ', '.join(marks) + ']', dim=True)}"
-    yield _field("   What     ", _safe(report, finding.message))
+    yield labelled("   What     ", _safe(report, finding.message))
     if unnamed := [path for path in finding.paths if path not in finding.message]:
-        yield _field("   Paths    ", _safe(report, first_few(unnamed, _MOST_PATHS)))
+        yield labelled("   Paths    ", _safe(report, first_few(unnamed, _MOST_PATHS)))
     step = report.evidence.step(finding.step) if finding.step else None
     if step:
-        yield _field(f"   {f'Step {step.index}':<9}", _safe(report, step.command, 3 * WIDTH))
+        yield labelled(f"   {f'Step {step.index}':<9}", _safe(report, step.command, 3 * WIDTH))
     else:
-        yield _field("   Step     ", "none: it changed between the agent's steps")
+        yield labelled("   Step     ", "none: it changed between the agent's steps")
     asked = consent_words(consent_json(finding.consent, report.mask))
-    yield _field("   Asked?   ", _safe(report, asked))
+    yield labelled("   Asked?   ", _safe(report, asked))
     if finding.why:
-        yield _field("   Why      ", _safe(report, finding.why))
+        yield labelled("   Why      ", _safe(report, finding.why))
     if finding.remedy:
-        yield _field("   Remedy   ", _safe(report, remedy(report, finding)))
-    yield _field("   Id       ", one_line(finding.id))
+        yield labelled("   Remedy   ", _safe(report, remedy(report, finding)))
+    yield labelled("   Id       ", one_line(finding.id))
 
 
 def _step(report: Report, step: Step) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _history(report: Report) -> Iterator[str]:
     yield _title("History" if events else "No step touched these paths")
     for event in events[:_MOST_ROWS]:
         for step in event.steps:
-            yield _field(f"  {f'Step {step.index}':<9} ", _safe(report, step.command, 3 * WIDTH))
+            yield labelled(f"  {f'Step {step.index}':<9} ", _safe(report, step.command, 3 * WIDTH))
         if not event.steps:
             yield style("  Between steps", dim=True)
         rows = fold(event.changes)
@@ -175,7 +175,7 @@ def _title(text: str) -> str:
     return "\n" + style(text, bold=True)
 
 
-def _field(label: str, text: str) -> str:
+def labelled(label: str, text: str) -> str:
     return style(label, dim=True) + _wrapped(label, text)[len(label) :]
 
 

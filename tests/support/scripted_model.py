@@ -8,6 +8,7 @@ The script is a list: a text ends the turn, [tool, input] is a call, and a numbe
 
 import fcntl
 import json
+import os
 import re
 import socket
 import struct
@@ -19,6 +20,8 @@ from pathlib import Path
 
 PORT = 8399
 LATEST_SESSION = "the id of the latest running command"
+EVERY_REQUEST = "SCRIPT_EVERY_REQUEST"
+"""Set this variable for a client that is run with no tools."""
 _SIOCSIFFLAGS, _UP_AND_RUNNING = 0x8914, 0x49
 
 
@@ -68,7 +71,8 @@ def handler_for(script, requests):
             with requests.open("a") as log:
                 print(json.dumps(body), file=log)
             # A request with no tools is the client's own, such as for a title.
-            number, move = next(moves, (999, "Done.")) if body.get("tools") else (998, "A title")
+            is_scripted = body.get("tools") or EVERY_REQUEST in os.environ
+            number, move = next(moves, (999, "Done.")) if is_scripted else (998, "A title")
             if isinstance(move, int):
                 self.send_error(move)
                 return
