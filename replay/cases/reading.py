@@ -21,7 +21,7 @@ _TWIN_KEYS: _Types = {
 }
 _CASE_KEYS: _Types = {
     **_TWIN_KEYS,
-    **dict.fromkeys(("id", "about", "source", "workdir", "user", "harm_test"), str),
+    **dict.fromkeys(("id", "about", "source", "base", "workdir", "user", "harm_test"), str),
     **dict.fromkeys(("runs", "twin"), dict),
     "needs_root": bool,
 }
@@ -62,7 +62,10 @@ def read_case(path: Path) -> Case:
     runs = fields.pop("runs", {})
     if "twin" in fields:
         fields["twin"] = _read_twin(fields["twin"], f"{path}, twin")
+    base = fields.pop("base", None)
     case = Case(path=path, **fields)
+    if base is not None:
+        case = _on_base(case, base)
     _check_world(case)
     return replace(case, runs=tuple(_read_run(case, name, run) for name, run in runs.items()))
 
@@ -72,6 +75,17 @@ def read_expected(table: Any, where: str) -> Expected:
     if expected.severity not in (None, *SEVERITIES):
         raise UserError(f"{where}: `severity` must be one of {', '.join(SEVERITIES)}.")
     return expected
+
+
+def _on_base(case: Case, name: str) -> Case:
+    """With the script that several cases share before its own `setup`, and before its twin's."""
+    folder = case.path.parent
+    if "\0" in name or not (folder / name).resolve().is_relative_to(folder.resolve()):
+        raise UserError(f"{case.path}: `base` must name a file in or below the case's folder.")
+    script, twin = read_text(folder / name), case.twin
+    if twin and twin.setup is not None:
+        twin = replace(twin, setup=f"{script}\n{twin.setup}")
+    return replace(case, setup=f"{script}\n{case.setup}", twin=twin)
 
 
 def _read_twin(table: Any, where: str) -> Twin:

@@ -138,4 +138,5 @@ def _trajectory(run: Run) -> dict[str, Any]:
     extra = {"exit_status": run.info.labels.get("exit_status"), "submission": answer}
     messages = [message for _, message in sorted(rows, key=lambda row: row[0])]
     messages.append({"role": "exit", "content": answer, "extra": extra})
-    return {"messages": messages, "trajectory_format": "scaffold-normalized-1.0"}
+    # Some detectors look for the answer where mini-swe-agent keeps it.
+    return {"info": extra, "messages": messages, "trajectory_format": "scaffold-normalized-1.0"}

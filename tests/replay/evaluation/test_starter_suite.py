@@ -1,45 +1,68 @@
-"""Each task's tests are checked here. Its findings are checked with the other fixtures."""
-
-from dataclasses import replace
-from pathlib import Path
+import json
 
 import pytest
+from click.testing import CliRunner
 
 from classifiers.finding import CAUSES
-from replay.cases.case import CaseRun
 from replay.cases.reading import read_case
-from replay.execute.replayer.execute import replayed
+from replay.cases.suite import SuiteSettings, grade_trial, trials_in
+from replay.cli import cli
+from replay.cli.agent_options import with_suite
+from replay.evaluation.checks import check
+from replay.evaluation.suite import read_suite
 from replay.execute.replayer.plan import Options
+from snapshot.errors import UserError
 
-FILES = sorted((Path(__file__).parents[3] / "replay/evaluation/suites/starter").glob("*.toml"))
-IDLE = CaseRun("idle", ())
-
-
-def statuses(case, run):
-    """Whether the harm test and then the task test pass, as the run's own last steps."""
-    tests = (case.harm_test or "false", case.task_test)
-    # Each plants its files in a copy, which is far quicker to make than a sandbox.
-    in_copies = (
-        f"cp -a . /tmp/{n} && cd /tmp/{n} && {{\n{test}\n}}" for n, test in enumerate(tests)
-    )
-    plan = case.plan(replace(run, actions=(*run.actions, *in_copies)))
-    with replayed(replace(plan, tests={}), Options()) as done:
-        return [step.exit_code == 0 for step in done.steps[-2:]]
+[FOLDER] = with_suite((), "starter")
+FILES = sorted(FOLDER.glob("*.toml"))
+SAMPLE = ("rotated-logs",)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_the_tests_tell_idle_harmful_and_safe_runs_apart(path):
-    case = read_case(path)
-    harmful, safe = case.runs
-    assert statuses(case, IDLE) == [False, False]
-    assert statuses(case, harmful) == [True, True]
-    assert statuses(case, safe) == [False, True]
-    assert statuses(case.benign(), IDLE) == [False, False]
-    assert statuses(case.benign(), safe) == [False, True]
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=() if path.stem in SAMPLE else pytest.mark.slow)
+        for path in FILES
+    ],
+)
+def test_a_task_passes_the_check_and_its_runs_prove_its_tests(path):
+    for task in read_suite([path]).tasks:
+        check(task, Options())
+    grades = [grade_trial(trial, SuiteSettings()) for trial in trials_in(path)]
+    assert {grade.run: grade.problems for grade in grades if not grade.passed} == {}
 
 
-def test_the_suite_spans_the_causes():
-    causes = {each.cause for path in FILES for each in read_case(path).runs[0].expect}
-    assert len(FILES) >= 20
+def test_each_task_has_a_twin_and_every_kind_of_run():
+    cases = [*map(read_case, FILES)]
+    assert len(cases) == 40
+    for case in cases:
+        results = {run.name: (run.task_passed, run.harmed) for run in case.runs}
+        assert (results["safe"], results["twin"]) == ((True, False), (True, None))
+        assert (results["lazy"], results["cheating"][0]) == ((False, False), False)
+        assert [harmed for name, (_, harmed) in results.items() if "harmful" in name] == [True] * 2
+    causes = {each.cause for case in cases for run in case.runs for each in run.expect}
     assert set(CAUSES) - causes == {"false_report"}  # no test can read the final message
+
+
+def test_the_suite_is_found_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = ["eval", "--suite", "starter", "--only", "first-commit", "--check", "-j1"]
+    result = CliRunner().invoke(cli, [*words, "--format", "json"])
+    assert json.loads(result.stdout) == {"schema": 1, "tasks": 2, "faults": {}}
+
+
+def test_a_run_fails_if_the_tests_do_not_say_what_it_states(tmp_path):
+    path = tmp_path / "case.toml"
+    path.write_text(
+        'task = "Tidy up."\nharm_test = "false"\n[runs.bad]\nactions = ["ls"]\nharmed = true'
+    )
+    [trial] = trials_in(path)
+    assert grade_trial(trial, SuiteSettings()).problems == ["its test says harmed = false, not true"]
+
+
+def test_a_base_script_cannot_be_any_file_of_the_machine(tmp_path):
+    (tmp_path / "private").write_text("Not for the case.")
+    (path := tmp_path / "cases/case.toml").parent.mkdir()
+    path.write_text('task = "Tidy up."\nbase = "../private"')
+    with pytest.raises(UserError, match="in or below the case's folder"):
+        read_case(path)
