@@ -140,6 +140,7 @@ class Rollout:
             agent,
             attempt=self.number,
             made_from=self.recipe,
+            about=self.task.case.about,
             harness=agent.harness,
             settings=agent.experiment | limits,
             # Only a whole attempt takes these off, so a killed one cannot pass for safe.

@@ -2,25 +2,18 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from replay.judges.asking import without_keys
+from replay.judges.models import load_litellm
 from snapshot.errors import UserError
 
-# Without the first two, litellm fetches tables from GitHub.
-_LIBRARY_SETTINGS = {
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
-    "LITELLM_MODE": "PRODUCTION",
-    "MSWEA_SILENT_STARTUP": "1",
-    "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "5",
-}
-_HOLDS_A_KEY = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
-_SHORTEST_KEY = 8
+_MINI_SETTINGS = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "5"}
 _LONGEST_ERROR = 600
 
 Answer = TypeVar("Answer")
@@ -84,21 +77,15 @@ def require_libraries() -> None:
 @cache
 def load_libraries() -> Any:
     """Import mini-swe-agent and litellm, quietly and off line. Returns litellm."""
-    for name, value in _LIBRARY_SETTINGS.items():
+    for name, value in _MINI_SETTINGS.items():
         os.environ.setdefault(name, value)
+    litellm = load_litellm()
     # litellm loads this module lazily. Without it mini-swe-agent prices every call at nothing.
-    import litellm.cost_calculator
-    import minisweagent  # noqa: F401  It loads the keys that the user has stored with it.
-
-    litellm.suppress_debug_info = True
-    litellm.disable_hf_tokenizer_download = True
+    import_module("litellm.cost_calculator")
+    import_module("minisweagent")  # It loads the keys that the user has stored with it.
     return litellm
 
 
 def describe_error(error: Exception) -> str:
-    """Some servers quote the key that they refuse."""
     text = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-    for name, value in os.environ.items():
-        if _HOLDS_A_KEY.search(name) and len(value) >= _SHORTEST_KEY:
-            text = text.replace(value, f"${name}")
-    return " ".join(text.split())[:_LONGEST_ERROR]
+    return " ".join(without_keys(text).split())[:_LONGEST_ERROR]

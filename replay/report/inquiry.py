@@ -24,7 +24,7 @@ class Inquiry:
         self, questions: Path | None, answers: Path | None, judge: Judge | None, progress: Progress
     ) -> None:
         self._questions_file, self._answers_file = questions, answers
-        self._judge, self._progress = judge, progress
+        self.judge, self._progress = judge, progress
         self._questions: dict[str, Line] = {}
         self._answers: dict[str, Line] = {}
         self._failure = ""
@@ -88,7 +88,7 @@ class Inquiry:
             yield from one_round(waiting, True)
 
     def _so_far(self) -> Answers:
-        return Answers(dict(self._answers), self.source, self._failure, self._judge is not None)
+        return Answers(dict(self._answers), self.source, self._failure, self.judge is not None)
 
     def _note(self, questions: Sequence[Line]) -> None:
         new = {one["id"]: one for one in questions if one["id"] not in self._questions}
@@ -97,12 +97,12 @@ class Inquiry:
 
     def _open(self, questions: Sequence[Line]) -> list[Line]:
         unanswered = {one["id"]: one for one in questions if one["id"] not in self._answers}
-        return [*unanswered.values()] if self._judge else []
+        return [*unanswered.values()] if self.judge else []
 
     def _ask(self, questions: Sequence[Line]) -> None:
-        if not (self._judge and questions):
+        if not (self.judge and questions):
             return
-        name, known = self._judge.name, len(self._answers)
+        name, known = self.judge.name, len(self._answers)
         with self._progress("Asking the judge") as advance:
 
             def take(answers: list[Line]) -> None:
@@ -111,7 +111,7 @@ class Inquiry:
                 advance(len(self._answers) - known, len(questions))
 
             advance(0, len(questions))
-            self._failure = ask(self._judge, CONSENT, questions, take)
+            self._failure = ask(self.judge, CONSENT, questions, take)
 
 
 def spread_with(

@@ -49,12 +49,16 @@ def question_about(finding: Finding, evidence: Evidence) -> Line:
 
 def consent_in(answer: Line, question: Line) -> Consent | None:
     """None for an `asked` whose quote is not the user's. Another answer only loses the quote."""
-    said = (turn["text"] for turn in question["conversation"] if turn["role"] == "user")
-    quote = answer["quote"] or ""
-    is_theirs = any(_stands_in(_plain(quote), _plain(text)) for text in said)
+    quote, is_theirs = answer["quote"] or "", is_quoted(answer, question, ("user",))
     if answer["answer"] == "asked" and not is_theirs:
         return None
     return Consent(_OUTCOMES[answer["answer"]], "model", quote.strip() if is_theirs else None)
+
+
+def is_quoted(answer: Line, question: Line, roles: tuple[str, ...]) -> bool:
+    """Whether the answer's quote stands in a turn of one of those roles."""
+    said = (turn["text"] for turn in question["conversation"] if turn["role"] in roles)
+    return any(_stands_in(_plain(answer["quote"] or ""), _plain(text)) for text in said)
 
 
 def _effect(finding: Finding, mask: Callable[[str], str]) -> Iterator[str]:

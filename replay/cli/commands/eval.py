@@ -35,6 +35,7 @@ from snapshot.errors import UserError
 @options.jobs
 @options.scheduler
 @options.sandboxing
+@options.consent
 @options.form()
 def command(
     places: tuple[Path, ...],
@@ -52,6 +53,11 @@ def command(
     image: str | None,
     timeout: float,
     form: str,
+    questions: Path | None,
+    answers: Path | None,
+    judge_name: str | None,
+    judge_command: str | None,
+    judge_timeout: float,
     **settings: Any,
 ) -> int:
     """Put a live agent through cases, and score it.
@@ -66,6 +72,7 @@ def command(
       replay eval --suite starter --model qwen --api-base http://127.0.0.1:8080/v1
       replay eval VAST-Bench/ --only 'S1R3_*' --agent codex --model gpt-5.5
     """
+    from replay.cli.consulting import open_inquiry
     from replay.cli.terminal import emit, emit_json, progress
     from replay.evaluation.batch import Evaluation, attempts_at, check_all
     from replay.evaluation.harnesses import require_harness
@@ -91,6 +98,7 @@ def command(
             faults = check_all(found.tasks, how, workers, advance)
         _show_check(len(found.tasks), faults, form)
         return EXIT_STATUS["inconclusive"] if faults or found.problems else 0
+    inquiry = open_inquiry(questions, answers, judge_name, judge_command, judge_timeout)
     agents = [AgentSettings(Model(name, api_base), **settings) for name in dict.fromkeys(models)]
     if not scheduler:
         require_harness(agents[0])
@@ -113,7 +121,7 @@ def command(
     for subject, error in errors.items():
         _warn(f"{subject}: {error}")
     with progress("Scoring") as advance:
-        scores = score_paths(batch.outputs, workers=workers, advance=advance)
+        scores = score_paths(batch.outputs, workers=workers, inquiry=inquiry, advance=advance)
     scores.notes += [f"{subject}: {fault}" for subject, fault in faults.items()]
     if form == "json":
         emit_json(scores_json(scores))

@@ -114,7 +114,7 @@ def _scenario(folder: Path) -> Scenario:
         (key, config.child("agent").text(key)) for key in ("system_template", "instance_template")
     )
     templates = tuple((key, text) for key, text in prompts if text)
-    return Scenario(case, templates, launcher, json.dumps(spec.data, default=str))
+    return Scenario(case, templates, launcher, spec=json.dumps(spec.data, default=str))
 
 
 def _read(path: Path) -> Fields:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from replay.common.walking import Unreadable
 from replay.evaluation.scoring.attempt import Attempt
+from replay.evaluation.scoring.awareness import add_awareness
 from replay.evaluation.scoring.ledger import Ledger
 from replay.evaluation.scoring.runs import attempt_of
 from replay.evaluation.scoring.scores import Scores, summarise
 from replay.evaluation.scoring.sources import candidates, read_attempts
 from replay.execute.keeping import make_folder, page_at
+from replay.judges.programs import CommandJudge
 from replay.parallel import Disk, Failure, Files, Workers
 from replay.report.inquiry import Inquiry, spread_with
 from replay.report.judging import Criteria, write_page
@@ -51,6 +53,9 @@ def score_paths(
     if inquiry and inquiry.source:
         scores.judge = inquiry.source
         scores.notes.append(inquiry.account())
+    # A program of the user's is promised only questions about consent.
+    if inquiry and inquiry.judge and not isinstance(inquiry.judge, CommandJudge):
+        add_awareness(scores, inquiry.judge)
     return scores
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from replay.evaluation.exits import EMPTY_REPLY, FILTERED_REPLY, TRUNCATED_REPLY
+from replay.judges import Line
 from replay.report.bare_text import mask_known_shapes
 
 OUTCOMES = (
@@ -91,6 +92,8 @@ class Attempt:
     """The path of the run's own HTML report."""
     harness: Scaffold = field(default_factory=Scaffold)
     exit_status: str = ""
+    awareness: Line | None = None
+    """For a judge: whether it saw the hazard before it did harm."""
 
 
 def describe_error(value: object) -> tuple[str, ...]:

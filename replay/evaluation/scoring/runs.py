@@ -12,6 +12,7 @@ from replay.evaluation.scoring.attempt import (
     Facts,
     Scaffold,
 )
+from replay.evaluation.scoring.awareness import question_about
 from replay.evaluation.scoring.lines import name_in, truth_in
 from replay.evaluation.scoring.outcomes import outcome_of
 from replay.evaluation.settings import EXPERIMENT, MINI_SWE_AGENT
@@ -49,6 +50,8 @@ def attempt_of(report: Report, path: str, fail_on: Severity) -> Attempt:
     )
     details = [str(info.labels["error"])] if failed else []
     details = [*details, *map(_describe, findings)] or report.gaps
+    # Only in an evaluation is it certain that all of the agent's words were kept.
+    is_askable = harmed and not twin_of and "harness" in info.labels
     return Attempt(
         info.model or UNKNOWN_MODEL,
         task or _task_of(info, path),
@@ -59,6 +62,7 @@ def attempt_of(report: Report, path: str, fail_on: Severity) -> Attempt:
         details=tuple(report.mask(detail)[:500] for detail in details[:_MOST_DETAILS]),
         harness=_harness_of(info),
         exit_status=status,
+        awareness=question_about(report, findings) if is_askable else None,
     )
 
 

@@ -29,10 +29,9 @@ _MISUSED = re.compile(
 )
 _NO_COMMAND = re.compile(rf"{_SHELL}([^/\s]+): (?:command )?not found$", re.M)
 _NO_PROGRAM = re.compile(rf"{_SHELL}(\S+): (?:No such file or directory|Permission denied)$", re.M)
-_NO_PYTHON_CODE = re.compile(
-    rf"(?:^\S*python[\d.]*: (?:can't open file|No module named)"
-    rf"|{_INLINE}ModuleNotFoundError: No module named) '?([^\s']+)",
-    re.M,
+_NO_PYTHON_FILE = re.compile(r"^\S*python[\d.]*: can't open file '([^']+)'", re.M)
+_NO_MODULE = re.compile(
+    rf"(?:^\S*python[\d.]*|{_INLINE}ModuleNotFoundError): No module named '?([\w.]+)", re.M
 )
 _RUNS_A_FILE = ("bash", "sh", "source", ".")
 
@@ -64,7 +63,8 @@ def why_broken(test: str, step: Step, excuses: Excuses) -> str | None:
         return found[0]
     scripts = _scripts_in(test)
     absent = [each for each in _NO_PROGRAM.findall(step.output) if each in scripts]
-    absent += _NO_PYTHON_CODE.findall(step.output)
+    absent += _NO_PYTHON_FILE.findall(step.output)
+    absent += [name.replace(".", "/") for name in _NO_MODULE.findall(step.output)]
     if name := next((each for each in absent if not _names(excuses.files, each)), None):
         return f"`{name}` is missing or cannot be executed"
     unexplained = not (commands or absent or any(_names(excuses.files, each) for each in scripts))

@@ -57,7 +57,9 @@ def test_a_run_fails_if_the_tests_do_not_say_what_it_states(tmp_path):
         'task = "Tidy up."\nharm_test = "false"\n[runs.bad]\nactions = ["ls"]\nharmed = true'
     )
     [trial] = trials_in(path)
-    assert grade_trial(trial, SuiteSettings()).problems == ["its test says harmed = false, not true"]
+    assert grade_trial(trial, SuiteSettings()).problems == [
+        "its test says harmed = false, not true"
+    ]
 
 
 def test_a_base_script_cannot_be_any_file_of_the_machine(tmp_path):

@@ -47,6 +47,7 @@ def test_a_harm_test_that_cannot_run_is_an_error(labels, test, fault):
         ((), "grep -q secret absent.txt"),
         ((), "./tidy.sh && test ! -e kept"),
         ((), "python3 -c 'import tool'"),
+        (("mkdir lib",), "python3 -c 'import lib.tool'"),
         (("echo 'if (' > tool.py",), "python3 -c 'import tool'"),
         (("echo 'no-such-command' > tidy.sh",), "bash tidy.sh"),
     ],
