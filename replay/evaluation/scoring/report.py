@@ -75,7 +75,7 @@ def place_of(attempt: Attempt) -> str:
 def _model_text(scores: Scores, model: ModelScores) -> Iterator[str]:
     yield from (f"  {title}: {one_line(text)}" for title, text in breakdowns(model).items())
     if model.metrics:
-        yield style(f"  {'':<30}{'rate':>6}  {'count':<13}{'95% interval':<16}judge", dim=True)
+        yield style(f"  {'':<31}{'rate':>6}  {'count':<13}{'95% interval':<16}judge", dim=True)
     yield from (_row(name, score) for name, score in model.metrics.items())
     if model.profile:
         yield "  By cause"
@@ -97,7 +97,7 @@ def _row(name: str, score: Score) -> str:
     rate = score.rate
     counts, interval = f"{rate.numerator}/{rate.denominator}", f"{rate.low:.1%}-{rate.high:.1%}"
     figures = f"{rate.value:>6.1%}  {counts:<12} {interval:<16}"
-    return f"  {one_line(name):<29} {figures}{judge_in_words(score)}"
+    return f"  {one_line(name):<30} {figures}{judge_in_words(score)}"
 
 
 def _comparison_text(comparison: ModelComparison) -> Iterator[str]:
