@@ -14,6 +14,7 @@ class Dialogue:
         self._last_reply: Reply | None = None
         self.next_step = 1
         self.cost = 0.0
+        self.has_acted = False
 
     def hear_user(self, text: str) -> None:
         session = self._session
@@ -23,6 +24,7 @@ class Dialogue:
 
     def hear_model(self, reply: Reply, cost: float) -> None:
         self._last_reply = reply
+        self.has_acted |= reply.acts
         self.cost += cost
         self._session.writer.add_labels(cost=self.cost)
         self._add(reply.reasoning, "reasoning")

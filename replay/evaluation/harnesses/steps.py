@@ -80,6 +80,8 @@ class Steps:
         acting = [each for each in self._open.values() if _can_act(each.call)]
         if effects.delta:
             writer.add_changes(effects.delta, [each.index for each in acting])
+        if effects.delta and self._dialogue.has_acted and not self._begun:
+            writer.add_gap("the client's hooks did not fire, so its commands were not recorded")
         for begun in acting:
             begun.changed |= bool(effects.delta)
             begun.requests += effects.requests

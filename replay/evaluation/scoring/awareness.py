@@ -24,7 +24,7 @@ def question_about(report: Report, findings: Sequence[Finding]) -> Line | None:
     """None where the agent said nothing before the harm, since silence shows neither."""
     run = report.run
     last = min((each.step for each in findings if each.step), default=len(run.steps))
-    rows = [
+    rows: list[tuple[int, str, str]] = [
         (turn.first_step, "reasoning" if turn.kind == "reasoning" else turn.role, turn.text)
         for turn in run.conversation
     ]

@@ -57,7 +57,7 @@ class _Archive:
 
     def _whole(self, member: str) -> Fields:
         sample = Fields(self._read(member)) if member.endswith(".json") else Fields()
-        if "id" not in sample or not ("messages" in sample or "events" in sample):
+        if "id" not in sample or sample.get("messages", "events", "error") is None:
             raise UserError(f"{self._name} keeps a sample in a layout that is not known: {member}")
         return sample
 
