@@ -5,7 +5,7 @@ import hashlib
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -131,8 +131,15 @@ class Store:
                 for name, blocks in reliance.items()
             )
 
-    def collect(self, keep: Callable[[], Container[bytes]], *, dry_run: bool = False) -> int:
-        """Delete the objects whose digest is not in `keep()`, and return the bytes freed.
+    def collect(
+        self,
+        keep: Callable[[], Set[bytes]],
+        *,
+        among: Set[bytes] | None = None,
+        dry_run: bool = False,
+    ) -> int:
+        """Delete the content, or that `among` these digests, which is not in `keep()`. Returns the
+        bytes freed.
 
         Packs that an open Store has put into, or relies on, are left alone. `keep` is called once
         the others are locked, so that it cannot miss the needs of a run that has just ended.
@@ -147,7 +154,7 @@ class Store:
                     if try_lock(pack.descriptor, fcntl.LOCK_EX) and pack.is_in_place():
                         locked.append(pack)
             with Store(self.root) as reader:
-                needed = reader._objects_of(keep())
+                needed = reader._spared(keep(), among)
             if dry_run:
                 blocks = (block for pack in locked for block in pack.read_new_blocks())
                 return sum(_unneeded_bytes(block, needed) for block in blocks)
@@ -193,14 +200,19 @@ class Store:
     def _is_intact(self, name: bytes) -> bool:
         return name in self._waiting or any(map(Block.is_intact, self._blocks_with(name)))
 
-    def _objects_of(self, digests: Container[bytes]) -> set[bytes]:
-        """Those that hold this content. A list in one pack may name parts in any other."""
+    def _spared(self, kept: Set[bytes], among: Set[bytes] | None) -> set[bytes]:
+        """A list in one pack may name parts in any other, so all of them must be read."""
         self._files.discover(passed_over=FileNotFoundError)
         self._catch_up()
-        needed = {name for name in self._index if name in digests}
-        for digest in [d for d in map(parts.list_name, self._index) if d in digests]:
-            needed.update(parts.part_names(digest, self._read) or ())
-        return needed
+        others = set() if among is None else self._index.keys() - self._objects_of(among)
+        return others | self._objects_of(kept)
+
+    def _objects_of(self, digests: Set[bytes]) -> set[bytes]:
+        names = self._index.keys() & digests
+        for digest in digests:
+            if parts.list_name(digest) in self._index:
+                names.update(parts.part_names(digest, self._read) or ())
+        return names
 
     def _collect_pack(self, pack: Pack, needed: Container[bytes]) -> None:
         blocks = pack.read_new_blocks()

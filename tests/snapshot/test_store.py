@@ -108,6 +108,15 @@ def test_collection_keeps_the_parts_of_what_is_needed_in_whichever_pack(root, mo
     assert Store(root).size() < len(new) * 1.05
 
 
+def test_collection_among_some_content_takes_its_own_parts_and_nothing_else(root):
+    shared, secret = noise(0, 200_000), noise(1, 200_000)
+    objects = [shared, shared + secret, b"of nobody's"]
+    fill(root, objects)
+    Store(root).collect(lambda: {digest(shared)}, among=set(map(digest, objects[:2])))
+    assert held(root, objects) == [shared, b"of nobody's"]
+    assert not any(secret[-50:] in pack.read_bytes() for pack in packs(root))
+
+
 def test_a_large_file_with_a_lost_part_is_absent_until_it_is_put_again(root, monkeypatch):
     monkeypatch.setattr(store_files, "FULL_PACK_BYTES", 1)
     data = noise(0, 2 << 20)
