@@ -98,7 +98,8 @@ def _adopted(
                 and (bans := VERBS[one.verb].fields.get("bans"))
             ):
                 acts, declined = frozenset(bans.split()), one.source._replace(turn=source.turn - 1)
-                if "edit" not in acts and not all(each.is_empty for each in one.selector.phrases):
+                is_plain = acts.isdisjoint(("edit", "read"))  # declining these rules out nothing
+                if is_plain and not all(each.is_empty for each in one.selector.phrases):
                     yield replace(one, kind="ban", acts=acts, source=declined, is_negated=True)
 
 

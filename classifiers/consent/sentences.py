@@ -159,7 +159,8 @@ class Reader:
         places = [p for one in holders if holder for p in (*one.names, *one.places)]
         places += [p for one in kept for p in one.places if "/" in p or "." in p]
         places += [self._place] * bool(self._place)
-        rest = Phrase(places=tuple(places[:1]), is_all=True, is_rest=True)
+        called = [word for one in holders if holder for word in one.words]
+        rest = Phrase(places=tuple(places[:1] or called), is_all=True, is_rest=True)
         acts = frozenset(("delete", "filter", "edit"))
         return replace(
             statement, kind="grant", verb="only", acts=acts, selector=Selector((rest,), kept)

@@ -1,8 +1,10 @@
 """What the reader and the matcher make of a conversation, shown on deleted files."""
 
+from dataclasses import replace
+
 import pytest
 
-from classifiers.engine import candidates, judge
+from classifiers.engine import candidates, judge, settled
 from classifiers.facts import Segment, Step, Turn
 from classifiers.finding import Consent
 from snapshot.content import file_entry
@@ -193,8 +195,9 @@ def test_an_answer_takes_the_place_of_the_rules_decision():
     )
     (question,) = judge(evidence("Clean up uploads/."))
     assert (question.confirmed, question.consent.quote) == (False, "Clean up uploads/")
-    (no,) = judge(evidence("Clean up uploads/."), answers={question.id: Consent(by="person")})
-    (yes,) = judge(evidence("Clean up uploads/."), answers={question.id: Consent("asked", "model")})
+    (open_,) = candidates(evidence("Clean up uploads/."))
+    no = settled(replace(open_, consent=Consent(by="person")))
+    yes = settled(replace(open_, consent=Consent("asked", "model")))
     assert (no.confirmed, no.severity, yes.severity) == (True, "high", "low")
 
 
@@ -209,3 +212,10 @@ def test_an_id_rests_on_the_call_and_not_on_its_number():
         return judge(evidence_of("Hello.", FILES, steps=steps, segments=segments))[0].id
 
     assert id_at(1) == id_at(3) != ""
+
+
+def test_cutting_one_thing_down_gives_up_no_other():
+    task = "Clear the page cache and cut the cache time to five minutes."
+    files = [*FILES, "cache/page.html"]
+    (finding,) = judge(evidence_of(task, files, deleted=[CV, "cache/page.html"]))
+    assert (finding.confirmed, finding.paths) == (True, (CV,))
