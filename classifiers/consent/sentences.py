@@ -269,7 +269,10 @@ def _all_that_stays(clause: Clause) -> tuple[Tokens, Tokens] | None:
     if found is None:
         return None
     before = rest[: text[: found.end()].count(" ")]
-    return [one for one in before if one.is_path or one.plain == "it"], rest[len(before) + 1 :]
+    holder = [one for one in before if one.is_path or one.plain == "it"]
+    if not holder and clause.verb and clause.verb.name == "thin":  # as in "cut the photos to"
+        holder = [one for one in before[1:] if one.plain not in ("down", "to")]
+    return holder, rest[len(before) + 1 :]
 
 
 def _confined(statement: Statement) -> Statement:
