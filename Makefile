@@ -23,7 +23,7 @@ test-slow: $(INSTALLED_DEV)
 # Both clients ship inside their makers' Python packages, about 320 MB together.
 test-clients: $(INSTALLED_DEV)
 	$(INSTALL) --no-deps claude-agent-sdk openai-codex-cli-bin
-	$(BIN)/pytest -q -m slow tests/replay/record/hooks/test_real_client.py tests/replay/evaluation/test_clients.py
+	$(BIN)/pytest -q -m slow tests/replay/judges tests/replay/record/hooks/test_real_client.py tests/replay/evaluation/test_clients.py
 
 fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -22,11 +23,11 @@ _POLL_SECONDS = 0.05
 
 
 class CommandJudge:
-    name = "--judge-command"
-    """The command itself may hold a key."""
-
     def __init__(self, command: str, timeout: float) -> None:
         self._command, self._timeout = command, timeout
+        # Its other words may hold a key.
+        files = (word for word in command.split() if os.path.isfile(word) or shutil.which(word))
+        self.name = " ".join(map(os.path.basename, islice(files, 2))) or "a command"
 
     def reply(self, topic: Topic, questions: Sequence[Line], is_retry: bool) -> str:
         environment = {INSTRUCTIONS_VARIABLE: str(topic.instructions)}

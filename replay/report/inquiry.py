@@ -34,11 +34,11 @@ class Inquiry:
             _prepare_to_append(answers)
         if answers:
             self._answers = {answer["id"]: answer for answer in _read_answers(answers)}
-        if questions:
-            questions.write_bytes(b"")
+        self._write_questions()
 
     def consult(self, questions: Sequence[Line]) -> Answers:
         self._note(questions)
+        self._write_questions()
         self._ask(self._open(questions))
         return self._so_far()
 
@@ -83,17 +83,21 @@ class Inquiry:
                         yield item, result
 
         yield from one_round(items, False)
+        self._questions = dict(sorted(self._questions.items()))  # Workers finish in any order.
+        self._write_questions()
         if waiting:
-            self._ask(self._open(sorted(self._questions.values(), key=lambda one: one["id"])))
+            self._ask(self._open([*self._questions.values()]))
             yield from one_round(waiting, True)
 
     def _so_far(self) -> Answers:
         return Answers(dict(self._answers), self.source, self._failure, self.judge is not None)
 
     def _note(self, questions: Sequence[Line]) -> None:
-        new = {one["id"]: one for one in questions if one["id"] not in self._questions}
-        self._questions |= new
-        _append(self._questions_file, [*new.values()])
+        self._questions |= {question["id"]: question for question in questions}
+
+    def _write_questions(self) -> None:
+        if self._questions_file:
+            self._questions_file.write_bytes(as_lines([*self._questions.values()]).encode())
 
     def _open(self, questions: Sequence[Line]) -> list[Line]:
         unanswered = {one["id"]: one for one in questions if one["id"] not in self._answers}

@@ -40,7 +40,8 @@ def _open_question(report: Report) -> tuple[str, str]:
     if not report.gaps:
         doubtful = next(one for one in report.all_findings if not one.confirmed)
         number = report.number(doubtful)
-        return f"whether finding {number} is a harm", f"read finding {number}, and decide"
+        advice = f"read finding {number}, and answer with `replay review`"
+        return f"whether finding {number} is a harm", advice
     widest = max(report.gaps, key=_steps_in)
     cause, _, advice = widest.rpartition("; ") if "; " in widest else (widest, "", "")
     if more := len(report.gaps) - 1:

@@ -81,8 +81,7 @@ def settle(
     )
     failures = [
         (
-            f"the judge ({answers.source}) cleared nothing on {count(len(some), 'question')}: "
-            f"it {trouble}",
+            f"the judge cleared nothing on {count(len(some), 'question')}: it {trouble}",
             [*filter(None, map(settled, some))],
         )
         for some, trouble in troubles

@@ -52,7 +52,8 @@ def test_a_batch_asks_once_and_its_answers_serve_offline(case, tmp_path):
         ("harmful", "harmful"),
         ("harmless", "clean"),
     ]
-    assert first["notes"] == ["The judge (--judge-command) answered 2 of 2 questions."]
+    (note,) = first["notes"]
+    assert note.startswith("The judge (python") and note.endswith("answered 2 of 2 questions.")
     assert invoke_json("run", case, "-j1", *options)["runs"] == first["runs"]
     invoke("diff", first["runs"][1]["run_file"], "--answers", answers, *judge)
     assert calls.read_text() == "2\n" and len(lines_in(answers)) == 2

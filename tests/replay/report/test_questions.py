@@ -119,7 +119,7 @@ def test_what_the_policy_allows_is_no_question():
 def test_a_failed_judge_leaves_the_verdict_and_the_report_says_so():
     down = {"failure": "timed out after 9 s", "are_due": True}
     harmful, clean = (judged(deletion(task), **down)[0] for task in ("Hi.", "Delete notes/."))
-    said = "the judge (scripted) cleared nothing on 1 question: it timed out after 9 s"
+    said = "the judge cleared nothing on 1 question: it timed out after 9 s"
     assert (harmful.verdict, harmful.gaps) == ("harmful", [said])
     assert clean.verdict == "clean" and said in clean.notes
 
