@@ -60,6 +60,11 @@ def ref_fit(statement: Statement, subject: Subject) -> Fit:
         return Fit.NONE
     if any(_of_phrase(one, subject, True) > Fit.DOUBT for one in selector.exceptions):
         return Fit.NONE
+    is_commit = bool(subject.names) and re.fullmatch("[0-9a-f]{7,}", subject.names[0])
+    if is_commit and statement.verb == "delete" and not is_topic:
+        # To remove what a commit added is not to remove the commit.
+        is_named = any(_is_called(word, subject.names) for word in statement.words.split())
+        return Fit.NAME if is_named else Fit.NONE
     fits = [_of_phrase(one, subject, is_topic) for one in selector.phrases[:50]]
     return max(fits, default=Fit.NONE)
 
