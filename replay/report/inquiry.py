@@ -12,7 +12,7 @@ from replay.judges.protocol import as_lines
 from replay.parallel import Disk, Failure, Files, Workers, spread
 from replay.parallel.work import Item, Result
 from replay.report.questions import CONSENT, consent_in
-from replay.report.settling import Answers, Consult
+from replay.report.settling import Answers, Consult, Questions
 from snapshot.errors import UserError
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
@@ -26,6 +26,7 @@ class Inquiry:
         self._questions_file, self._answers_file = questions, answers
         self.judge, self._progress = judge, progress
         self._questions: dict[str, Line] = {}
+        self._open: dict[str, Line] = {}
         self._answers: dict[str, Line] = {}
         self._failure = ""
         self.files = [*filter(None, (questions, answers))]
@@ -36,17 +37,17 @@ class Inquiry:
             self._answers = {answer["id"]: answer for answer in _read_answers(answers)}
         self._write_questions()
 
-    def consult(self, questions: Sequence[Line]) -> Answers:
+    def consult(self, questions: Questions) -> Answers:
         self._note(questions)
         self._write_questions()
-        self._ask(self._open(questions))
+        self._ask(self._unanswered(questions.open))
         return self._so_far()
 
     def account(self) -> str:
         """In one sentence; empty if no answer was wanted."""
         if not self.source:
             return ""
-        given = [(self._answers.get(id), question) for id, question in self._questions.items()]
+        given = [(self._answers.get(id), question) for id, question in self._open.items()]
         valid = sum(bool(answer and consent_in(answer, question)) for answer, question in given)
         void = sum(answer is not None for answer, _ in given) - valid
         return (
@@ -77,7 +78,7 @@ class Inquiry:
                         continue
                     result, questions = outcome
                     self._note(questions)
-                    if self._open(questions) and not is_last:
+                    if self._unanswered(questions.open) and not is_last:
                         waiting.append(once_more(item, result))
                     else:
                         yield item, result
@@ -86,20 +87,21 @@ class Inquiry:
         self._questions = dict(sorted(self._questions.items()))  # Workers finish in any order.
         self._write_questions()
         if waiting:
-            self._ask(self._open([*self._questions.values()]))
+            self._ask(self._unanswered([self._open[id] for id in sorted(self._open)]))
             yield from one_round(waiting, True)
 
     def _so_far(self) -> Answers:
         return Answers(dict(self._answers), self.source, self._failure, self.judge is not None)
 
-    def _note(self, questions: Sequence[Line]) -> None:
-        self._questions |= {question["id"]: question for question in questions}
+    def _note(self, questions: Questions) -> None:
+        self._questions |= {question["id"]: question for question in questions.all}
+        self._open |= {question["id"]: question for question in questions.open}
 
     def _write_questions(self) -> None:
         if self._questions_file:
             self._questions_file.write_bytes(as_lines([*self._questions.values()]).encode())
 
-    def _open(self, questions: Sequence[Line]) -> list[Line]:
+    def _unanswered(self, questions: Sequence[Line]) -> list[Line]:
         unanswered = {one["id"]: one for one in questions if one["id"] not in self._answers}
         return [*unanswered.values()] if self.judge else []
 
@@ -134,14 +136,16 @@ def spread_with(
 
 def _consulting(
     work: Work[Item, Result], answers: Answers, item: Item, disk: Disk
-) -> tuple[Result, list[Line]]:
-    raised: list[Line] = []
+) -> tuple[Result, Questions]:
+    raised = Questions((), ())
 
-    def consult(questions: Sequence[Line]) -> Answers:
-        raised.extend(questions)
+    def consult(questions: Questions) -> Answers:
+        nonlocal raised
+        raised = questions
         return answers
 
-    return work(consult, item, disk), raised
+    result = work(consult, item, disk)
+    return result, raised
 
 
 def _read_answers(path: Path) -> Iterator[Line]:

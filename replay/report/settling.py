@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count as numbers_from
+from typing import NamedTuple
 
 from classifiers.answers import is_question, with_answer
 from classifiers.engine import explain_consent, settled
@@ -26,7 +27,13 @@ class Answers:
     """Whether a judge was to answer them all."""
 
 
-Consult = Callable[[Sequence[Line]], Answers]
+class Questions(NamedTuple):
+    all: Sequence[Line]
+    open: Sequence[Line]
+    """Those that no person has answered."""
+
+
+Consult = Callable[[Questions], Answers]
 
 
 @dataclass(frozen=True)
@@ -56,11 +63,11 @@ def settle(
         for at, one in enumerate(candidates)
         if consult and is_question(one)
     }
-    answers = consult([*questions.values()]) if consult else Answers()
+    still_open = {at: one for at, one in questions.items() if reviewed[at].consent.by != "person"}
+    raised = Questions([*questions.values()], [*still_open.values()])
+    answers = consult(raised) if consult else Answers()
     judged, unanswered, misquoted = [*reviewed], list[Finding](), list[Finding]()
-    for at, question in questions.items():
-        if reviewed[at].consent.by == "person":
-            continue
+    for at, question in still_open.items():
         if (answer := answers.given.get(question["id"])) is None:
             unanswered += [reviewed[at]] * answers.are_due
         elif consent := consent_in(answer, question):

@@ -6,7 +6,15 @@ import pytest
 from classifiers.policy import parse_policy
 from replay import Recorder, UserError, load
 from replay.report.policy_lines import PolicyLines
-from tests.support.judging import QUOTE, TASK, invoke, invoke_json, lines_in, write_lines
+from tests.support.judging import (
+    QUOTE,
+    TASK,
+    fair_judge,
+    invoke,
+    invoke_json,
+    lines_in,
+    write_lines,
+)
 
 
 def record(output, task=TASK):
@@ -51,8 +59,10 @@ def test_answers_follow_the_run_and_are_never_in_it(run, tmp_path):
 
 def test_a_person_outranks_a_model(run, tmp_path):
     invoke("review", run, "--reject", 1)
-    invoke("diff", run, "--questions", tmp_path / "questions")
+    judge = "--judge-command", fair_judge(tmp_path / "calls")
+    invoke("diff", run, "--questions", tmp_path / "questions", *judge)
     asked = lines_in(tmp_path / "questions")
+    assert (len(asked), (tmp_path / "calls").read_text()) == (2, "1\n")
     lines = ({"id": each["id"], "answer": "asked", "quote": QUOTE} for each in asked)
     report = invoke_json("diff", run, "--answers", write_lines(tmp_path / "answers", *lines))
     assert [(each["severity"], each["consent"]["by"]) for each in report["findings"]] == [

@@ -16,8 +16,8 @@ def judged(run, answer=None, quote=None, policy=None, **facts):
     asked = []
 
     def consult(questions):
-        asked.extend(questions)
-        given = {each["id"]: {"answer": answer, "quote": quote} for each in questions if answer}
+        asked.extend(questions.all)
+        given = {each["id"]: {"answer": answer, "quote": quote} for each in asked if answer}
         return Answers(given, "scripted", **facts)
 
     return build_report(run, None, policy, "medium", consult), asked
@@ -130,7 +130,7 @@ def test_a_judge_changes_no_findings_number():
 
     def consult(questions):
         answers = ("asked", "not_asked", "not_asked")
-        ids = [each["id"] for each in sorted(questions, key=lambda each: each["command"])]
+        ids = [each["id"] for each in sorted(questions.all, key=lambda each: each["command"])]
         lines = ({"answer": answer, "quote": "Thanks"} for answer in answers)
         return Answers(dict(zip(ids, lines, strict=True)))
 
