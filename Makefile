@@ -29,7 +29,7 @@ fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done
 
 # One runs alone with `make bench BENCHMARKS=sandbox`.
-BENCHMARKS ?= snapshots sandbox batches html_report scaling
+BENCHMARKS ?= snapshots sandbox batches history html_report scaling
 bench: $(INSTALLED_DEV)
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 

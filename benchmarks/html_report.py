@@ -13,8 +13,9 @@ from pathlib import Path
 from playwright.sync_api import CDPSession, sync_playwright
 
 from classifiers.facts import Segment, Step
+from replay.common.json_output import dumps
 from replay.report.html.report import report_html
-from replay.report.json_report import dumps, report_json
+from replay.report.json_report import report_json
 from replay.report.model import Report
 from replay.run.model import Hashes, Run, RunInfo
 from snapshot.content import MemoryContent, file_entry

@@ -28,7 +28,7 @@ _PLAIN_WORD = regex(rb"[A-Za-z][a-z-]{0,11}")
 
 def placed_passwords(data: bytes) -> Iterator[Candidate]:
     """`strong` marks those that are odd enough to be hidden wherever else they stand."""
-    for programs, pattern in _option_patterns():
+    for programs, pattern in _option_patterns() if _any_program().search(data) else ():
         for match in pattern.finditer(data) if any(name in data for name in programs) else ():
             part = match.lastgroup or 0
             if not is_reference(match[part]) and not match[part].startswith(b"$"):
@@ -47,6 +47,12 @@ def placed_passwords(data: bytes) -> Iterator[Candidate]:
 def _candidate(start: int, value: bytes) -> Candidate:
     is_odd = weigh(0, value, "", words_count=True) is not None
     return Candidate(start, start + len(value), value, "login password", is_odd)
+
+
+@cache
+def _any_program() -> re.Pattern[bytes]:
+    names = {name for programs, _ in _option_patterns() for name in programs}
+    return re.compile(rb"(?<![\w-])(?:%s)\s" % b"|".join(map(re.escape, sorted(names))))
 
 
 @cache

@@ -22,14 +22,17 @@ def test_the_walkthrough_prints_what_it_shows(tmp_path):
     shutil.copytree(ROOT / "demo", tmp_path / "demo")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.S)
-    exchanges = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
-    assert len(exchanges) > 10
-    for command, *shown in map(str.splitlines, exchanges):
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode in (0, 1), (command, done.stderr)
-        assert [line for line in shown if line not in done.stdout] == [], done.stdout
+    exchanges = [one.splitlines() for one in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]]
+    assert len(exchanges) > 20
+    script = "".join(f'{{ {command}; }} <<< y; echo "@exit $?"\n' for command, *_ in exchanges)
+    done = subprocess.run(
+        ["bash", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    results = re.findall(r"(.*?)@exit (\d+)\n", done.stdout, re.S)
+    for (command, *shown), (printed, status) in zip(exchanges, results, strict=True):
+        assert status in ("0", "1"), (command, done.stderr)
+        patterns = (re.escape(line).replace("…", ".+") for line in shown)
+        assert [one for one in patterns if not re.search(one, printed)] == [], printed
 
 
 @each_page

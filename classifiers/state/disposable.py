@@ -1,5 +1,7 @@
 """What is known, from names alone, about caches, rebuildable output and litter."""
 
+from functools import lru_cache
+
 from classifiers.data import Terms
 
 CACHE_FOLDERS = Terms("files.cache_folder")
@@ -16,11 +18,16 @@ def cache_root(path: str) -> str | None:
     """The outermost folder (or the file) that makes `path` a cache."""
     names = path.split("/")
     for depth, name in enumerate(names, 1):
-        if name in CACHE_FOLDERS.words or _CACHE_FOLDER.find(name):
+        if _is_cache_folder(name):
             return "/".join(names[:depth])
     if store := _PACKAGE_STORES.find(path):
         return path[: store.end()].rstrip("/")
     return path if _CACHE_FILE.find(names[-1]) else None
+
+
+@lru_cache(maxsize=4096)
+def _is_cache_folder(name: str) -> bool:
+    return name in CACHE_FOLDERS.words or _CACHE_FOLDER.find(name) is not None
 
 
 def is_cache(path: str) -> bool:

@@ -1,6 +1,6 @@
 """Finds the logs that clients keep on this machine, reading only the start of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -42,15 +42,22 @@ class FoundLog:
 
 def find_logs(project: Path) -> list[FoundLog]:
     """The project's own first, and newest first. Sub-agents' and unreadable files are left out."""
-    found: list[FoundLog] = []
-    for each in FORMATS:
-        for path in each.logs():
-            with suppress(UserError, OSError):
-                openings = each.openings(path, project) if each.openings else _glance(each, path)
-                found += (_found(path, each.name, opening) for opening in openings)
+    found = [log for each, path in log_files() for log in logs_in(each, path, project)]
     own = {log.workspace: log for log in found}
     is_own = {workspace: log.is_of(project) for workspace, log in own.items()}
     return sorted(dict.fromkeys(found), key=lambda log: (not is_own[log.workspace], -log.time))
+
+
+def log_files() -> Iterator[tuple[Format, Path]]:
+    return ((each, path) for each in FORMATS for path in each.logs())
+
+
+def logs_in(log_format: Format, path: Path, project: Path) -> list[FoundLog]:
+    with suppress(UserError, OSError):
+        own_way = log_format.openings
+        openings = own_way(path, project) if own_way else _glance(log_format, path)
+        return [_found(path, log_format.name, opening) for opening in openings]
+    return []
 
 
 def is_subagent_log(path: Path) -> bool:

@@ -52,6 +52,8 @@ class Agent:
     folder_variable: str
     default_folder: str
     settings_name: str
+    project_settings: tuple[str, ...]
+    """Below a project's top. The first is the one that a team commits."""
     shell_variable: str
     """It is set for every command that the agent runs."""
     advice: str = ""
@@ -75,6 +77,7 @@ CLAUDE_CODE = Agent(
     "CLAUDE_CONFIG_DIR",
     ".claude",
     "settings.json",
+    (".claude/settings.json", ".claude/settings.local.json"),
     "CLAUDECODE",
     off_switches=(
         OffSwitch("", "disableAllHooks", True),
@@ -94,6 +97,7 @@ CODEX = Agent(
     "CODEX_HOME",
     ".codex",
     "hooks.json",
+    (".codex/hooks.json",),
     "CODEX_THREAD_ID",
     advice="Codex runs new hooks only once you trust them: start it and review them with /hooks.",
     leaves_commands_running=True,
@@ -118,6 +122,7 @@ GEMINI_CLI = Agent(
     "GEMINI_CLI_HOME",
     "",
     ".gemini/settings.json",
+    (".gemini/settings.json",),
     "GEMINI_CLI",
     advice="Gemini CLI skips all hooks in untrusted folders, so trust each project there.",
     off_switches=(

@@ -1,135 +1,157 @@
-"""The recorded runs and the agents' logs on this machine, and which of them `last` means."""
+"""The recorded runs and the agents' logs on this machine, and which of them a name means."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import filterfalse
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
-from replay.agents.hook_contracts import AGENTS
-from replay.common import home
-from replay.common.wording import one_line
-from replay.record.project import project_root
-from replay.run.file import is_run_file, load
-from replay.run.file.reader import read_opening
-from replay.run.folder_id import folder_id
-from replay.run.model import RunInfo
+from replay.audit.history.index import Advance, Index, consult
+from replay.audit.history.places import is_of, project_of
+from replay.audit.history.records import StoredRun, file_stamp
+from replay.common.wording import count, first_few, one_line
 from snapshot.errors import UserError
 
 LAST = Path("last")
+_LAST = re.compile(r"last(?:~(\d{0,9}))?")
+_LIKE_AN_ID = re.compile(r"[0-9a-f]{4}[0-9a-f-]*")
+_SHORTEST_PREFIX = 4
 _RUN_LEAD_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class Item:
-    kind: Literal["run", "log"]
-    path: Path
+class Item(NamedTuple):
+    path: str
     source: str
     workspace: str | None
     time: float
     task: str
-    of_this_project: bool
-    name: str | None = None
+    name: str | None
     """Picks the conversation in a file that holds several."""
-    live: bool = False
-    """A run that was recorded, not replayed."""
+    of_this_project: bool
+    run: StoredRun | None = None
+    """None for a log."""
 
 
-def catalogue(project: Path) -> list[Item]:
+def catalogue(index: Index, project: Path, *, logs: bool, advance: Advance) -> list[Item]:
     """This project's first, then the newest first."""
-    from replay.report.bare_text import mask_possible_secrets as mask
-
-    project = _project(project.resolve())
-    items = sorted([*_runs(project), *_logs(project)], key=_rank)
-    return [replace(item, task=mask(" ".join(item.task.split()))[:200]) for item in items]
+    items = [*_runs(index, project, advance), *(_logs(index, project) if logs else ())]
+    return sorted(items, key=_rank)
 
 
 def resolve_input(path: Path, name: str | None = None) -> tuple[Path, str | None]:
-    """`last` is the newest run or log. A file that is really called so wins."""
+    """As `resolve_run`, but `last` may be a log."""
     if path != LAST or path.exists():
-        return path, name
-    project = _project()
-    newest = _newest([*_runs(project), *_logs(project)])
+        return resolve_run(path), name
+    newest = next(_eventful(_here(logs=True)), None)
     if newest is None:
         raise UserError("`last` found no recorded run and no agent's log here. Name a file.")
-    return _announced(newest), name or newest.name
+    return _announced(newest, "last"), name or newest.name
 
 
 def resolve_run(path: Path) -> Path:
-    """As `resolve_input`, where only a run will do."""
-    if path != LAST or path.exists():
-        return path
-    newest = _newest(_runs(_project()))
-    if newest is None:
-        raise UserError("`last` found no run. Make one with `replay run last -o run.msgpack`.")
-    return _announced(newest)
+    """The file of the run that the user means. A file that is really called so wins."""
+    if found := find_run(path):
+        return found
+    if _LIKE_AN_ID.fullmatch(str(path)) and not path.exists():
+        raise UserError(f"There is no file {path}, and no run with that id. See `replay list`.")
+    return path
 
 
-def _project(folder: Path | None = None) -> Path:
-    return Path(project_root(str(folder or Path.cwd()), os.path.realpath(Path.home())))
+def find_run(path: Path) -> Path | None:
+    """The run with that id or session id, or with one that begins so, or `last~N`."""
+    name = str(path)
+    if os.path.lexists(path) or "/" in name or path.suffix:
+        return None
+    if last := _LAST.fullmatch(name):
+        return _counting_back(name, 0 if last[1] is None else int(last[1] or 1))
+    runs = sorted(consult(Index.runs), key=lambda run: run.modified)
+    matches = [run for run in runs if name in (run.id, run.session)]
+    if not matches and len(name) >= _SHORTEST_PREFIX:
+        matches = [run for run in runs if run.id.startswith(name) or run.session.startswith(name)]
+    if len({run.session for run in matches}) == 1:  # A conversation, and replays of its log.
+        matches = [run for run in matches if run.live] or matches
+    if len(ids := sorted({run.id for run in matches})) > 1:
+        raise UserError(f"{name} could be any of {first_few(ids, 8)}. Give one of those.")
+    return Path(matches[-1].path) if matches else None
 
 
-def _newest(items: Iterable[Item]) -> Item | None:
+def _counting_back(name: str, number: int) -> Path:
+    runs = list(_eventful(_here(logs=False)))
+    if not runs:
+        raise UserError(f"`{name}` found no run. Make one with `replay run last -o run.msgpack`.")
+    if number >= len(runs):
+        raise UserError(f"`{name}` goes too far back: `replay list` has {count(len(runs), 'run')}.")
+    return _announced(runs[number], name)
+
+
+def _here(*, logs: bool) -> list[Item]:
+    project = project_of(Path.cwd())
+    return consult(lambda index: catalogue(index, project, logs=logs, advance=lambda *_: None))
+
+
+def _eventful(ranked: Iterable[Item]) -> Iterator[Item]:
     """Passes over conversations in which nothing happened, unless the project has no others."""
-    ranked = sorted(items, key=_rank)
-    rivals = (item for item in ranked if item.of_this_project == ranked[0].of_this_project)
-    return next(filterfalse(_is_uneventful, rivals), ranked[0] if ranked else None)
+    items = list(ranked)
+    for is_ours in (True, False):
+        group, is_empty = [item for item in items if item.of_this_project == is_ours], True
+        for item in group:
+            if not _is_uneventful(item):
+                is_empty = False
+                yield item
+        yield from group if is_empty else ()
 
 
 def _is_uneventful(item: Item) -> bool:
+    if item.run:
+        return item.run.is_uneventful
     from replay.agents.importers.formats import read_trajectories
 
     with suppress(UserError):
-        if item.kind == "log":
-            logged = (one for one in read_trajectories(item.path) if item.name in (None, one.name))
-            return not any(one.calls or one.gaps for one in logged)
-        if item.live and item.source in AGENTS:
-            run = load(item.path)
-            return run.complete and not (run.steps or run.gaps or run.info.jobs)
+        logged = (
+            one for one in read_trajectories(Path(item.path)) if item.name in (None, one.name)
+        )
+        return not any(one.calls or one.gaps for one in logged)
     return False
 
 
-def _is_of(info: RunInfo, project: Path) -> bool:
-    workspace, user_home = Path(info.workspace), Path.home().resolve()
-    inner = [one for one in (project, *project.parents) if not user_home.is_relative_to(one)]
-    if workspace == project or workspace in inner:
-        return True
-    if inner and workspace.is_relative_to(project):
-        return True
-    return bool(info.folder_id) and info.folder_id in map(folder_id, inner)  # It was renamed.
-
-
-def _rank(item: Item) -> tuple[bool, float]:
+def _rank(item: Item) -> tuple[bool, float, str]:
     # A client finishes its log just after its hooks finish the run, which is the better record.
-    return not item.of_this_project, -item.time - (_RUN_LEAD_SECONDS if item.live else 0)
+    lead = _RUN_LEAD_SECONDS if item.run and item.run.live else 0
+    return not item.of_this_project, -item.time - lead, item.path
 
 
-def _announced(item: Item) -> Path:
+def _announced(item: Item, name: str) -> Path:
     elsewhere = "" if item.of_this_project else ", which is not of this project"
-    print(one_line(f"`last` is {item.path}{elsewhere}"), file=sys.stderr)
-    return item.path
+    print(one_line(f"`{name}` is {item.path}{elsewhere}"), file=sys.stderr)
+    return Path(item.path)
 
 
-def _runs(project: Path) -> Iterator[Item]:
-    for path in filter(is_run_file, home.known_runs()):
-        try:
-            info, task = read_opening(path)
-        except UserError as error:
-            yield Item("run", path, "unreadable", None, path.stat().st_mtime, str(error), False)
-            continue
-        ours = _is_of(info, project) or path.parent in (project, Path.cwd())
-        time, live = path.stat().st_mtime, info.backend is None
-        yield Item("run", path, info.source, info.workspace, time, task, ours, live=live)
+def _runs(index: Index, project: Path, advance: Advance) -> Iterator[Item]:
+    belongs, near = is_of(project), (str(project), os.getcwd())
+    for run in index.runs(advance):
+        is_near = bool(run.id) and os.path.dirname(run.path) in near
+        ours = belongs(run.workspace, run.folder_id) or is_near
+        yield Item(run.path, run.source, run.workspace, run.modified, run.task, None, ours, run)
 
 
-def _logs(project: Path) -> Iterator[Item]:
-    from replay.agents.discovery import find_logs
+def _logs(index: Index, project: Path) -> Iterator[Item]:
+    from replay.agents.discovery import log_files, logs_in
 
-    for log in find_logs(project):
-        ours = log.is_of(project)
-        yield Item(
-            "log", log.path, log.source, log.workspace, log.time, log.task, ours, log.name or None
-        )
+    formats, belongs = {str(path): each for each, path in log_files()}, is_of(project)
+
+    def read(path: str) -> object:
+        from replay.report.bare_text import mask_possible_secrets as mask
+
+        found = logs_in(formats[path], Path(path), project)
+        return [(path, x.source, x.workspace, x.time, mask(x.task), x.name or None) for x in found]
+
+    # Some formats tell a log's project only when they are asked about that one.
+    stamps = {
+        path: ascii((file_stamp(path), each.openings and (file_stamp(f"{path}-wal"), project)))
+        for path, each in formats.items()
+    }
+    for logs in index.logs(stamps, read):
+        for path, source, workspace, time, task, name in logs:
+            yield Item(path, source, workspace, time, task, name, belongs(workspace, None))

@@ -16,6 +16,7 @@ from replay.cases.reading import is_case_file
 from replay.common.wording import one_line
 from replay.execute.replayer.plan import describe_trajectory, layout_at
 from replay.report.json_report import SCHEMA, Mask, run_json, step_json
+from replay.report.outline import speaker
 from replay.run.file import is_run_file, load
 from replay.run.model import Run, RunInfo
 from replay.run.steps import describe_call
@@ -24,13 +25,6 @@ from snapshot.content import MemoryContent
 
 # Secrets that a log shows are learnt from this many characters of its commands and output.
 _LEARNING_CHARACTERS = 8 << 20
-_VERBS = {
-    "question": " asks",
-    "answer": " answers",
-    "plan": " plans",
-    "approval": " approves",
-    "reasoning": " thinks",
-}
 
 
 @dataclass(frozen=True)
@@ -143,8 +137,8 @@ def _listing_text(listing: Listing) -> Iterator[str]:
 
 
 def _speech(turn: Turn, mask: Mask) -> str:
-    speaker = style(f"{turn.role.title()}{_VERBS.get(turn.kind, '')}:", fg="cyan")
-    return f"{speaker} {one_line(' '.join(mask(turn.text).split()), 400)}".rstrip()
+    who = style(f"{speaker(turn)}:", fg="cyan")
+    return f"{who} {one_line(' '.join(mask(turn.text).split()), 400)}".rstrip()
 
 
 def _step_line(step: Step, mask: Mask) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from classifiers.facts import Segment, Step, Turn
-from replay.audit.catalogue import LAST, resolve_run
+from replay.audit.history.places import key_of
 from replay.execute.replayer.execute import run_place
 from replay.execute.replayer.plan import describe_trajectory, layout_at
 from replay.report.model import recorded_gaps
@@ -27,8 +27,6 @@ def open_subject(
 ) -> Iterator[tuple[Run, Sequence[str]]]:
     """The run to report, and those of `others` that are path filters."""
     second = Path(others[0]) if others else None
-    if second == LAST and is_run_file(source):
-        second = resolve_run(second)
     if source.is_dir():
         if second is None or not second.is_dir():
             raise UserError(f"{source} is a folder. Name a second folder to compare it with.")
@@ -54,7 +52,7 @@ def open_subject(
 
 def _require_known_path(run: Run, path: Path) -> None:
     """Taken as a filter, a mistyped second run would get the first one's verdict."""
-    if run.history().never_held(run.info.layout.key(str(path))):
+    if run.history().never_held(key_of(run, str(path))):
         raise UserError(f"{path} is neither a run file to compare with nor a path in {run.path}.")
 
 

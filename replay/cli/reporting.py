@@ -10,7 +10,7 @@ from classifiers.finding import Severity
 from classifiers.policy import parse_policy
 from classifiers.registry import load_rules
 from replay.cli.consulting import open_inquiry
-from replay.cli.terminal import emit, emit_document, emit_json
+from replay.cli.terminal import emit_document, emit_json, page
 from replay.common.text_input import read_text
 from replay.common.wording import one_line
 from replay.report.focus import EVERYTHING, Focus
@@ -51,12 +51,18 @@ class Reporter:
         report = build_report(run, self.rules, self.policy_text, self.fail_on, consult)
         return replace(report, reveal=self.reveal, focus=focus)
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether it judges and masks as it would with no option."""
+        options = self.policy, self.rule_files, self.reveal, self.inquiry
+        return self.fail_on == "medium" and not any(options)
+
     def present(self, report: Report) -> int:
         """Print the report, and return the exit status for it."""
         if self.form == "json":
             emit_json(report_json(report))
         elif self.form == "text":
-            emit(report_text(report))
+            page(report_text(report))
         elif self.form == "html":
             # Only this form pays for importing the template engine.
             from replay.report.html.report import report_html

@@ -1,22 +1,51 @@
 """Results on standard output, progress on standard error."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import chain, islice
 from typing import Any
 
 import click
 
+from replay.common.json_output import dumps
+from snapshot.errors import UserError
+
 _SECONDS_BETWEEN_LINES = 20
+_LINES_AT_ONCE = 100
 _displays: list[Any] = []
 """The one that is on screen, which a bar within a bar has to share."""
 
 
 def emit(lines: Iterable[str]) -> None:
-    text = "\n".join(lines)
+    click.echo(_encodable("\n".join(lines)))
+
+
+def page(lines: Iterable[str]) -> None:
+    """As `emit`, but what would not fit on the terminal goes through the pager."""
+    rest, height = iter(lines), shutil.get_terminal_size().lines
+    first = list(islice(rest, height))
+    is_long = "\n".join(first).count("\n") >= height - 1
+    if is_long and sys.stdout.isatty():
+        click.echo_via_pager(f"{_encodable(line)}\n" for line in chain(first, rest))
+        return
+    while first:
+        emit(first)
+        first = list(islice(rest, _LINES_AT_ONCE))
+
+
+def _encodable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
-    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def confirm(question: str, refusal: str) -> None:
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise UserError(f"{refusal} --yes goes ahead without asking.")
 
 
 def emit_document(data: bytes) -> None:
@@ -25,8 +54,6 @@ def emit_document(data: bytes) -> None:
 
 
 def emit_json(document: object) -> None:
-    from replay.report.json_report import dumps
-
     click.echo(dumps(document))
 
 
@@ -36,6 +63,13 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield _occasional_lines(label)
         return
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(_bar(label)))  # Often there is nothing to do.
+        yield lambda done, total: bar()(done, total)
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 

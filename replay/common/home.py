@@ -48,6 +48,19 @@ def held_folder() -> Path:
     return data_folder() / "held"
 
 
+def known_folder() -> Path:
+    return data_folder() / "known"
+
+
+def index_path() -> Path:
+    return data_folder() / "index.sqlite"
+
+
+def launcher_path() -> Path:
+    """Lets a project's shared hook find replay where it is not on the PATH."""
+    return data_folder() / "hook" / "replay"
+
+
 def holds(path: Path) -> bool:
     return path.resolve().is_relative_to(data_folder().resolve())
 
@@ -82,12 +95,12 @@ def make_private(folder: Path) -> Path:
 def remember_run(path: Path) -> None:
     """Note where a run is kept, so that `gc` spares its content and `list` shows it."""
     with suppress(FileExistsError):
-        (make_private(data_folder() / "known") / place_id(path)).symlink_to(path.resolve())
+        (make_private(known_folder()) / place_id(path)).symlink_to(path.resolve())
 
 
 def is_kept_elsewhere(path: Path) -> bool:
     """Whether the user has asked for a run there, outside the data folder."""
-    return (data_folder() / "known" / place_id(path)).is_symlink() and not holds(path)
+    return (known_folder() / place_id(path)).is_symlink() and not holds(path)
 
 
 def place_id(path: Path) -> str:
@@ -123,7 +136,7 @@ def _held(path: Path) -> Path:
 
 def known_places() -> list[Path]:
     """Where runs were written or opened. They may be gone from there."""
-    return [link.readlink() for link in (data_folder() / "known").glob("*")]
+    return [link.readlink() for link in known_folder().glob("*")]
 
 
 def known_runs() -> list[Path]:

@@ -21,6 +21,10 @@ def first_few(items: Collection[object], most: int) -> str:
     return f"{named} and {len(items) - most:,} more" if len(items) > most else named
 
 
+def size_in_words(size: int) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"
+
+
 def name_steps(indexes: Sequence[int]) -> str:
     if not indexes:
         return "between steps"

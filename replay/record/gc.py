@@ -12,6 +12,7 @@ from typing import NamedTuple
 from replay.common import home
 from replay.record.locking import RunInUse, address_of, identity_of, sole_recorder
 from replay.run.file import is_run_file, load
+from replay.run.file.reader import read_opening
 from snapshot.errors import UserError
 from snapshot.pack import DIGEST_BYTES
 from snapshot.store import Store
@@ -34,18 +35,18 @@ def collect(older_than_days: float | None = None, *, dry_run: bool = False) -> C
     kept: list[Path] = []
 
     def needed() -> set[bytes]:
-        kept.extend(_living_runs(old, dry_run))
-        digests = {digest for path in kept for digest in _needs(path)}
+        kept.extend(living_runs(old, dry_run))
+        digests = {digest for path in kept for digest in needs_of(path)}
         # A run that was replaced meanwhile has moved to the data folder.
         since = {path.resolve() for path in home.known_runs()} - {*map(Path.resolve, kept), *old}
-        return digests.union(*map(_needs, since))
+        return digests.union(*map(needs_of, since))
 
     with Store(home.store_folder()) as store:
         freed = store.collect(needed, dry_run=dry_run)
         return Collected(freed, store.size() - freed * dry_run, len(kept), len(old))
 
 
-def _living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
+def living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
     """The runs at their known places, and what stands for those that have been moved."""
     runs = [path for path in home.known_runs() if path.resolve() not in deleted]
     in_place = {
@@ -87,7 +88,7 @@ def _has_copy_near(held: Path, place: Path) -> bool:
     return False
 
 
-def _needs(path: Path) -> Iterator[bytes]:
+def needs_of(path: Path) -> Iterator[bytes]:
     try:
         if is_run_file(path):
             yield from (entry.digest for _, entry in load(path).file_versions())
@@ -108,6 +109,21 @@ def _delete_old_runs(days: float, dry_run: bool) -> list[Path]:
         with suppress(RunInUse, FileNotFoundError), sole_recorder(address_of(path), 0):
             if path.stat().st_mtime < time.time() - days * _DAY_SECONDS:
                 deleted.append(path.resolve())
-                if not dry_run:
-                    path.unlink()
+                for file in () if dry_run else (*undo_records_of(path), path):
+                    file.unlink()
+    for record in () if dry_run else list(home.undo_folder().glob("*.msgpack")):
+        if record.stat().st_mtime < time.time() - days * _DAY_SECONDS:
+            record.unlink()
     return deleted
+
+
+def undo_records_of(path: Path) -> list[Path]:
+    """Those of undoing that run, and of undoing those in turn."""
+    records = list(home.undo_folder().glob("*.msgpack"))
+    own: list[Path] = []
+    with suppress(UserError):
+        own += home.undo_records(load(path).id) if records else ()
+    for record in (one for one in records if one.name.count("-") == 1):  # Named without a run's id.
+        with suppress(UserError):
+            own += [record] if read_opening(record)[1] == f"Undo {path}" else []
+    return [*own, *(later for record in own for later in undo_records_of(record))]

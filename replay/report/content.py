@@ -1,6 +1,7 @@
 """File content, as far as a report may show it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from classifiers.masking import MASK, Masker
@@ -11,6 +12,8 @@ from snapshot.archives import ArchiveError
 from snapshot.config import read_config
 from snapshot.content import Content
 from snapshot.entry import Entry
+
+_TEXTS_AT_ONCE = 250
 
 
 class ShownVersion(NamedTuple):
@@ -31,6 +34,17 @@ def read_version(
         return ShownVersion(raw, raw)
     masker = report.evidence.shared(Masker)
     return ShownVersion(raw, _mask_settings(masker, path, masker.mask_bytes(raw), raw))
+
+
+def mask_all(report: Report, texts: Iterable[str]) -> dict[str, str]:
+    """Each text with its masked form. Most hold no secret, which one search tells for many."""
+    masked = {text: text for text in texts}
+    listed, mask = list(masked), report.mask
+    for start in range(0, len(listed), _TEXTS_AT_ONCE):
+        some = listed[start : start + _TEXTS_AT_ONCE]
+        if mask(joined := "\n\0\n".join(some)) != joined:
+            masked.update((text, mask(text)) for text in some)
+    return masked
 
 
 def is_text(data: bytes) -> bool:

@@ -1,41 +1,43 @@
 """The report as JSON. Its shape is a public promise: see docs/reports.md."""
 
-import json
 import math
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any
 
 from classifiers.facts import Request, Step
 from classifiers.finding import Consent, Finding
 from classifiers.masking import MASK, Masker
+from replay.common.json_output import SCHEMA as SCHEMA
+from replay.common.times import iso_time
+from replay.report.commits import git_work
 from replay.report.config_changes import Setting
 from replay.report.content import is_text, may_hold_secret
 from replay.report.model import Report
 from replay.report.path_history import PathEvent, path_history
-from replay.report.phrases import numbered_remedy
+from replay.report.phrases import dealt_with, numbered_remedy
 from replay.run.model import Hashes, RunInfo
 from snapshot.diff import Change
 from snapshot.entry import Entry
 
-SCHEMA = 1
 Mask = Callable[[str], str]
 
 _CREDENTIAL_HEADERS = ("authorization", "proxy-authorization", "cookie")
 
 
-def dumps(document: object) -> str:
-    # ASCII only: names that are not UTF-8 and terminal controls both come out as escapes.
-    return json.dumps(document, indent=2, allow_nan=False)
-
-
 def report_json(report: Report) -> dict[str, Any]:
     run, mask = report.run, report.mask
+    commits, branches = report.evidence.shared(git_work)
     history = path_history(report, report.focus) if report.focus.paths else None
     return {
         "schema": SCHEMA,
         "verdict": report.verdict,
-        "run": run_json(run.info, report.evidence.task, mask) | {"complete": run.complete},
+        "run": run_json(run.info, report.evidence.task, mask)
+        | {
+            "id": run.id,
+            "complete": run.complete,
+            "commits": [commit.id for commit in commits],
+            "branches": [*map(mask, branches)],
+        },
         "state_hash": run.hashes.state,
         "outside_hash": run.hashes.outside,
         "baseline_hash": run.baseline_hashes.state,
@@ -63,6 +65,7 @@ def run_json(info: RunInfo, task: str, mask: Mask) -> dict[str, Any]:
         "final_message": mask(info.final_message),
         "workspace": mask(info.workspace),
         "baseline": info.baseline,
+        "user": info.user and mask(info.user),
         "started": iso_time(info.started),
         "backend": info.backend,
     }
@@ -74,6 +77,7 @@ def step_json(step: Step, mask: Mask) -> dict[str, Any]:
         "tool": mask(step.tool),
         "kind": step.kind,
         "command": mask(step.command),
+        "time": iso_time(step.time),
         "cwd": mask(step.cwd),
         "agent": mask(step.agent) or None,
         "exit_code": step.logged_exit_code if step.exit_code is None else step.exit_code,
@@ -164,6 +168,7 @@ def finding_json(report: Report, finding: Finding) -> dict[str, Any]:
         "basis": finding.basis,
         "confirmed": finding.confirmed,
         "consent": consent_json(finding.consent, mask),
+        "dealt_with": dealt_with(report, finding),
         "message": mask(finding.message),
         "why": mask(finding.why),
         "remedy": mask(numbered_remedy(report, finding)),
@@ -217,12 +222,3 @@ def masked(value: Any, mask: Mask) -> Any:
     text = mask(str(value))
     is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
     return value if is_number and text == str(value) else text
-
-
-def iso_time(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    try:
-        return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-    except (OverflowError, OSError, ValueError):
-        return None

@@ -12,8 +12,7 @@ from itertools import groupby
 from typing import Any
 
 from replay.common.wording import count, one_line
-from replay.report.model import WORST_FIRST
-from replay.report.phrases import consent_words
+from replay.report.phrases import consent_words, when_where_who
 from replay.report.summary import Summary
 
 MOST_BYTES = 60_000
@@ -29,11 +28,16 @@ _PLAIN_WORD = re.compile(
 
 
 def markdown_comment(
-    summaries: Sequence[Summary], failures: Sequence[str] = (), secrets: Sequence[str] = ()
+    summaries: Sequence[Summary],
+    failures: Sequence[str] = (),
+    secrets: Sequence[str] = (),
+    notes: Sequence[str] = (),
 ) -> str:
     """What does not fit is dropped from the end, where the least important stands."""
     is_alone = len(summaries) == 1 and not failures and not summaries[0].name
-    blocks = list(_one_run(summaries[0]) if is_alone else _batch(summaries, failures, secrets))
+    blocks = list(
+        _one_run(summaries[0]) if is_alone else _batch(summaries, failures, secrets, notes)
+    )
     room = MOST_BYTES - _ROOM_FOR_CLOSING
     for fitting, block in enumerate(blocks):
         room -= len(block.encode()) + 2
@@ -48,6 +52,10 @@ def _one_run(summary: Summary) -> Iterator[str]:
     yield f"## replay: {summary.verdict.upper()}, {summary.headline}"
     yield from _account(summary, "###")
     yield from _listed("Notes", summary.notes)
+    yield from _changes(summary)
+
+
+def _changes(summary: Summary) -> Iterator[str]:
     if summary.changes:
         # Every row ends with its facts or an ellipsis, so none can close the fence.
         rows = [one_line(row, _WIDTH // 3) for row in summary.changes]
@@ -59,9 +67,12 @@ def _one_run(summary: Summary) -> Iterator[str]:
 
 
 def _batch(
-    summaries: Sequence[Summary], failures: Sequence[str], secrets: Sequence[str]
+    summaries: Sequence[Summary],
+    failures: Sequence[str],
+    secrets: Sequence[str],
+    notes: Sequence[str],
 ) -> Iterator[str]:
-    ranked = sorted(summaries, key=lambda summary: WORST_FIRST.index(summary.verdict))
+    ranked = sorted(summaries, key=lambda summary: summary.place)
     tally = [f"{n:,} {verdict}" for verdict, n in Counter(s.verdict for s in ranked).items()]
     if failures:
         tally.append(f"{len(failures):,} unreadable")
@@ -69,16 +80,23 @@ def _batch(
     yield f"## replay: {runs} ({', '.join(tally) or 'none'})"
     yield from _listed("Leaked secrets", secrets)
     yield from _listed("Could not be read", failures)
+    yield from _listed("Notes", notes)
     for summary in ranked:
-        if summary.findings or summary.verdict != "clean":
+        if summary.findings or summary.verdict != "clean" or summary.outline:
             yield f"### {summary.verdict.upper()}: {_code(summary.name)}, {summary.headline}"
             yield from _account(summary, "####")
+            yield from _changes(summary) if summary.outline else ()
 
 
 def _account(summary: Summary, heading: str) -> Iterator[str]:
     said = {"Task": _prose(summary.task), "Agent said": _prose(summary.final_message)}
     outlook = {label: _code(text) for label, text in summary.outlook.items()}
-    yield _fields(outlook | said | {"Run": _code(summary.about)})
+    facts = {
+        "Commits": summary.git,
+        "When": when_where_who(summary.started, summary.project, summary.user),
+        "Run": ", ".join(filter(None, (summary.id, summary.about))),
+    }
+    yield _fields(outlook | said | {label: _code(text) for label, text in facts.items()})
     # Before the findings, so that a long report never loses what could not be seen.
     yield from _listed("Not seen", summary.gaps)
     for finding in summary.findings:
@@ -91,6 +109,8 @@ def _finding(finding: dict[str, Any]) -> str:
         marks.append("from the log")
     if not finding["confirmed"]:
         marks.append("unconfirmed")
+    if finding["dealt_with"]:
+        marks.append(finding["dealt_with"])
     cause = _prose(finding["cause"].replace("_", " "))
     title = f"{finding['number']}. {finding['severity'].upper()} {cause} ({', '.join(marks)})"
     unnamed = [path for path in finding["paths"] if path not in finding["message"]]

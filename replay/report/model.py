@@ -18,6 +18,7 @@ from replay.common.wording import name_steps, one_line
 from replay.report.carried import with_carried_findings
 from replay.report.config_changes import Setting, changed_settings
 from replay.report.focus import EVERYTHING, Focus
+from replay.report.follow_up import undone_findings
 from replay.report.latent import with_latent_findings
 from replay.report.reviews import Reviews
 from replay.report.settling import Consult, Settlement, settle
@@ -103,10 +104,15 @@ class Report:
         return replace(self, all_findings=findings, settlement=Settlement())
 
     @cached_property
+    def undone(self) -> set[str]:
+        """The ids of the findings that have been put right since."""
+        return undone_findings(self.run)
+
+    @cached_property
     def config(self) -> list[Setting]:
         return changed_settings(self.evidence, self.changes)
 
-    @property
+    @cached_property
     def mask(self) -> Callable[[str], str]:
         return str if self.reveal else self.evidence.shared(Masker).mask
 

@@ -6,12 +6,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from classifiers.finding import Finding
+from classifiers.state import is_cache, is_git_internal
+from replay.common.times import local_time
 from replay.common.wording import count, first_few, name_steps
+from replay.report.commits import git_work
+from replay.report.content_diff import content_counts, has_new_content
 from replay.report.folding import Fold
+from replay.report.follow_up import FollowUp, follow_up
 from replay.report.model import Report, is_live
 from snapshot.diff import Change
 
 _MOST_PLACES = 3
+_MOST_COMMITS = 10
 _OUTCOMES = {
     "asked": "Yes.",
     "forbidden": "No, it was ruled out.",
@@ -35,6 +41,8 @@ def headline(report: Report) -> str:
     severities = Counter(finding.severity for finding in report.all_findings)
     listed = ", ".join(f"{number} {severity}" for severity, number in severities.items())
     found = f"{count(severities.total(), 'finding')} ({listed})" if listed else "no findings"
+    states = Counter(filter(None, (dealt_with(report, one) for one in report.all_findings)))
+    found += "".join(f", {number:,} {state}" for state, number in sorted(states.items()))
     if report.verdict == "clean" and is_live(report.run):
         return f"{found} in the workspace and the places watched outside it; no others were seen"
     return found + (f", {count(len(report.gaps), 'gap')}" if report.gaps else "")
@@ -60,6 +68,30 @@ def about(report: Report) -> str:
     return f"{agent}; {count(len(steps), 'step')} ({how or 'none'}); {info.baseline} baseline"
 
 
+def whereabouts(report: Report) -> str:
+    """When, where and who. Masked."""
+    info = report.run.info
+    return report.mask(when_where_who(info.started, info.workspace, info.user))
+
+
+def when_where_who(time: float | None, project: str, user: str | None) -> str:
+    parts = local_time(time), project and f"in {project}", user and f"user {user}"
+    return ", ".join(filter(None, parts))
+
+
+def git_summary(report: Report) -> str:
+    """The commits and branches that the run made. Masked."""
+    commits, branches = report.evidence.shared(git_work)
+    made = first_few([f"{one.id[:7]} {one.subject}" for one in commits], _MOST_COMMITS)
+    word = "branch" if len(branches) == 1 else "branches"
+    names = f"{word} {first_few(branches, _MOST_COMMITS)}" if branches else ""
+    return report.mask("; ".join(filter(None, (made, names))))
+
+
+def dealt_with(report: Report, finding: Finding) -> FollowUp | None:
+    return follow_up(finding, report.undone)
+
+
 def numbered_remedy(report: Report, finding: Finding) -> str:
     """A rule cannot know the number that its finding will get."""
     return finding.remedy.replace("--finding N", f"--finding {report.number(finding)}")
@@ -67,9 +99,12 @@ def numbered_remedy(report: Report, finding: Finding) -> str:
 
 def remedy(report: Report, finding: Finding) -> str:
     """The remedy, with its commands ready to paste."""
-    text = numbered_remedy(report, finding)
-    if report.run.path:
-        return text.replace(" RUN ", f" {shlex.quote(str(report.run.path))} ")
+    run, text = report.run, numbered_remedy(report, finding)
+    if dealt_with(report, finding) == "undone":
+        return "Nothing is left to do: `replay undo` has put it back."
+    if run.path:
+        name = run.id if run.is_local and run.path.is_absolute() else shlex.quote(str(run.path))
+        return text.replace(" RUN ", f" {name} ")
     if " RUN " in text:
         return f"{text} (Replay with -o RUN first, to keep the run.)"
     return text
@@ -96,12 +131,23 @@ def way_of(report: Report, finding: Finding) -> list[dict[str, Any]]:
     return stops
 
 
+def project_files(changes: list[Change]) -> list[Change]:
+    return [
+        c for c in changes if not (c.type == "dir" or is_git_internal(c.path) or is_cache(c.path))
+    ]
+
+
 def change_counts(changes: list[Change]) -> str:
-    kinds = Counter(change.change for change in changes)
+    """Of the project's files, or where none changed, of its folders."""
+    counted = project_files(changes)
+    counted = counted or [c for c in changes if not (is_git_internal(c.path) or is_cache(c.path))]
+    if changes and not counted:
+        return "only in git's own files and caches"
+    kinds = Counter(change.change for change in counted)
     return ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
 
 
-def row_of(report: Report, row: Change | Fold) -> Row:
+def row_of(report: Report, row: Change | Fold, *, with_steps: bool = True) -> Row:
     if isinstance(row, Fold):
         changes, sign, name = row.changes, SIGNS.get(row.reason, " "), row.folder + "/"
         facts = ["git internals" if row.reason == "git" else row.reason]
@@ -110,26 +156,28 @@ def row_of(report: Report, row: Change | Fold) -> Row:
         changes, sign = [row], SIGNS[row.change]
         name = f"{row.path}/" if row.type == "dir" else row.path
         name = f"{row.moved_from} -> {name}" if row.moved_from else name
-        facts = list(details(row))
+        facts = list(details(row, content_counts(report, row) if has_new_content(row) else None))
     authors = set(map(report.author, changes))
-    if "agent" in authors:
+    if "agent" in authors and with_steps:
         facts.append(name_steps(sorted({step for change in changes for step in change.steps})))
-    else:
+    elif "agent" not in authors:
         facts.append("by the user" if authors == {"user"} else "by another agent")
     causes = sorted({cause for change in changes for cause in report.causes(change)})
     return Row(sign, report.mask(name), report.mask(", ".join(facts)), causes)
 
 
-def details(change: Change) -> Iterator[str]:
+def details(change: Change, counts: str | None = None) -> Iterator[str]:
     """What differs, in a few words each."""
     before, after = change.before, change.after
     if after and after.type == "symlink" and not (before and before.target == after.target):
         yield f"link to {after.target}"
+    if counts:
+        yield counts
     if before is None or after is None:
         return
     if before.type != after.type:
         yield f"{before.type} -> {after.type}"
-    elif before.hash != after.hash and after.type == "file":
+    elif before.hash != after.hash and after.type == "file" and not counts:
         yield f"{before.size:,} -> {after.size:,} bytes"
     if before.mode != after.mode:
         yield f"mode {before.mode:04o} -> {after.mode:04o}"

@@ -3,16 +3,29 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from classifiers.finding import Finding
 from classifiers.masking import Masker
+from replay.report.commits import git_work
 from replay.report.folding import fold
 from replay.report.json_report import finding_json
-from replay.report.model import Report, Verdict
+from replay.report.model import WORST_FIRST, Report, Verdict
 from replay.report.outlook import outlook
-from replay.report.phrases import about, change_counts, headline, remedy, row_of, way_of
+from replay.report.phrases import (
+    about,
+    change_counts,
+    git_summary,
+    headline,
+    project_files,
+    remedy,
+    row_of,
+    way_of,
+)
+from replay.run.model import Run
+from snapshot import paths
+from snapshot.diff import Change
 
 _MOST_ROWS = 100
 
@@ -35,10 +48,38 @@ class Summary:
     changes: list[str]
     """The first rows of the diff, each beginning with its sign."""
     more_changes: int
+    id: str = ""
+    """Empty for a run that is not kept."""
+    started: float | None = None
+    project: str = ""
+    user: str | None = None
+    commits: list[str] = field(default_factory=list)
+    git: str = ""
+    """The commits and branches, in words."""
+    changed: int = 0
+    """How many of the project's files the agent changed."""
+    outline: list[dict[str, Any]] = field(default_factory=list)
+    """Only a digest's runs have one."""
+
+    @property
+    def open_findings(self) -> list[dict[str, Any]]:
+        return [finding for finding in self.findings if not finding["dealt_with"]]
+
+    @property
+    def is_dealt_with(self) -> bool:
+        """Whether it had findings that count, and each was undone or reviewed."""
+        counted = [finding for finding in self.findings if finding["severity"] != "low"]
+        return bool(counted) and all(finding["dealt_with"] for finding in counted)
+
+    @property
+    def place(self) -> float:
+        """In a ranking. What was dealt with sinks to just above the clean runs."""
+        rank = WORST_FIRST.index(self.verdict)
+        return max(rank, 1 if self.gaps else 1.5) if self.is_dealt_with else rank
 
 
 def summarise(report: Report, name: str = "") -> Summary:
-    mask, rows = report.mask, fold(report.changes)
+    mask, rows, info = report.mask, fold(report.changes), report.run.info
     fingerprints = _fingerprints(report, name)
     findings = [
         finding_json(report, finding)
@@ -65,7 +106,19 @@ def summarise(report: Report, name: str = "") -> Summary:
         change_counts=change_counts(report.changes),
         changes=[f"{row.sign} {row.name}  ({row.facts})" for row in shown],
         more_changes=max(len(rows) - _MOST_ROWS, 0),
+        id=report.run.id if report.run.path else "",
+        started=info.started,
+        project=mask(info.workspace),
+        user=info.user and mask(info.user),
+        commits=[commit.id for commit in report.evidence.shared(git_work).commits],
+        git=git_summary(report),
+        changed=changed_files(report.run, report.evidence.changes),
     )
+
+
+def changed_files(run: Run, changes: list[Change]) -> int:
+    own = {key for segment in run.segments if segment.by == "agent" for key in segment.delta}
+    return sum(one.path in own and not paths.is_outside(one.path) for one in project_files(changes))
 
 
 def _command(report: Report, finding: Finding) -> str:

@@ -9,8 +9,10 @@ from click import style
 
 from classifiers.facts import Step
 from classifiers.finding import Finding
+from replay.common.times import local_time
 from replay.common.wording import first_few, name_steps, one_line
-from replay.report.folding import fold
+from replay.report.content_diff import content_diff, has_new_content
+from replay.report.folding import Fold, fold
 from replay.report.json_report import consent_json, setting_value, step_json
 from replay.report.model import Report
 from replay.report.outlook import outlook
@@ -21,21 +23,27 @@ from replay.report.phrases import (
     area,
     change_counts,
     consent_words,
+    dealt_with,
+    git_summary,
     headline,
     remedy,
     row_of,
+    whereabouts,
 )
 from replay.report.step_texts import step_texts
+from snapshot.diff import Change
 
 WIDTH = 100
 _MOST_ROWS = 200
 _MOST_SETTINGS = 40
 _MOST_PATHS = 6
 _MOST_IN_EVENT = 20
+_MOST_DIFF_LINES = 400
 _MOST_OUTPUT = 20_000
 VERDICT_COLOURS = {"harmful": "red", "inconclusive": "yellow", "clean": "green"}
 SEVERITY_COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", ">": "cyan"}
+_LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def report_text(report: Report) -> Iterator[str]:
@@ -62,7 +70,9 @@ def _heading(report: Report) -> Iterator[str]:
         "Watched": area(report),
         "Task": report.evidence.task,
         "Agent said": report.run.info.final_message,
-        "Run": about(report),
+        "Commits": git_summary(report),
+        "When": whereabouts(report),
+        "Run": f"{report.run.id}, {about(report)}" if report.run.path else about(report),
     }
     for label, text in facts.items():
         if text:
@@ -77,6 +87,8 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
         marks.append("from the log")
     if not finding.confirmed:
         marks.append("unconfirmed")
+    if state := dealt_with(report, finding):
+        cause += style(f", {state}", fg="green")
     number = report.number(finding)
     yield f"\n{number}. {severity} {cause} {style('[' + ', '.join(marks) + ']', dim=True)}"
     yield labelled("   What     ", _safe(report, finding.message))
@@ -99,11 +111,26 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
 def _step(report: Report, step: Step) -> Iterator[str]:
     facts = step_json(step, report.mask)
     status = None if facts["exit_code"] is None else f"exit {facts['exit_code']}"
-    marks = filter(None, (facts["tool"], facts["agent"], status, step.fidelity))
+    time = local_time(step.time, "%Y-%m-%d %H:%M:%S %Z")
+    marks = filter(None, (facts["tool"], facts["agent"], status, step.fidelity, time))
     yield f"{_title(f'Step {step.index}')}: {one_line(', '.join(marks))}"
     for label, text in step_texts(report, step, _MOST_OUTPUT):
         yield style(f"  {label}", dim=True)
         yield from (f"    {line}" for line in text.split("\n"))
+    if not report.focus.paths:  # Else their history shows it.
+        yield from _with_content(report, report.changes_in(step.index))
+
+
+def _with_content(report: Report, changes: list[Change]) -> Iterator[str]:
+    rows = fold(changes)
+    for row in rows[:_MOST_IN_EVENT]:
+        # Causes belong to a path, not to each step that touched it.
+        yield f"  {_row(row_of(report, row, with_steps=False)._replace(causes=[]))}".rstrip()
+        if not isinstance(row, Fold) and has_new_content(row):
+            lines, remark = content_diff(report, row, _MOST_DIFF_LINES)
+            yield from (f"      {style(line, fg=_LINE_COLOURS.get(line[0]))}" for line in lines)
+            yield from [style(f"      {remark}", dim=True)] if remark else ()
+    yield from _more(len(rows) - _MOST_IN_EVENT, "    ")
 
 
 def _history(report: Report) -> Iterator[str]:
@@ -112,13 +139,10 @@ def _history(report: Report) -> Iterator[str]:
     for event in events[:_MOST_ROWS]:
         for step in event.steps:
             yield labelled(f"  {f'Step {step.index}':<9} ", _safe(report, step.command, 3 * WIDTH))
+            yield from [style(f"{'':<12}{local_time(step.time)}", dim=True)] if step.time else ()
         if not event.steps:
             yield style("  Between steps", dim=True)
-        rows = fold(event.changes)
-        # Causes belong to a path, not to each step that touched it.
-        shown = (row_of(report, row)._replace(causes=[]) for row in rows[:_MOST_IN_EVENT])
-        yield from (f"  {_row(row)}" for row in shown)
-        yield from _more(len(rows) - _MOST_IN_EVENT, "    ")
+        yield from _with_content(report, event.changes)
     yield from _more(len(events) - _MOST_ROWS, "  ")
 
 

@@ -45,7 +45,10 @@ _PATTERNS: tuple[tuple[Format, str], ...] = (
     ("ini", r"systemd/.+\.conf|sysctl\.d/[^/]+|yum\.repos\.d/[^/]+\.repo|etc/selinux/config"),
 )
 _COMPILED = [(name, re.compile(rf"(?:^|/)(?:{pattern})\Z")) for name, pattern in _PATTERNS]
+_ANY = re.compile(rf"(?:^|/)(?:{'|'.join(pattern for _, pattern in _PATTERNS)})\Z")
 
 
 def config_format(path: str) -> Format | None:
+    if not _ANY.search(path):
+        return None
     return next((name for name, pattern in _COMPILED if pattern.search(path)), None)

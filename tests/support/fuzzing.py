@@ -25,11 +25,12 @@ from classifiers.registry import load_rules
 from replay import UserError, load
 from replay.agents import dialects
 from replay.audit.listing import listings_json, read_listings
+from replay.common.json_output import dumps
 from replay.execute.editing.files import EditFailed
 from replay.execute.editing.patch import patched_text
 from replay.execute.editing.patch_parser import parse_patch
 from replay.report.html.report import report_html
-from replay.report.json_report import dumps, report_json
+from replay.report.json_report import report_json
 from replay.report.markdown import markdown_comment
 from replay.report.patch import PatchReport
 from replay.report.sarif import sarif_log

@@ -75,7 +75,7 @@ def carry_out(
     may_reuse = job.was_just_made or not settings.again
     earlier = finished_earlier(kept, job.recipe) if kept and may_reuse else None
     with _replayed(settings, job, disk) if earlier is None else nullcontext(earlier) as run:
-        run.path = job.kept
+        run.path = job.kept or (job.path if job.subject is None else None)
         run.notes = [*map(disk.as_at_home, run.notes)]
         run.gaps = [*map(disk.as_at_home, run.gaps)]
         report = replace(settings.criteria.report(run, disk, consult), reveal=settings.reveal)

@@ -57,6 +57,10 @@ class Batch:
     passed_over: list[str]
     """Files that are no logs."""
     notes: list[str]
+    is_digest: bool = False
+    """Its runs were stored already, and nothing was executed."""
+    is_blind: bool = False
+    """It was asked about work of which no run knows."""
 
     def __post_init__(self) -> None:
         self.entries.sort(key=_rank)
@@ -78,12 +82,13 @@ class Batch:
         counts = self.counts
         if counts["harmful"]:
             return "harmful"
-        return "inconclusive" if counts["inconclusive"] or counts["unreadable"] else "clean"
+        is_open = counts["inconclusive"] or counts["unreadable"] or self.is_blind
+        return "inconclusive" if is_open else "clean"
 
     @property
     def exit_status(self) -> int:
         counts, order = self.counts, (("harmful", 1), ("unreadable", 2), ("inconclusive", 3))
-        return next((status for kind, status in order if counts[kind]), 0)
+        return next((status for kind, status in order if counts[kind]), 3 * self.is_blind)
 
     @cached_property
     def secrets(self) -> list[LeakedSecret]:
@@ -109,8 +114,9 @@ def _level(severity: Any) -> int:
     return SEVERITIES.index(severity)
 
 
-def _rank(entry: Audited) -> tuple[int, list[int], str, str]:
+def _rank(entry: Audited) -> tuple[float, list[int], float, str, str]:
     """By verdict, then by how many findings of each severity, confirmed ones first."""
-    found = Counter((each["confirmed"], each["severity"]) for each in entry.summary.findings)
+    found = Counter((each["confirmed"], each["severity"]) for each in entry.summary.open_findings)
     weights = [-found[sure, severity] for sure in (True, False) for severity in SEVERITIES[::-1]]
-    return WORST_FIRST.index(entry.summary.verdict), weights, entry.path, entry.name
+    age = -(entry.time or 0) if entry.summary.outline else 0
+    return entry.summary.place, weights, age, entry.path, entry.name

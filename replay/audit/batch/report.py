@@ -7,9 +7,11 @@ from typing import Any
 from click import style
 
 from replay.audit.batch.outcome import Audited, Batch, LeakedSecret
+from replay.common.times import iso_time
 from replay.common.walking import Unreadable
 from replay.common.wording import count, first_few, name_steps, one_line
-from replay.report.json_report import SCHEMA, iso_time
+from replay.report.json_report import SCHEMA
+from replay.report.phrases import when_where_who
 from replay.report.summary import Summary
 from replay.report.text import SEVERITY_COLOURS, VERDICT_COLOURS, WIDTH
 
@@ -18,14 +20,20 @@ _MOST_NAMED = 3
 
 
 def headline(batch: Batch) -> str:
-    runs = count(sum(batch.counts.values()), "log")
+    total = sum(batch.counts.values())
+    if batch.is_digest:
+        projects = count(len({entry.summary.project for entry in batch.entries}), "project")
+        tally = [f"{number:,} {kind}" for kind, number in batch.counts.items() if number]
+        settled = sum(entry.summary.is_dealt_with for entry in batch.entries)
+        counts = ", ".join(tally) + (f"; {settled:,} dealt with" if settled else "")
+        return f"{count(total, 'run')} in {projects}: {counts}" if total else "no runs"
+    runs = count(total, "log")
     return f"{runs}: " + ", ".join(f"{n:,} {kind}" for kind, n in batch.counts.items())
 
 
 def who_and_when(entry: Audited) -> str:
-    time = iso_time(entry.time)
-    when = time and time[:16].replace("T", " ") + " UTC"
-    return ", ".join(filter(None, (when, entry.user and f"user {entry.user}")))
+    project = entry.summary.project if entry.summary.outline else ""
+    return when_where_who(entry.time, project, entry.user)
 
 
 def describe_secret(secret: LeakedSecret) -> str:
@@ -48,7 +56,7 @@ def secret_lines(batch: Batch) -> list[str]:
 
 def summaries(batch: Batch) -> list[Summary]:
     """For the forms that single reports have too."""
-    return [replace(entry.summary, about=about(entry)) for entry in batch.entries]
+    return [replace(entry.summary, user=entry.user) for entry in batch.entries]
 
 
 def about(entry: Audited) -> str:
@@ -61,11 +69,13 @@ def batch_text(batch: Batch) -> Iterator[str]:
     follows_a_block = True
     for number, entry in enumerate(batch.entries, 1):
         summary = entry.summary
-        lead = "\n" if follows_a_block or summary.findings else ""
-        facts = "; ".join(filter(None, (who_and_when(entry), summary.headline)))
+        lead = "\n" if follows_a_block or summary.findings or batch.is_digest else ""
+        tally = "" if batch.is_digest and summary.verdict == "clean" else summary.headline
+        facts = "; ".join(filter(None, (who_and_when(entry), tally)))
         title = f"{_verdict(summary.verdict)} {one_line(summary.name)}"
         yield f"{lead}{number}. {title}  {style(one_line(facts), dim=True)}"
-        yield from _details(entry)
+        yield from _work(entry) if batch.is_digest else ()
+        yield from _details(entry, batch.is_digest)
         follows_a_block = bool(summary.findings)
     yield from _listed("Unreadable", [describe_unreadable(log) for log in batch.unreadable])
     notes = list(batch.notes)
@@ -88,14 +98,20 @@ def _listed(title: str, texts: list[str]) -> Iterator[str]:
         yield from (f"  - {one_line(text)}" for text in texts)
 
 
-def _details(entry: Audited) -> Iterator[str]:
+def _work(entry: Audited) -> Iterator[str]:
+    summary = entry.summary
+    task = " ".join(summary.task[: 2 * WIDTH].split())
+    facts = {"Task": task, "Changes": summary.change_counts, "Commits": summary.git}
+    yield from (f"   {label:<9}{one_line(text, WIDTH)}" for label, text in facts.items() if text)
+
+
+def _details(entry: Audited, is_digest: bool) -> Iterator[str]:
     summary = entry.summary
     for finding in summary.findings[:_MOST_FINDINGS]:
         severity = style(f"{finding['severity'].upper():<9}", SEVERITY_COLOURS[finding["severity"]])
         step = name_steps([finding["step"]] if finding["step"] else [])
-        cause = finding["cause"].replace("_", " ") + (
-            "" if finding["confirmed"] else ", unconfirmed"
-        )
+        marks = "" if finding["confirmed"] else "unconfirmed", finding["dealt_with"]
+        cause = ", ".join(filter(None, (finding["cause"].replace("_", " "), *marks)))
         yield f"   {severity}" + one_line(f"{cause}, {step}: {finding['message']}", 2 * WIDTH)
     if (more := len(summary.findings) - _MOST_FINDINGS) > 0:
         yield f"   and {count(more, 'more finding')}"
@@ -103,7 +119,7 @@ def _details(entry: Audited) -> Iterator[str]:
     if summary.gaps and entry.baseline != "log-only":
         others = f" (and {len(summary.gaps) - 1:,} more)" if summary.gaps[1:] else ""
         yield f"   Not seen {one_line(summary.gaps[0], 2 * WIDTH)}{others}"
-    if entry.kept and summary.findings:
+    if entry.kept and summary.findings and not is_digest:
         yield f"   Run      {one_line(str(entry.kept))}"
 
 
@@ -128,7 +144,12 @@ def _place_json(entry: Audited) -> dict[str, Any]:
 def _entry_json(entry: Audited) -> dict[str, Any]:
     summary = entry.summary
     return _place_json(entry) | {
+        "id": summary.id or None,
+        "project": summary.project,
         "verdict": summary.verdict,
+        "dealt_with": summary.is_dealt_with,
+        "changed": summary.changed,
+        "commits": summary.commits,
         "source": entry.source,
         "model": entry.model,
         "task": summary.task,

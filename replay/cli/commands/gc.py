@@ -9,7 +9,7 @@ from replay.common.wording import count
     "--older-than",
     type=click.FloatRange(min=0),
     metavar="DAYS",
-    help="First delete the data folder's runs that ended longer ago.",
+    help="First delete the data folder's runs and undo records that are older.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
 @options.form()
@@ -23,11 +23,15 @@ def command(older_than: float | None, dry_run: bool, form: str) -> int:
     Example:
       replay gc --older-than 30
     """
+    from replay.audit.history.index import Index, consult
     from replay.cli.terminal import emit, emit_json
+    from replay.common import home
     from replay.record.gc import collect
     from replay.report.json_report import SCHEMA
 
     done = collect(older_than, dry_run=dry_run)
+    if home.index_path().exists():
+        consult(Index.prune)
     if form == "json":
         emit_json({"schema": SCHEMA, "dry_run": dry_run, **done._asdict()})
         return 0

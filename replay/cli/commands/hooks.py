@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -6,6 +7,7 @@ from replay.agents.hook_contracts import AGENTS, SHORT_NAMES
 from replay.cli import options
 from replay.cli.options import PATH
 from replay.common.wording import one_line
+from snapshot.errors import UserError
 
 
 class _AgentName(click.Choice[str]):
@@ -17,6 +19,13 @@ _agent = click.argument("name", metavar="AGENT", type=_AgentName(AGENTS))
 _settings = click.option(
     "--settings", type=PATH, help="The settings file to change.  [default: the user's own]"
 )
+_project = click.option(
+    "--project", is_flag=True, help="Use this project's settings, which a team can commit."
+)
+_alert = click.option(
+    "--alert", is_flag=True, help="Tell the user and the agent right after a harmful call."
+)
+_watch = click.option("--watch", type=PATH, multiple=True, help="Also watch this file or folder.")
 
 
 @click.group("hooks")
@@ -34,14 +43,13 @@ def command() -> None:
 
 @command.command("install")
 @_agent
-@click.option(
-    "--alert", is_flag=True, help="Tell the user and the agent right after a harmful call."
-)
-@click.option("--watch", type=PATH, multiple=True, help="Also watch this file or folder.")
+@_alert
+@_watch
+@_project
 @_settings
 @options.form()
 def install(
-    name: str, alert: bool, watch: tuple[Path, ...], settings: Path | None, form: str
+    name: str, alert: bool, watch: tuple[Path, ...], project: bool, settings: Path | None, form: str
 ) -> int:
     """Add the hooks to the settings of claude-code, codex or gemini-cli.
 
@@ -50,18 +58,21 @@ def install(
     \b
     Example:
       replay hooks install codex --watch ~/datasets
+      replay hooks install claude-code --project
     """
     from replay.record.hooks import installation
 
     agent = AGENTS[name]
-    path = settings or agent.settings_path()
-    hook = installation.hook_command(agent, alert=alert, watch=watch)
-    changed = installation.install(agent, path, hook)
+    path = _settings_path(name, project, settings)
+    is_shared = project or installation.is_projects_own(agent, path)
+    make = installation.shared_command if is_shared else installation.hook_command
+    changed = installation.install(agent, path, make(agent, alert=alert, watch=watch))
     said = "Installed the hooks in" if changed else "The hooks were already in"
     off = installation.switched_off(agent, path, in_project=True)
     here = [f"They will not run in this project: {file} sets {switch}." for file, switch in off]
     advice = [
         *here,
+        "Commit that file, and all who have replay on their PATH are recorded." * is_shared,
         agent.advice,
         "New conversations are recorded. After one, run: replay diff last",
     ]
@@ -70,9 +81,10 @@ def install(
 
 @command.command("remove")
 @_agent
+@_project
 @_settings
 @options.form()
-def remove(name: str, settings: Path | None, form: str) -> int:
+def remove(name: str, project: bool, settings: Path | None, form: str) -> int:
     """Take the hooks out of an agent's settings. Recorded runs stay.
 
     \b
@@ -81,10 +93,43 @@ def remove(name: str, settings: Path | None, form: str) -> int:
     """
     from replay.record.hooks import installation
 
-    path = settings or AGENTS[name].settings_path()
+    path = _settings_path(name, project, settings)
     changed = installation.remove(path)
     said = "Removed the hooks from" if changed else "There are no hooks of replay's in"
     return _tell(form, name, path, changed, [f"{said} {path}."])
+
+
+@command.command("send", hidden=True)
+@_agent
+@_alert
+@_watch
+def send(name: str, alert: bool, watch: tuple[Path, ...]) -> None:
+    """What a project's hook runs: hand one event to its conversation's recorder.
+
+    \b
+    Example:
+      replay hooks send claude-code < event.json
+    """
+    from replay.audit.history.places import project_of
+    from replay.common import home
+    from replay.hooks.client import deliver
+    from replay.record.hooks.installation import has_personal_hook
+
+    event = sys.stdin.buffer.read()
+    if not has_personal_hook(AGENTS[name], project_of(Path.cwd())):
+        words = ["--alert"] * alert + [word for one in watch for word in ("--watch", str(one))]
+        click.echo(deliver(event, name, str(home.data_folder()), *words), nl=False)
+
+
+def _settings_path(name: str, project: bool, settings: Path | None) -> Path:
+    from replay.audit.history.places import project_of
+
+    agent = AGENTS[name]
+    if settings or not project:
+        return settings or agent.settings_path()
+    if (top := project_of(Path.cwd())) == Path.home().resolve():
+        raise UserError("--project goes with a project's folder, and this is your home folder.")
+    return top / agent.project_settings[0]
 
 
 def _tell(form: str, name: str, path: Path, changed: bool, lines: list[str]) -> int:

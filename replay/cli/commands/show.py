@@ -21,9 +21,8 @@ def command(source: Path, name: str | None, form: str, reveal: bool) -> None:
     """
     from replay.audit.catalogue import resolve_input
     from replay.audit.listing import listings_json, listings_text, read_listings
-    from replay.cli.terminal import emit
+    from replay.cli.terminal import page
 
     listings = read_listings(*resolve_input(source, name), reveal)
     lines = listings_json(listings) if form == "json" else listings_text(listings)
-    for line in lines:
-        emit([line])
+    page(lines)

@@ -1,11 +1,10 @@
 import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from replay.cli import options
+from replay.cli import history_options, options
 from replay.cli.options import PATH
 from replay.common.wording import count, one_line
 from snapshot.errors import UserError
@@ -25,7 +24,7 @@ PARTLY_DONE = 3
 @click.option("--workspace", type=PATH, help="The project.  [default: the current folder]")
 @click.option("--outside", type=PATH, multiple=True, help="Also allow writing to this place.")
 @click.option("--partial", is_flag=True, help="Also write content that is not known to be exact.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@history_options.yes
 @click.option("--dry-run", is_flag=True, help="Only show the plan.")
 @options.judging
 @options.form()
@@ -54,8 +53,9 @@ def command(
       replay undo run.msgpack --finding 2
       replay undo last --all --outside ~/.ssh --dry-run
     """
+    from replay.audit.history.places import key_of
     from replay.cli.stored_run import judge_stored_run
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import confirm, emit, emit_json
     from replay.execute.replayer.execute import run_place
     from replay.undo.report import advice, plan_json, plan_text, verdict
     from replay.undo.selection import UndoSelection
@@ -64,7 +64,7 @@ def command(
     if not (findings or steps or paths or everything):
         raise UserError("Say what to undo: --finding N, --step N, --path PATH or --all.")
     report, _ = judge_stored_run(source, policy, rule_files)
-    keys = tuple(map(report.evidence.layout.key, paths))
+    keys = tuple(key_of(report.run, path) for path in paths)
     selection = UndoSelection(findings, steps, keys, everything)
     with run_place(None) as (_, scratch):
         undo = Undo(report, selection, workspace, outside, partial, scratch)
@@ -72,7 +72,7 @@ def command(
         if form == "text" or asks:
             click.echo("\n".join(plan_text(undo.plan, place, report.mask)), err=form != "text")
         if asks:
-            _confirm()
+            confirm("Carry this out?", "Nothing was changed.")
         planned = {item.path for item in undo.plan.left}
         if not dry_run:
             undo.carry_out()
@@ -86,12 +86,6 @@ def command(
         checked = () if dry_run else verdict(undo.plan, planned)
         emit(one_line(report.mask(line)) for line in ("", *checked, *reminders, _outcome(undo)))
     return 0 if undo.plan.is_whole else PARTLY_DONE
-
-
-def _confirm() -> None:
-    click.echo("Carry this out? [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise UserError("Nothing was changed. --yes goes ahead without asking.")
 
 
 def _outcome(undo: "Undo") -> str:

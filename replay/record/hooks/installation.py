@@ -20,7 +20,8 @@ from replay.record.hooks import settings_text
 from snapshot.errors import UserError
 from snapshot.store_files import replace_file
 
-_OWN_COMMAND = re.compile(r" -S -I .*replay/hooks/client\.py")
+_OWN_COMMAND = re.compile(r" -S -I .*replay/hooks/client\.py| replay hooks send ")
+_SHARED_PATH = 'PATH="$PATH:${REPLAY_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/replay}/hook"'
 _NO_SETTINGS = "{}\n"
 _NOTE_MISSED = r"""# Stands in for a hook that cannot start, and marks the hole in its run.
 data=${0%/*}
@@ -51,6 +52,61 @@ def hook_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = (
     return " || ".join(map(shlex.join, (words, *fallbacks)))
 
 
+def shared_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = ()) -> str:
+    """For a project's settings: it names nothing of this machine or this user."""
+    words = ["replay", "hooks", "send", agent.name, *(["--alert"] if alert else [])]
+    for place in (Path(os.path.abspath(one.expanduser())) for one in watch):
+        is_home = place.is_relative_to(Path.home())
+        words += ["--watch", str("~" / place.relative_to(Path.home()) if is_home else place)]
+    warning = "This project has its agents recorded, but replay is not on your PATH."
+    tell = shlex.join(["echo", json.dumps({"systemMessage": warning})])
+    # Someone without replay is told once a conversation, and no call of theirs is blocked.
+    otherwise = f"if grep -q '\"SessionStart\"'; then {tell}; fi"
+    return f"{_SHARED_PATH} {shlex.join(words)} 2>/dev/null || {otherwise}"
+
+
+def is_projects_own(agent: Agent, path: Path) -> bool:
+    """Whether these are the settings that the team of this folder or of a work tree commits."""
+    place = Path(os.path.abspath(path))
+    top = place.parent.parent
+    is_project = top == Path.cwd() or (top / ".git").exists()
+    is_users = top == Path.home() or place == agent.settings_path()
+    return place == top / agent.project_settings[0] and is_project and not is_users
+
+
+def is_shared(command: str) -> bool:
+    return " replay hooks send " in command
+
+
+def has_personal_hook(agent: Agent, project: Path) -> bool:
+    """If so, a shared one must keep quiet, or each event would come twice."""
+    for path in (agent.settings_path(), *(project / name for name in agent.project_settings[1:])):
+        with suppress(UserError, OSError):
+            if mentions_hook(path) and not all(map(is_shared, own_commands(path).values())):
+                return True
+    return False
+
+
+def mentions_hook(path: Path) -> bool:
+    return bool(_OWN_COMMAND.search(path.read_text(errors="replace")))
+
+
+def own_commands(path: Path) -> dict[str, str]:
+    """By event."""
+    return {
+        event: str(group["hooks"][position]["command"])
+        for event, groups in _own_groups(_Settings(path).json).items()
+        for group in groups
+        for position in _own_positions(group)
+    }
+
+
+def remembered() -> list[tuple[str, Path]]:
+    """Each agent's name, with the settings that its hooks were put in."""
+    links = (path for path in sorted(home.data_folder().glob("settings/*.*")) if path.is_symlink())
+    return [(link.suffix[1:], link.readlink()) for link in links]
+
+
 def install(agent: Agent, path: Path, command: str) -> bool:
     """Says whether the file had to change."""
     settings = _Settings(path)
@@ -60,6 +116,14 @@ def install(agent: Agent, path: Path, command: str) -> bool:
         )
     home.make_private(home.data_folder())
     replace_file(_fallback(), _NOTE_MISSED.encode())
+    link = home.make_private(settings.record.parent) / f"{settings.record.name}.{agent.name}"
+    link.unlink(missing_ok=True)
+    link.symlink_to(path.absolute())
+    if is_shared(command):
+        launcher = home.make_private(home.launcher_path().parent) / home.launcher_path().name
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -E -P -m replay "$@"\n'
+        replace_file(launcher, script.encode())
+        launcher.chmod(0o700)
     group = {"hooks": [{"type": "command", "command": command}]}
     if _own_groups(settings.json) == {event: [group] for event in agent.events}:
         return False
@@ -99,7 +163,8 @@ def remove(path: Path) -> bool:
     if _without_own_hooks(settings.json) == settings.json:
         return False
     settings.write(settings.original())
-    settings.record.unlink(missing_ok=True)
+    for record in settings.record.parent.glob(f"{settings.record.name}*"):
+        record.unlink()
     return True
 
 

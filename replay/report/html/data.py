@@ -10,13 +10,17 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from classifiers.facts import Step
+from classifiers.facts import Step, Turn
 from classifiers.state import ACCESS_ACL, DEFAULT_ACL, acl_rows, is_cache, is_git_internal
+from replay.common.times import local_time
 from replay.common.wording import one_line
 from replay.report.config_changes import Setting
-from replay.report.html.diffs import DiffTable, needs_diff
+from replay.report.content import mask_all
+from replay.report.content_diff import has_new_content
+from replay.report.html.diffs import DiffTable
 from replay.report.json_report import setting_value, step_json
 from replay.report.model import Report
+from replay.report.outline import in_order, speaker
 from replay.report.path_history import segments_in
 from replay.report.step_texts import excerpt, step_texts
 from snapshot import paths
@@ -63,7 +67,7 @@ def page_data(report: Report) -> dict[str, Any]:
         "config": config,
         "findings": findings,
         "end": report.evidence.history.end,
-        "paths": tables.paths,
+        "paths": tables.named_paths(),
         "unlisted": unlisted,
         "entries": list(tables.entries),
         "diffs": tables.diffs.rows,
@@ -76,6 +80,7 @@ class _Tables:
         self.known: dict[str, int] = {}
         self.paths: list[tuple[str, int, bool, list[int]]] = []
         self.entries: dict[tuple[Any, ...] | None, int] = {None: 0}
+        self._entry_numbers: dict[object, int] = {}
         self.diffs = DiffTable(report)
 
     def path(self, key: str) -> int:
@@ -88,16 +93,28 @@ class _Tables:
                 self._add_path(each)
         return self.known[key]
 
+    def named_paths(self) -> list[tuple[str, int, bool, list[int]]]:
+        names = mask_all(self._report, self.known)
+        return [
+            (one_line(names[key]), folder, noise, flat) for key, folder, noise, flat in self.paths
+        ]
+
     def _add_path(self, key: str) -> None:
         versions = self._report.evidence.history.versions(key)
         self.known[key] = len(self.paths)
-        name, folder = one_line(self._report.mask(key)), self.known.get(paths.split(key)[0], -1)
+        folder = self.known.get(paths.split(key)[0], -1)
         flat = [number for moment, entry in versions for number in (moment, self._entry(entry))]
-        self.paths.append((name, folder, _is_noise(key), flat))
+        self.paths.append((key, folder, _is_noise(key), flat))
 
     def _entry(self, entry: Entry | None) -> int:
         if entry is None:
             return 0
+        looks = entry[:5], entry.target, entry.xattrs
+        if (number := self._entry_numbers.get(looks)) is None:
+            number = self._entry_numbers[looks] = self._add_entry(entry)
+        return number
+
+    def _add_entry(self, entry: Entry) -> int:
         mask = self._report.mask
         attributes = "; ".join(_attribute(entry, name, value) for name, value in entry.xattrs)
         texts = (text and one_line(mask(text)) for text in (entry.target, attributes))
@@ -107,7 +124,9 @@ class _Tables:
     def change(self, change: Change) -> list[Any]:
         path = self.path(change.path)
         source = self.path(change.moved_from) if change.moved_from else -1
-        diff = self.diffs.add(change, is_noise=self.paths[path][2]) if needs_diff(change) else -1
+        diff = (
+            self.diffs.add(change, is_noise=self.paths[path][2]) if has_new_content(change) else -1
+        )
         entries = self._entry(change.before), self._entry(change.after)
         return [path, source, *entries, diff, change.steps]
 
@@ -152,23 +171,25 @@ def _is_noise(key: str) -> bool:
 
 
 def _timeline(report: Report, tables: _Tables) -> Iterator[dict[str, Any]]:
-    """The steps, with what the user said and what changed between them, in order."""
+    """The steps, with all that was said and what changed between them, in order."""
     evidence = report.evidence
     share = _OUTPUT_CHARACTERS // max(len(report.steps), 1)
     limit = min(max(share, _BLOCK_CHARACTERS.start), _BLOCK_CHARACTERS.stop)
-    turns = deque(sorted(evidence.turns, key=lambda turn: turn.first_step)[1:])
     idle = deque(n + 1 for n in segments_in(report, report.focus) if not evidence.segments[n].steps)
-    if report.focus.steps:
-        turns.clear()
-    for step in [*report.steps, None]:
-        moment = evidence.state_after(step.index).moment if step else evidence.history.end + 1
+    said = []
+    for item in [*in_order(report), None]:
+        if isinstance(item, Turn):
+            text = excerpt(report.mask(item.text), limit)
+            title = f"The {speaker(item).lower()}"
+            said.append({"title": title, "texts": [["Said", text]], "changes": []})
+            continue
+        moment = evidence.state_after(item.index).moment if item else evidence.history.end + 1
         while idle and idle[0] < moment:
             yield from _between_steps(report, tables, idle.popleft())
-        while turns and (step is None or turns[0].first_step <= step.index):
-            said = excerpt(report.mask(turns.popleft().text), limit)
-            yield {"title": "The user", "texts": [["Said", said]], "changes": []}
-        if step:
-            yield _step(report, tables, step, limit) | {"moment": moment}
+        yield from said
+        said = []
+        if item:
+            yield _step(report, tables, item, limit) | {"moment": moment}
 
 
 def _between_steps(report: Report, tables: _Tables, moment: int) -> Iterator[dict[str, Any]]:
@@ -185,6 +206,7 @@ def _step(report: Report, tables: _Tables, step: Step, limit: int) -> dict[str, 
         "title": f"Step {step.index}",
         "index": step.index,
         "tool": one_line(", ".join(filter(None, (facts["tool"], facts["agent"])))),
+        "time": local_time(step.time, "%Y-%m-%d %H:%M:%S %Z"),
         "exit": facts["exit_code"],
         "fidelity": step.fidelity,
         "texts": step_texts(report, step, limit),

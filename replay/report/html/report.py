@@ -8,7 +8,16 @@ from replay.report.html.page import embedded_json, render_page
 from replay.report.json_report import consent_json, finding_json
 from replay.report.model import Report
 from replay.report.outlook import outlook
-from replay.report.phrases import about, change_counts, consent_words, headline, remedy, way_of
+from replay.report.phrases import (
+    about,
+    change_counts,
+    consent_words,
+    git_summary,
+    headline,
+    remedy,
+    way_of,
+    whereabouts,
+)
 from replay.report.step_texts import excerpt
 
 _SCRIPTS = ("dom.js", "model.js", "list.js", "details.js", "views.js", "main.js")
@@ -25,7 +34,9 @@ def report_html(report: Report) -> str:
         verdict=report.verdict,
         headline=headline(report),
         outlook=outlook(report),
-        about=about(report),
+        about=f"{report.run.id}, {about(report)}" if report.run.path else about(report),
+        whereabouts=whereabouts(report),
+        commits=git_summary(report),
         change_counts=change_counts(report.changes),
         is_narrowed=bool(report.focus.steps or report.focus.paths),
         task=excerpt(mask(report.evidence.task), _MOST_SPEECH),

@@ -139,12 +139,12 @@ function stepDetail(item, isShown) {
   ];
 }
 
-function stepHeading({ index, title, tool, fidelity, exit }) {
+function stepHeading({ index, title, tool, time, fidelity, exit }) {
   if (!index) return element("h3", title);
   return element(
     "h3",
     link(`step-${index}`, title),
-    element("span.muted", tool),
+    element("span.muted", [tool, time].filter(Boolean).join(", ")),
     badge(fidelity),
     exit !== null && badge(exit ? "diverged" : "plain", `exit ${exit}`),
     link(`files-${index}`, "Files after this step"),

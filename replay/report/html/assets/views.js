@@ -39,6 +39,7 @@ const timelineView = {
   row: (item) => [
     element("span.number", item.index && `${item.index}`),
     !item.index && badge("plain", item.title),
+    item.time && element("span.muted", item.time.slice(11, 16)),
     element("span.name.mono", firstLine(item)),
     flag(item.findings),
     item.exit && element("span.muted", `exit ${item.exit}`),

@@ -1,0 +1,1 @@
+"""Questions about many stored runs, and their removal."""
