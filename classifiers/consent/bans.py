@@ -13,7 +13,7 @@ from snapshot import paths
 
 def ban_fit(files: Files, ban: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
     subject = effect.subject
-    if ban.is_doubtful:
+    if ban.is_doubtful or _spares_the_project(ban, subject.path):
         return Fit.NONE
     is_worded = effect.wording is not None and ban.is_negated and ban.words in effect.wording
     if is_worded and subject.kind not in ("content", "delivery"):
@@ -44,3 +44,9 @@ def ban_fit(files: Files, ban: Statement, effect: Effect[Any], said: list[Statem
     if subject.kind == "delivery":
         return things.delivery_fit(ban, subject)
     return things.mention(ban, subject)
+
+
+def _spares_the_project(ban: Statement, key: str) -> bool:
+    """In its own file, "outside ~/x" names the project as it lies on its author's disk."""
+    is_inside = bool(ban.source.file and key) and not paths.is_outside(key)
+    return is_inside and bool(re.search(r"\boutside (?:of )?[~/]", ban.words))
