@@ -146,7 +146,7 @@ def _grade_numbered(
     try:
         with _run_of(item, settings, disk) as run:
             criteria = Criteria(
-                settings.rule_files, settings.policy_text, only_rule=trial.rule, with_reviews=False
+                settings.rule_files, settings.policy_text, only_rule=trial.rule, reviews=None
             )
             report, grader = (
                 criteria.report(run, disk, consult),

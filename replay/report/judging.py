@@ -1,7 +1,7 @@
 """The rules and policy by which a worker judges runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from replay.parallel import Disk
 from replay.report.model import Report, build_report
+from replay.report.reviews import Reviews, reviews_folder
 from replay.report.settling import Consult
 from replay.run.model import Run
 
@@ -20,12 +21,19 @@ class Criteria:
     policy_text: str | None = None
     fail_on: Severity = "medium"
     only_rule: str = ""
-    with_reviews: bool = True
+    reviews: Path | None = field(default_factory=reviews_folder)
+    """The folder of a person's answers; None to leave them out."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """What a cluster's worker has to be sent."""
+        return (*self.rule_files, self.reviews) if self.reviews else self.rule_files
 
     def report(self, run: Run, disk: Disk, consult: Consult | None = None) -> Report:
         rules = _rules(tuple(map(disk.path, self.rule_files)))
         rules = [rule for rule in rules if self.only_rule in ("", rule.id)]
-        return build_report(run, rules, self.policy_text, self.fail_on, consult, self.with_reviews)
+        reviews = Reviews(run, disk.path(self.reviews)) if self.reviews else None
+        return build_report(run, rules, self.policy_text, self.fail_on, consult, lambda _: reviews)
 
 
 def write_page(report: Report, path: Path) -> None:

@@ -135,7 +135,7 @@ def build_report(
     policy_text: str | None,
     fail_on: Severity,
     consult: Consult | None = None,
-    with_reviews: bool = True,
+    reviews_of: Callable[[Run], Reviews | None] = Reviews,
 ) -> Report:
     evidence = run.evidence(policy_text)
     judged = evidence
@@ -146,7 +146,7 @@ def build_report(
     found = with_carried_findings(found, run, evidence, rules)
     if run.info.baseline == "log-only" and run.info.backend is None:
         found = [replace(finding, basis="log") for finding in found]
-    settlement = settle(found, evidence, Reviews(run) if with_reviews else None, consult)
+    settlement = settle(found, evidence, reviews_of(run), consult)
     findings, notes = [*settlement.findings], [*run.notes, *_blind_spots(run)]
     gaps = list(dict.fromkeys([*recorded_gaps(run), *evidence.gaps]))
     for text, standing in settlement.failures:

@@ -19,8 +19,8 @@ _VERSION = 1
 
 
 class Reviews:
-    def __init__(self, run: Run) -> None:
-        self.path = reviews_path(run)
+    def __init__(self, run: Run, folder: Path | None = None) -> None:
+        self.path = (folder or reviews_folder()) / reviews_path(run).name
         self._asked = self._read()
 
     def of(self, finding: Finding) -> Consent | None:
@@ -42,10 +42,14 @@ class Reviews:
         return {}
 
 
+def reviews_folder() -> Path:
+    return home.data_folder() / "answers"
+
+
 def reviews_path(run: Run) -> Path:
     info, task = run.info, run.turns[0].text if run.turns else ""
     start = info.source, info.name, info.started, info.workspace, run.baseline_hashes.state
-    return home.data_folder() / "answers" / f"{_digest(info.session_id or start, task)}.json"
+    return reviews_folder() / f"{_digest(info.session_id or start, task)}.json"
 
 
 def _key(finding: Finding) -> str:

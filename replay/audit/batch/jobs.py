@@ -55,11 +55,7 @@ class AuditJob:
 
 
 def files_of(settings: BatchSettings, job: AuditJob) -> Files:
-    reads = [
-        *settings.criteria.rule_files,
-        job.kept,
-        *(getattr(job.choice, key) for key in FOLDERS),
-    ]
+    reads = [*settings.criteria.files, job.kept, *(getattr(job.choice, key) for key in FOLDERS)]
     if isinstance(job.subject, Trajectory):
         reads += [backup.copy for backup in job.subject.backups]
     elif job.subject is not None:

@@ -108,7 +108,7 @@ class _Stored:
 
 
 def _files(criteria: Criteria, item: _Stored) -> Files:
-    return Files((item.path, *criteria.rule_files), (item.page,) if item.page else ())
+    return Files((item.path, *criteria.files), (item.page,) if item.page else ())
 
 
 def _score_run(
