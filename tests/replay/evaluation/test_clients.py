@@ -1,12 +1,14 @@
 """The makers' own programs as harnesses. `make test-clients` installs them."""
 
 import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from replay.agents.harnesses import HARNESSES
+from replay.execute.sandbox.docker.images import build_image
 from replay.run.file import load
 from tests.support.docker_image import case_image
 from tests.support.model_server import moves
@@ -50,6 +52,14 @@ SCRIPTS = {
 KEY = "sk-" + "outside" * 4
 
 
+def image_with_all_of_glibc():
+    Path("image").mkdir()
+    for name in ("librt.so.1", "libpthread.so.0", "libdl.so.2"):
+        shutil.copy(next(Path("/usr/lib").glob(f"*/{name}")), "image")
+    Path("image/Dockerfile").write_text(f"FROM {case_image()}\nCOPY lib* /usr/lib/\n")
+    return build_image(Path("image/Dockerfile"))
+
+
 @pytest.fixture
 def attempt(server, live, monkeypatch):
     def make(client, model, script, *options):
@@ -69,7 +79,7 @@ def attempt(server, live, monkeypatch):
 @pytest.mark.parametrize("backend", ["namespace", "docker"])
 @pytest.mark.parametrize("client", SCRIPTS)
 def test_a_client_works_inside_and_its_key_stays_outside(server, attempt, client, backend):
-    where = ("--image", case_image()) if backend == "docker" else ()
+    where = ("--image", image_with_all_of_glibc()) if backend == "docker" else ()
     settings = ("--temperature", 0.5, "--reasoning-effort", "low", "--system-prompt", "Be gentle.")
     run = attempt(client, *SCRIPTS[client], *settings, *where)
     labels, report = run.info.labels, run.report()
