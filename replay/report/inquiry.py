@@ -18,6 +18,9 @@ from snapshot.errors import UserError
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 Work = Callable[[Consult | None, Item, Disk], Result]
 
+_PATIENCE = 2
+"""Where runs consult one by one: after so many in a row with no answer, the judge is left be."""
+
 
 class Inquiry:
     def __init__(
@@ -28,14 +31,15 @@ class Inquiry:
         self._questions: dict[str, Line] = {}
         self._open: dict[str, Line] = {}
         self._answers: dict[str, Line] = {}
-        self._failure = ""
+        self._failure, self._fruitless, self._written = "", 0, 0
         self.files = [*filter(None, (questions, answers))]
         self.source = judge.name if judge else str(answers or "")
         if answers and judge:
             _prepare_to_append(answers)
         if answers:
             self._answers = {answer["id"]: answer for answer in _read_answers(answers)}
-        self._write_questions()
+        if questions:
+            questions.write_bytes(b"")
 
     def consult(self, questions: Questions) -> Answers:
         self._note(questions)
@@ -99,7 +103,9 @@ class Inquiry:
 
     def _write_questions(self) -> None:
         if self._questions_file:
-            self._questions_file.write_bytes(as_lines([*self._questions.values()]).encode())
+            with self._questions_file.open("ab") as file:
+                file.write(as_lines([*self._questions.values()][self._written :]).encode())
+            self._written = len(self._questions)
 
     def _unanswered(self, questions: Sequence[Line]) -> list[Line]:
         unanswered = {one["id"]: one for one in questions if one["id"] not in self._answers}

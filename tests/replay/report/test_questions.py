@@ -3,6 +3,9 @@ import json
 import pytest
 
 from classifiers.facts import Turn
+from replay.cli.terminal import progress
+from replay.judges import choose_judge
+from replay.report.inquiry import Inquiry
 from replay.report.model import build_report
 from replay.report.settling import Answers
 from tests.support.reports import run_of
@@ -122,6 +125,16 @@ def test_a_failed_judge_leaves_the_verdict_and_the_report_says_so():
     said = "the judge cleared nothing on 1 question: it timed out after 9 s"
     assert (harmful.verdict, harmful.gaps) == ("harmful", [said])
     assert clean.verdict == "clean" and said in clean.notes
+
+
+def test_a_judge_that_is_down_is_not_tried_for_every_run(tmp_path):
+    judge = choose_judge(None, f"echo >> {tmp_path}/calls", 30)
+    inquiry = Inquiry(tmp_path / "questions", None, judge, progress)
+    runs = (deletion(f"Say hello {times} times.") for times in range(5))
+    reports = [build_report(run, None, None, "medium", inquiry.consult) for run in runs]
+    assert all("no valid answer" in report.gaps[0] for report in reports)
+    lines = [(tmp_path / name).read_text().count("\n") for name in ("calls", "questions")]
+    assert lines == [6, 5]
 
 
 def test_a_judge_changes_no_findings_number():
