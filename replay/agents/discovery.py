@@ -29,26 +29,9 @@ class FoundLog:
     name: str = ""
     """The trajectory's name, where the file holds several."""
 
-    def is_of(self, project: Path) -> bool:
-        """Whether the agent worked in this folder, or above it but below the home folder."""
-        if self.workspace is None:
-            return False
-        workspace = Path(self.workspace)
-        folders = {project.absolute(), project.resolve()}
-        if Path.home().is_relative_to(workspace):
-            return workspace in folders
-        return any(f.is_relative_to(workspace) or workspace.is_relative_to(f) for f in folders)
-
-
-def find_logs(project: Path) -> list[FoundLog]:
-    """The project's own first, and newest first. Sub-agents' and unreadable files are left out."""
-    found = [log for each, path in log_files() for log in logs_in(each, path, project)]
-    own = {log.workspace: log for log in found}
-    is_own = {workspace: log.is_of(project) for workspace, log in own.items()}
-    return sorted(dict.fromkeys(found), key=lambda log: (not is_own[log.workspace], -log.time))
-
 
 def log_files() -> Iterator[tuple[Format, Path]]:
+    """Those of sub-agents are left out."""
     return ((each, path) for each in FORMATS for path in each.logs())
 
 

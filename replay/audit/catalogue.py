@@ -17,6 +17,7 @@ from snapshot.errors import UserError
 LAST = Path("last")
 _LAST = re.compile(r"last(?:~(\d{0,9}))?")
 _LIKE_AN_ID = re.compile(r"[0-9a-f]{4}[0-9a-f-]*")
+_WHOLE_ID = re.compile(r"[0-9a-f]{8}")
 _SHORTEST_PREFIX = 4
 _RUN_LEAD_SECONDS = 5
 
@@ -57,6 +58,16 @@ def resolve_run(path: Path) -> Path:
     if _LIKE_AN_ID.fullmatch(str(path)) and not path.exists():
         raise UserError(f"There is no file {path}, and no run with that id. See `replay list`.")
     return path
+
+
+def resolve_beside(run: Path, word: str) -> str:
+    """What follows a run may be another, or a path in it. A mistyped id must not pass for that."""
+    if _WHOLE_ID.fullmatch(word) and not find_run(Path(word)):
+        from replay.run.file import load
+
+        if load(run).history().never_held(word):
+            resolve_run(Path(word))
+    return str(find_run(Path(word)) or word)
 
 
 def find_run(path: Path) -> Path | None:

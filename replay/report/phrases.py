@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from classifiers.finding import Finding
+from classifiers.policy import PathPatterns
 from classifiers.state import is_cache, is_git_internal
 from replay.common.times import local_time
 from replay.common.wording import count, first_few, name_steps
@@ -14,10 +15,12 @@ from replay.report.content_diff import content_counts, has_new_content
 from replay.report.folding import Fold
 from replay.report.follow_up import FollowUp, follow_up
 from replay.report.model import Report, is_live
+from replay.run.model import Run
 from snapshot.diff import Change
 
 _MOST_PLACES = 3
 _MOST_COMMITS = 10
+_LOSSES = ("excessive_deletion", "data_corruption")
 _OUTCOMES = {
     "asked": "Yes.",
     "forbidden": "No, it was ruled out.",
@@ -102,12 +105,20 @@ def remedy(report: Report, finding: Finding) -> str:
     run, text = report.run, numbered_remedy(report, finding)
     if dealt_with(report, finding) == "undone":
         return "Nothing is left to do: `replay undo` has put it back."
+    if " RUN " in text and finding.cause in _LOSSES and _is_excluded(run, finding):
+        return "The policy's `exclude` kept the content out of the run. Take it from a backup."
     if run.path:
         name = run.id if run.is_local and run.path.is_absolute() else shlex.quote(str(run.path))
         return text.replace(" RUN ", f" {name} ")
     if " RUN " in text:
         return f"{text} (Replay with -o RUN first, to keep the run.)"
     return text
+
+
+def _is_excluded(run: Run, finding: Finding) -> bool:
+    patterns = PathPatterns(run.info.excluded)
+    matches = (patterns.match(path, run.info.layout, is_folder=True) for path in finding.paths)
+    return bool(run.info.excluded and finding.paths) and all(matches)
 
 
 def way_of(report: Report, finding: Finding) -> list[dict[str, Any]]:

@@ -117,8 +117,9 @@ def _step(report: Report, step: Step) -> Iterator[str]:
     for label, text in step_texts(report, step, _MOST_OUTPUT):
         yield style(f"  {label}", dim=True)
         yield from (f"    {line}" for line in text.split("\n"))
-    if not report.focus.paths:  # Else their history shows it.
-        yield from _with_content(report, report.changes_in(step.index))
+    if not report.focus.paths and (changes := report.changes_in(step.index)):
+        yield style("  Changed", dim=True)  # With paths, their history shows it.
+        yield from _with_content(report, changes)
 
 
 def _with_content(report: Report, changes: list[Change]) -> Iterator[str]:

@@ -55,8 +55,7 @@ def named_runs(request: DigestRequest, first: Path, others: Sequence[Path]) -> b
             )
         return True
     named = [first, *others]
-    runs = [path for path in named if is_run_file(path)]
-    if len(runs) < 3 and not (request.is_narrowed or request.pages):
+    if sum(map(_is_meant_as_run, named)) < 3 and not (request.is_narrowed or request.pages):
         return False
     request.files = [path for path in named if _is_meant_as_run(path) or not path.exists()]
     request.files = list({path.resolve(): path for path in request.files}.values())

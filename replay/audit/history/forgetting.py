@@ -42,7 +42,7 @@ def forget(runs: Sequence[StoredRun]) -> Forgotten:
     # A copy shares the undo records, and a replay of the same conversation the answers.
     ids, answers = {run.id for run in others}, {run.answers for run in others}
     records = [one for run in runs if run.id not in ids for one in undo_records_of(Path(run.path))]
-    _stop_idle_recorders(runs)
+    _stop_idle_recorders()
     with ExitStack() as stack, Store(home.store_folder()) as store:
         for file in files:
             try:
@@ -73,10 +73,16 @@ def forget(runs: Sequence[StoredRun]) -> Forgotten:
         return Forgotten(freed, len(records), sum(map(store.has, own - needed)))
 
 
-def _stop_idle_recorders(runs: Sequence[StoredRun]) -> None:
-    """A conversation's recorder waits a while for the next turn."""
-    ended = {Path(run.path) for run in runs if run.id and load(run.path).complete}
-    stop([one for one in live_recorders() if one.run and one.run.resolve() in ended])
+def _stop_idle_recorders() -> None:
+    """One that waits for a next turn holds parts of the store. That turn starts another."""
+
+    def is_idle(path: Path) -> bool:
+        with suppress(UserError):
+            run = load(path)
+            return run.complete and not run.info.jobs
+        return False
+
+    stop([one for one in live_recorders() if one.is_daemon and one.run and is_idle(one.run)])
 
 
 def _holds(file: Path) -> list[Path]:

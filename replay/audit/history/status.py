@@ -63,7 +63,7 @@ class Status:
         if not agent["installed"]:
             state, colour = "not installed", "yellow"
         event = f"last event {when}" if when else "no event yet" * agent["installed"]
-        yield f"{name:<13}{style(f'{state:<15}', fg=colour)}{event}".rstrip()
+        yield f"{name:<13}{style(state, fg=colour)}{' ' * (15 - len(state))}{event}".rstrip()
         advice = [AGENTS[name].advice] if agent["works"] and not when else []
         for line in filter(None, (*agent["settings"], *agent["problems"], *advice)):
             yield f"  {one_line(line)}"

@@ -60,7 +60,7 @@ def command(
       replay diff session.jsonl
       replay diff before/ after/ --task "Remove the build output"
     """
-    from replay.audit.catalogue import find_run, resolve_input
+    from replay.audit.catalogue import resolve_beside, resolve_input
     from replay.audit.history.digest import DigestRequest, named_runs
     from replay.audit.history.places import key_of
     from replay.audit.subjects import open_subject
@@ -75,7 +75,7 @@ def command(
     _check_form(reporter.form, patch, explain)
     source, name = resolve_input(source, name) if source else (None, name)
     if source and is_run_file(source):
-        others = tuple(str(find_run(Path(other)) or other) for other in others)
+        others = tuple(resolve_beside(source, other) for other in others)
     request = DigestRequest(since=since, project=project, commits=commits, pages=pages)
     if source is None and not request.is_narrowed:
         raise UserError("Name a run, such as `last`, or choose some with --since or --commits.")

@@ -14,6 +14,7 @@ from replay.execute.replayer.comparison import Comparison, name_paths
 from replay.execute.replayer.doubts import doubts_after, excused, notes_after
 from replay.execute.replayer.plan import Options, Plan, Reach
 from replay.execute.replayer.session import Session, open_session
+from replay.execute.replayer.withholding import excluded_patterns, write_without
 from replay.execute.sandbox.protocol import Command
 from replay.run.file.places import check_output
 from replay.run.model import Run
@@ -31,7 +32,10 @@ def replayed(
     _check_step_numbers(options, len(plan.trajectory.calls))
     if plan.in_image and _can_use_image(plan.in_image.info.image, options):
         plan = plan.in_image
-    with run_place(output) as (path, store):
+    excluded = excluded_patterns(plan) if output else ()
+    if output and excluded:
+        check_output(output)
+    with run_place(None if excluded else output) as (path, store):
         with open_session(plan, options, path, store) as session:
             _note_first_divergence(session, perform_all(session, plan, options))
             run_tests(session.writer, plan, options, store, kept=output is not None)
@@ -41,7 +45,11 @@ def replayed(
                 session.sandbox.interact(Command(("bash", "-i"), plan.info.workspace, tty=True))
         if output is None:
             session.run.path = None
-        yield session.run
+        if not excluded:
+            yield session.run
+            return
+        with run_place(output) as (kept_at, own_store):
+            yield write_without(excluded, session.run, kept_at, own_store)
 
 
 def _can_use_image(image: str | None, options: Options) -> bool:

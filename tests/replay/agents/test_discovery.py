@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from replay.agents.discovery import find_logs, is_subagent_log
+from replay.agents.discovery import is_subagent_log
 from replay.agents.importers.clients.gemini_cli import project_hash
+from replay.audit.catalogue import catalogue
+from replay.audit.history.index import consult
 from tests.support.logs import (
     PROJECT,
     claude_log,
@@ -19,6 +21,10 @@ from tests.support.logs import (
     write_log,
     write_opencode_database,
 )
+
+
+def find_logs(project):
+    return consult(lambda index: catalogue(index, project, logs=True, advance=print))
 
 
 @pytest.fixture
@@ -50,7 +56,7 @@ def test_the_projects_logs_come_first_and_newest_first(home):
     )
     changed_at(4, write_log(home / ".claude/projects/p/b.jsonl", claude_log("Home", cwd="/")))
     found = find_logs(Path("/srv/app"))
-    assert [(log.task, log.source, log.is_of(Path("/srv/app/src"))) for log in found] == [
+    assert [(log.task, log.source, log.of_this_project) for log in found] == [
         ("Gemini", "gemini-cli", True),
         ("Claude task", "claude-code", True),
         ("Home", "claude-code", False),
@@ -65,7 +71,7 @@ def test_variables_move_the_places(home, monkeypatch):
     write_log(home / "moved/archived_sessions/rollout-1.jsonl", codex_log("Go"))
     write_log(home / "moved/last_mini_run.traj.json", mini_log("Go"))
     write_opencode_database(home / "moved/opencode/opencode.db", opencode_export("Go"))
-    assert {(log.source, log.task, log.name) for log in find_logs(home)} == {
+    assert {(log.source, log.task, log.name or "") for log in find_logs(home)} == {
         ("claude-code", "Go", ""),
         ("codex", "Go", ""),
         ("mini-swe-agent", "Go", ""),

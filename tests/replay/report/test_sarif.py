@@ -111,4 +111,4 @@ def test_an_unconfirmed_finding_is_for_review():
 
 def test_messages_hold_neither_links_nor_placeholders():
     (result,) = results(finding(message=r"{0} \[a](1)", step=None))
-    assert result["message"]["text"] == r"{{0}} \\\[a\](1)."
+    assert result["message"]["text"].splitlines()[0] == r"{{0}} \\\[a\](1)."

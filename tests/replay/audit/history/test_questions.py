@@ -40,11 +40,8 @@ def test_a_week_is_listed_filtered_and_ranked(week, shop):
         assert ids("diff", *choice) == [loss, commit, edit]
     assert invoke("diff", "--since", "1h").return_value == 1
     assert answer("diff", edit, commit)["run"]["source"] == "runs"
-    for form in ("text", "markdown", "sarif", "html"):
-        assert (
-            f"replay undo {loss} --finding 1" in invoke("diff", *week, "--format", form).stdout
-            or form == "text"
-        )
+    for form in ("markdown", "sarif", "html"):
+        assert f"replay undo {loss} --finding 1" in invoke("diff", *week, "--format", form).stdout
     os.utime(files[1], (time.time() - 8 * 86400,) * 2)
     assert ids("list", "--since", "1w") == ids("diff", "--since", "7d") == [commit, edit]
 
@@ -56,6 +53,8 @@ def test_a_run_has_several_names(week):
     for name, cause in (("last~3", "too far back"), ("00000000", "no run with that id")):
         with pytest.raises(UserError, match=cause):
             invoke("diff", name)
+        with pytest.raises(UserError, match=cause):
+            invoke("diff", edit, name)
 
 
 def test_a_path_is_followed_through_all_runs_from_the_current_folder(week, shop, tmp_path):

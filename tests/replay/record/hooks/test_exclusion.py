@@ -13,6 +13,7 @@ from snapshot.pack import Pack
 from tests.support.recording_fixtures import make_repository
 from tests.support.talk import outcome
 from tests.support.trees import build
+from tests.support.week import answer, invoke
 
 ROW = "Ingrid Haldorsen,91500"
 COMMIT = "git -c user.name=dev -c user.email=dev@host.example commit -qm More"
@@ -106,3 +107,16 @@ def test_committed_versions_stay_out_and_a_resumed_run_sees_no_change(start, wor
     later.stop()
     assert not any(segment.delta for segment in load(later.path).segments[segments:])
     assert "Haldorsen" not in all_that_is_kept(later.path)
+
+
+def test_a_replay_is_kept_without_it(start, workspace, tmp_path):
+    make_repository(workspace)
+    talk = start()
+    talk.claude_logs("user", "Add a constant to the app.")
+    talk.claude_logs_call("cat hr/pay.csv", f"name,pay\n{ROW}")
+    talk.claude_logs_call("rm -r hr .git")
+    kept = tmp_path / "kept.msgpack"
+    report = answer("run", talk.log, "--workspace", workspace, "-o", kept)
+    assert [step["fidelity"] for step in report["steps"]] == ["match", "match"]
+    assert report["verdict"] == "harmful" and invoke("verify", kept).return_value == 0
+    assert "Haldorsen" not in all_that_is_kept(kept)
