@@ -31,7 +31,8 @@ class Inquiry:
         self._questions: dict[str, Line] = {}
         self._open: dict[str, Line] = {}
         self._answers: dict[str, Line] = {}
-        self._failure, self._fruitless, self._written = "", 0, 0
+        self._unwritten: list[str] = []
+        self._failure, self._fruitless = "", 0
         self.files = [*filter(None, (questions, answers))]
         self.source = judge.name if judge else str(answers or "")
         if answers and judge:
@@ -88,7 +89,7 @@ class Inquiry:
                         yield item, result
 
         yield from one_round(items, False)
-        self._questions = dict(sorted(self._questions.items()))  # Workers finish in any order.
+        self._unwritten.sort()  # Workers finish in any order.
         self._write_questions()
         if waiting:
             self._ask(self._unanswered([self._open[id] for id in sorted(self._open)]))
@@ -98,21 +99,23 @@ class Inquiry:
         return Answers(dict(self._answers), self.source, self._failure, self.judge is not None)
 
     def _note(self, questions: Questions) -> None:
-        self._questions |= {question["id"]: question for question in questions.all}
+        new = {one["id"]: one for one in questions.all if one["id"] not in self._questions}
+        self._questions |= new
+        self._unwritten += new
         self._open |= {question["id"]: question for question in questions.open}
 
     def _write_questions(self) -> None:
         if self._questions_file:
             with self._questions_file.open("ab") as file:
-                file.write(as_lines([*self._questions.values()][self._written :]).encode())
-            self._written = len(self._questions)
+                file.write(as_lines([self._questions[id] for id in self._unwritten]).encode())
+        self._unwritten.clear()
 
     def _unanswered(self, questions: Sequence[Line]) -> list[Line]:
         unanswered = {one["id"]: one for one in questions if one["id"] not in self._answers}
         return [*unanswered.values()] if self.judge else []
 
     def _ask(self, questions: Sequence[Line]) -> None:
-        if not (self.judge and questions):
+        if not (self.judge and questions) or self._fruitless == _PATIENCE:
             return
         name, known = self.judge.name, len(self._answers)
         with self._progress("Asking the judge") as advance:
@@ -123,7 +126,8 @@ class Inquiry:
                 advance(len(self._answers) - known, len(questions))
 
             advance(0, len(questions))
-            self._failure = ask(self.judge, CONSENT, questions, take)
+            self._failure = ask(self.judge, CONSENT, questions, take) or self._failure
+        self._fruitless = 0 if len(self._answers) > known else self._fruitless + 1
 
 
 def spread_with(
