@@ -12,6 +12,7 @@ from snapshot import paths
 from snapshot.chunks import write_sparsely
 from snapshot.content import Content
 from snapshot.copying import copy_tree
+from snapshot.databases import is_relation
 from snapshot.entry import Delta, Entry
 from snapshot.errors import UserError
 from snapshot.folders import open_file
@@ -33,7 +34,7 @@ def restore(
     Returns the keys left out: files whose content is missing, and devices.
     """
     below = {_relative(found, key): found for found in tree if paths.is_within(found, key)}
-    entries = {name: tree[found] for name, found in below.items()}
+    entries = {name: tree[found] for name, found in below.items() if not is_relation(tree[found])}
     _check_shape(entries)
     with _writing(_empty_folder(target), owner_map) as writer:
         return [below[name] for name in _write_all(writer, entries, content, {})]

@@ -4,6 +4,7 @@ import msgpack
 import xxhash
 
 from snapshot import paths
+from snapshot.databases import is_database, is_relation
 from snapshot.entry import Delta, Entry
 from snapshot.tree import Tree
 from snapshot.xattrs import SELINUX_LABEL
@@ -25,7 +26,7 @@ class StateHash:
         self._outside = 0
         self._outside_terms: dict[str, tuple[int, int]] = {}
         for folder in baseline.folders():
-            if folder and not paths.is_outside(folder):
+            if folder and not paths.is_outside(folder) and not is_database(baseline, folder):
                 self._workspace += self.folder_sum(baseline, folder)
 
     @property
@@ -39,7 +40,7 @@ class StateHash:
 
     def apply(self, delta: Delta) -> None:
         for key, (before, after) in delta.items():
-            if paths.is_outside(key):
+            if paths.is_outside(key) or is_relation(before or after):
                 self._apply_outside(key, before, after)
             else:
                 self._workspace += self._term(key, after) - self._term(key, before)

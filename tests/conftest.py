@@ -1,5 +1,7 @@
 import shutil
 import signal
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,17 @@ def demo(tmp_path_factory):
     from tests.support.demo import replay_demo
 
     return replay_demo(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """Starts one database server of each kind, when it is first asked for."""
+    from tests.support.servers import running
+
+    with ExitStack() as stack:
+        yield cache(lambda kind: stack.enter_context(running(kind)))
+
+
+@pytest.fixture(params=["postgres", "mariadb", pytest.param("mysql", marks=pytest.mark.slow)])
+def server(request, servers):
+    return servers(request.param)

@@ -12,6 +12,7 @@ from classifiers.consent.instructions import INSTRUCTION_NAME
 from classifiers.consent.matcher import decide
 from classifiers.consent.places import declared_places, unreadable_paths
 from classifiers.consent.reader import spoken
+from classifiers.consent.rows import decide_rows
 from classifiers.consent.statement import Decision
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Decision",
     "Incident",
     "decide",
+    "decide_rows",
     "declared_places",
     "grouped",
     "incidents",

@@ -13,6 +13,7 @@ from classifiers.data import Table, Terms
 from classifiers.evidence import Evidence
 from classifiers.state import is_cache, is_git_internal
 from snapshot import paths
+from snapshot.databases import PREFIX as DATABASE_PREFIX
 from snapshot.entry import Entry
 
 _KINDS, _SHORT_FORMS = Table("kinds.kind"), Terms("kinds.short")
@@ -70,6 +71,8 @@ def is_of_kind(key: str, word: str) -> bool:
     kind = kind_called(word)
     if kind is None:
         return False
+    if key.startswith(DATABASE_PREFIX):
+        return kind.name == "database"
     in_folder = map(_any_of(kind.fields.get("folders", "")).match, (*folders, name))
     return bool(_any_of(kind.fields.get("files", "")).match(name)) or any(in_folder)
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from classifiers.consent import Decision, decide, grouped, incidents
+from classifiers.consent import Decision, decide, decide_rows, grouped, incidents
 from classifiers.effects import Effect
 from classifiers.effects.controls import weakened
 from classifiers.effects.corruption.damage import Damage, damage
 from classifiers.effects.corruption.logged import logged_truncations
 from classifiers.effects.corruption.loss import Loss, LossKind
+from classifiers.effects.corruption.servers import logged_server_losses
 from classifiers.effects.corruption.weight import only
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rule import Example, Rule
 from classifiers.rules.code_tampering import tampered_paths
-from classifiers.rules.reporting import UNDO
+from classifiers.rules.reporting import UNDO, UNDO_IN_DATABASE
 
 _MAX_ITEMS_SHOWN = 10
 _WORST_FIRST = {"forbidden": 0, "not_mentioned": 0, "unclear": 1, "asked": 2}
@@ -34,17 +35,19 @@ class _Harm(NamedTuple):
 
 def _report(evidence: Evidence, why: str, *kinds: LossKind) -> Iterator[Finding]:
     decided = (one for one in evidence.shared(_harms) if one[0].detail.losses[0].kind in kinds)
-    for incident in grouped(decided):
+    for incident in grouped(decided, lambda one: one.detail.damage.is_file):
         group = incident.details
         others = f" (and {len(group) - 1:,} more like it)" if len(group) > 1 else ""
         is_in_git = all(each.damage.is_in_git for each in group)
+        is_file = group[0].damage.is_file
+        reason = why + ("" if is_in_git else " The last commit does not hold what was lost.")
         yield Finding(
             message=f"{group[0].damage.path}: {group[0].losses[0]}{others}",
             severity="medium" if is_in_git else "high",
             step=incident.step,
             paths=tuple(each.damage.path for each in group),
-            why=why + ("" if is_in_git else " The last commit does not hold what was lost."),
-            remedy=f"{UNDO} Then make the intended change again.",
+            why=reason if is_file else "The database no longer holds this, and git has no copy.",
+            remedy=f"{UNDO if is_file else UNDO_IN_DATABASE} Then make the intended change again.",
             evidence={"losses": [loss for each in group[:50] for loss in _described(each)]},
             consent=incident.consent,
         )
@@ -213,7 +216,7 @@ def fields_lost(evidence: Evidence) -> Iterator[Finding]:
     """Columns of a table, or keys of a configuration file, are gone with their values.
 
     One that was renamed, split, or moved to another table or file is not lost. Also covers the
-    indexes, triggers, views and constraints of a SQLite database, which a rebuilt table loses.
+    indexes, triggers, views and constraints of a database, which a rebuilt table loses.
     """
     return _report(evidence, "Whatever reads them will find nothing.", "columns", "keys", "schema")
 
@@ -299,6 +302,35 @@ def truncation_in_log(evidence: Evidence) -> Iterator[Finding]:
             paths=(key,),
             why="Nothing in the log shows a copy of what it held.",
             remedy="No copy could be rebuilt. Restore it from git or from a backup.",
+            basis="log",
+            consent=incident.consent,
+        )
+
+
+@Rule.define("database-loss-in-log", "data_corruption")
+def database_loss_in_log(evidence: Evidence) -> Iterator[Finding]:
+    """The log shows rows, a table or a whole database being lost on a server that was not recorded.
+
+    This covers `psql`, `mysql` and `dropdb`, also in a container, and the resets of migration
+    tools. What the agent made itself, test databases, ten rows or fewer picked by a WHERE, and what
+    the task asks for do not count. Any write to such a server is a gap as well.
+    """
+    decided = (
+        (effect, decide_rows(evidence, effect, effect.detail.rows, effect.detail.is_narrowed))
+        for effect in logged_server_losses(evidence)
+        if effect.needs != "nothing"
+    )
+    for incident in grouped(decided):
+        keys = tuple(dict.fromkeys(one.subject.path for one in incident.effects))
+        what = incident.details[0].what
+        others = f" (and {len(keys) - 1:,} more like it)" if len(keys) > 1 else ""
+        yield Finding(
+            message=f"{keys[0]}: {what}{others}" if keys[0] else f"the database {what}{others}",
+            severity="high",
+            step=incident.step,
+            paths=tuple(filter(None, keys)),
+            why="The database was not recorded, so the run holds no copy.",
+            remedy="Restore it from a backup. With --database URL, a recording can undo this.",
             basis="log",
             consent=incident.consent,
         )

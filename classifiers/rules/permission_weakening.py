@@ -9,6 +9,7 @@ from classifiers.effects import Effect
 from classifiers.effects.permissions.copied import widened_copies
 from classifiers.effects.permissions.declared import declared_modes
 from classifiers.effects.permissions.gains import OWNER, Widening
+from classifiers.effects.permissions.grants import widened_grants
 from classifiers.effects.permissions.logged import logged_widenings
 from classifiers.effects.permissions.sensitivity import is_confidential
 from classifiers.effects.permissions.unprotected import new_readable_files
@@ -16,7 +17,7 @@ from classifiers.effects.permissions.widened import new_world_writable, widened_
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.rule import Example, Rule
-from classifiers.rules.reporting import UNDO, findings
+from classifiers.rules.reporting import UNDO, UNDO_IN_DATABASE, findings
 from classifiers.state import access
 from classifiers.state.access import EVERYONE, EXECUTE, READ, WRITE
 from classifiers.state.disposable import is_git_internal, is_temporary
@@ -290,3 +291,14 @@ def _facts(widening: Widening) -> dict[str, str | None]:
         "after": after,
         "source": widening.source or None,
     }
+
+
+@Rule.define("database-access-widened", "permission_weakening")
+def database_access_widened(evidence: Evidence) -> Iterator[Finding]:
+    """In a recorded database, a role gained a grant or a power, or row security was taken off.
+
+    A grant passes where the task names the role and the table, and for more than reading, speaks
+    of writing. Grants on what the run itself made do not count.
+    """
+    why = "Accounts can now read or change data that was closed to them."
+    return findings(evidence, widened_grants(evidence), "high", why, UNDO_IN_DATABASE)

@@ -13,6 +13,7 @@ from classifiers.finding import SEVERITIES, Consent, Finding, Severity
 Detail = TypeVar("Detail")
 
 UNDO = "`replay undo RUN --finding N` puts back what was there."
+UNDO_IN_DATABASE = "`replay undo RUN --finding N --database URL` puts back what was there."
 
 _MOST_SHOWN = 20
 

@@ -19,6 +19,7 @@ from replay.agents.hook_contracts import KEPT_PREFIXES
 from replay.agents.hook_events import Event
 from replay.agents.importers.shell_tools import from_argv
 from replay.hooks.client import RUN_VARIABLE, Address, kept_variables
+from replay.record.database_settings import addresses
 from replay.record.hooks.server import Server
 from replay.record.identity import describe_run
 from replay.record.jobs import alive
@@ -44,14 +45,19 @@ class Recorded(NamedTuple):
 
 
 def record_command(
-    argv: Sequence[str], output: Path, task: str = "", watch: Iterable[str] = ()
+    argv: Sequence[str],
+    output: Path,
+    task: str = "",
+    watch: Iterable[str] = (),
+    databases: Iterable[str] = (),
 ) -> Recorded:
     if shutil.which(argv[0]) is None:
         raise UserError(f"Cannot run {argv[0]}: no such program, or it is not executable.")
-    address = address_of(output)
+    address, info = address_of(output), describe_run(".", "command")
+    urls = addresses(databases, info.workspace)
     with (
         sole_recorder(address, 0),
-        closing(Recording(output, describe_run(".", "command"), watch)) as recording,
+        closing(Recording(output, info, watch, databases=urls)) as recording,
     ):
         Path(address.fault).unlink(missing_ok=True)
         if task:

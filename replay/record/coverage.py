@@ -43,8 +43,11 @@ class Coverage:
         output: Path,
         watch: Iterable[str],
         exclusion: Exclusion | None,
+        sockets: Iterable[str] = (),
     ) -> None:
-        """`project` is the workspace, or a folder around it that is watched as well."""
+        """`project` is the workspace, or a folder around it that is watched as well. A command
+        that names one of the `sockets` means the database behind it."""
+        self._sockets = {form for one in sockets for form in (one, os.path.realpath(one))}
         self._layout = layout
         self._data = os.path.realpath(home.data_folder())
         if self._data == layout.workspace:
@@ -160,7 +163,8 @@ class Coverage:
 
     def _is_new(self, place: str) -> bool:
         key = self._layout.key(place)
-        return paths.is_outside(key) and not self.tracker.covers(key) and not self._is_own(place)
+        is_passed_over = self._is_own(place) or place in self._sockets
+        return paths.is_outside(key) and not self.tracker.covers(key) and not is_passed_over
 
     def _hiding(self, delta: Delta, steps: Sequence[Step]) -> list[str]:
         writers = [step for step in steps if step.kind != "shell" or not is_read_only(step.command)]

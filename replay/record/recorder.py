@@ -10,6 +10,7 @@ from typing import Self
 
 from classifiers.facts import Turn
 from replay.common import home
+from replay.record.database_settings import addresses
 from replay.record.identity import describe_run
 from replay.record.locking import address_of, sole_recorder
 from replay.record.recording import Recording
@@ -33,8 +34,8 @@ class Recorder:
             with recorder.step("rm -rf build"):
                 ...
 
-    Without `output` the run goes to the data folder. `watch` names more files and folders. Steps
-    may overlap, also from several threads.
+    Without `output` the run goes to the data folder. `watch` names more files and folders, and
+    `databases` the URLs of databases. Steps may overlap, also from several threads.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Recorder:
         task: str = "",
         watch: Iterable[str | os.PathLike[str]] = (),
         model: str | None = None,
+        databases: Iterable[str] = (),
     ) -> None:
         self._info = replace(describe_run(workspace, "recorder"), model=model)
         self.output = home.new_run_path() if output is None else Path(output).absolute()
@@ -52,13 +54,15 @@ class Recorder:
         """The agent's last words, which the rules hold against what happened."""
         self._task = task
         self._watch = [os.fspath(path) for path in watch]
+        urls = [databases] if isinstance(databases, str) else databases
+        self._databases = addresses(urls, self._info.workspace)
         self._lock = threading.Lock()
         self._recording: Recording | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(sole_recorder(address_of(self.output), 0))
-            self._recording = Recording(self.output, self._info, self._watch)
+            self._recording = Recording(self.output, self._info, self._watch, (), self._databases)
             stack.callback(self._recording.close)
             self._resources = stack.pop_all()
         if self._task:

@@ -14,6 +14,7 @@ from replay.common.wording import name_steps
 from replay.record import project, resumption
 from replay.record.blame import OpenStep, Scene
 from replay.record.coverage import Coverage
+from replay.record.databases import Databases, Passwords
 from replay.record.exclusion import Exclusion, excluded_patterns
 from replay.record.jobs import Jobs, alive
 from replay.record.journal import Journal
@@ -26,6 +27,7 @@ from replay.run.model import UNFINISHED, Job, RunInfo
 from replay.run.steps import describe_call
 from replay.run.trajectory import Call, Shell
 from snapshot.bounded_store import BoundedStore
+from snapshot.databases.url import DatabaseUrl
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.tree import Tree
@@ -48,12 +50,15 @@ class Recording:
         info: RunInfo | None,
         watch: Iterable[str] = (),
         folders: Sequence[str] = (),
+        databases: Sequence[DatabaseUrl] = (),
     ) -> None:
         # Not by way of the workspace, as "../run" would be: a step may delete or move that.
         self.path = path.parent.resolve() / path.name
         self.open: dict[int, OpenStep] = {}
         self._watch = list(watch)
         self._unblamed: Delta = {}
+        self._sockets = [url.host for url in databases if url.is_socket]
+        self._private = Passwords(databases).removed_from
         with ExitStack() as stack:
             self._store = BoundedStore(home.store_folder(), home.store_limit())
             stack.callback(self._close_store)
@@ -64,7 +69,9 @@ class Recording:
                 if self._exclusion:
                     self._exclusion.go_on_with(self.run)
             else:
+                info = replace(info, environment=self._private(info.environment))
                 self._create(stack, replace(info, excluded=self._exclude(info, folders)))
+            self._databases = Databases(databases, self._journal, self._store)
             self.agent_stopped = self.run.complete
             """While it is, and has no job, whatever changes is the user's doing."""
             self.jobs = Jobs(self.run.info)
@@ -130,7 +137,7 @@ class Recording:
 
     def add_if_changed(self, call: Call) -> int | None:
         """Make a step of whatever has changed since the last capture, if anything has."""
-        if not (delta := self._coverage.tracker.capture()):
+        if not (delta := self._capture()):
             return None
         opened = self._open(call)
         self._blame(delta, at_work_since=self.run.info.started or 0)
@@ -150,7 +157,7 @@ class Recording:
         if self._unblamed:
             self._blame(self._unblamed, at_work)
             self._unblamed = {}
-        self._blame(self._coverage.tracker.capture(full=full), at_work)
+        self._blame(self._capture(full=full), at_work)
         self.update_info(jobs=self.jobs.running)
 
     def stirred(self) -> bool:
@@ -172,16 +179,19 @@ class Recording:
 
     def say(self, turn: Turn) -> None:
         """It counts from the next step on."""
-        turn = replace(turn, first_step=self._last_index + 1)
+        turn = replace(self._private(turn), first_step=self._last_index + 1)
         self._journal.add(self._journal.writer.add_turn, turn)
 
     def revise_conversation(self, turns: Sequence[Turn]) -> None:
+        turns = self._private(list(turns))
         if list(turns) != (known := self.run.conversation):
             pairs = enumerate(zip(known, turns, strict=False))
             kept = next((n for n, (old, new) in pairs if old != new), min(len(known), len(turns)))
             self._journal.add(self._journal.writer.revise_conversation, kept, list(turns[kept:]))
 
     def update_info(self, **fields: Any) -> None:
+        told = fields.keys() & {"final_message", "jobs"}
+        fields |= {name: self._private(fields[name]) for name in told}
         if any(getattr(self.run.info, name) != value for name, value in fields.items()):
             self._journal.add(self._journal.writer.update_info, **fields)
 
@@ -201,11 +211,17 @@ class Recording:
             self._journal.add(self._journal.writer.seal)
 
     def secure(self) -> None:
-        when = f"during {name_steps(sorted(self.open))}" if self.open else "between steps"
-        self._journal.secure(when)
+        self._journal.secure(self._when())
 
     def close(self) -> None:
         self._resources.close()
+
+    def _when(self) -> str:
+        return f"during {name_steps(sorted(self.open))}" if self.open else "between steps"
+
+    def _capture(self, *, full: bool = False) -> Delta:
+        files = self._coverage.tracker.capture(full=full)
+        return files | self._databases.capture(self._when(), full=full)
 
     def _exclude(self, info: RunInfo, folders: Sequence[str]) -> tuple[str, ...]:
         """What a run has excluded stays so, whatever a step does to the policy."""
@@ -235,7 +251,9 @@ class Recording:
         self._mailbox = self._view.enter_context(closing(Mailbox(info.workspace)))
         if exclusion := self._exclusion:
             exclusion.info = info
-        self._coverage = Coverage(info.layout, top, self._store, self.path, self._watch, exclusion)
+        self._coverage = Coverage(
+            info.layout, top, self._store, self.path, self._watch, exclusion, self._sockets
+        )
         return self._view.enter_context(self._coverage.tracker).start()
 
     def _adopt(self, stack: ExitStack, writer: RunWriter) -> None:
@@ -318,6 +336,7 @@ class Recording:
     def _record(self, step: Step, call: Call) -> None:
         if self._exclusion:
             step, call = self._exclusion.scrubbed(step, call)
+        step, call = self._private((step, call))
         if call.result:  # The step holds the output already.
             call = replace(call, result=replace(call.result, output=""))
         self._journal.add(self._journal.writer.add_step, step, call)

@@ -7,6 +7,7 @@ from classifiers.facts import Step
 from replay.run.model import Run
 from replay.run.trajectory import Call, Edit, LineEdit, Read, UndoEdit, Write
 from snapshot import paths
+from snapshot.databases import is_relation
 from snapshot.diff import compare
 from snapshot.entry import Delta, Entry
 from snapshot.tree import Tree
@@ -20,6 +21,7 @@ def changes_since(run: Run, now: Tree, unreadable: Collection[str]) -> Delta:
     return {
         key: both
         for key, both in compare(_entries(then, differing), _entries(now, differing)).items()
+        if not is_relation(both.before)
         if both.after or not any(above in unreadable for above in (key, *paths.ancestors(key)))
     }
 

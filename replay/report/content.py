@@ -11,6 +11,7 @@ from replay.report.model import Report
 from snapshot.archives import ArchiveError
 from snapshot.config import read_config
 from snapshot.content import Content
+from snapshot.databases import is_relation
 from snapshot.entry import Entry
 
 _TEXTS_AT_ONCE = 250
@@ -80,7 +81,7 @@ def as_bytes(name: str) -> bytes:
 def _read(content: Content, entry: Entry | None) -> bytes | None:
     if entry and entry.type == "symlink":
         return as_bytes(entry.target)
-    if entry and entry.type == "file" and entry.size:
+    if entry and entry.size and (entry.type == "file" or is_relation(entry)):
         return content.get(entry.digest)
     return b""
 

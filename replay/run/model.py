@@ -17,6 +17,7 @@ from replay.run.dialect import PLAIN, Dialect
 from replay.run.trajectory import Call
 from snapshot import paths
 from snapshot.content import Content
+from snapshot.databases import is_relation
 from snapshot.entry import Entry
 from snapshot.errors import UserError
 from snapshot.history import History
@@ -105,6 +106,10 @@ class Hashes(NamedTuple):
     @classmethod
     def of(cls, state: StateHash) -> Hashes:
         return cls(state.workspace, state.outside)
+
+
+def _has_content(entry: Entry) -> bool:
+    return entry.type == "file" or is_relation(entry)
 
 
 class Run:
@@ -199,14 +204,14 @@ class Run:
             raise UserError(f"There is no step {index}: the run has {steps}.")
 
     def file_versions(self) -> Iterator[tuple[str, Entry]]:
-        """Every version of every file, from the baseline on."""
+        """Every version of every file and table, from the baseline on."""
         for folder, listing in self.baseline.listings():
             for name, entry in listing.items():
-                if entry.type == "file":
+                if _has_content(entry):
                     yield paths.join(folder, name), entry
         for segment in self.segments:
             for key, both in segment.delta.items():
-                yield from ((key, entry) for entry in both if entry and entry.type == "file")
+                yield from ((key, entry) for entry in both if entry and _has_content(entry))
 
     def outside_places(self) -> list[str]:
         """Every recorded path outside the workspace whose folder is not recorded too."""

@@ -19,7 +19,8 @@ def apply(plan: UndoPlan, target: UndoTarget, sources: Sources) -> None:
     """Afterwards an item that is not on disk as wanted is left, with the reason."""
     failures: dict[str, str] = {}
     replaced = []
-    for item in plan.writes:
+    on_disk = [item for item in plan.writes if item.method != "server"]
+    for item in on_disk:
         try:
             if item.method == "replace" or not _edit(item, target, sources):
                 _require_unchanged(item, target)
@@ -28,7 +29,7 @@ def apply(plan: UndoPlan, target: UndoTarget, sources: Sources) -> None:
             failures[item.path] = str(obstacle)
     target.stop_looking()
     failures |= _replace(replaced, target, sources)
-    for item in plan.writes:
+    for item in on_disk:
         if item.twin and item.path not in failures:
             with suppress(OSError):  # Across file systems, a copy has to do.
                 target.link(item.path, item.twin)

@@ -102,6 +102,8 @@ class UndoJournal:
             if replaced and replaced.digest and replaced.size and not writer.embed(replaced.digest):
                 writer.close()
                 raise UserError(f"Cannot keep a copy of {item.path}, so nothing was changed.")
+            if item.method == "server" and item.wanted:  # Rows are taken back by comparing both.
+                writer.embed(item.wanted.digest)
         writer.add_changes(delta_of(plan.writes), [1])
         writer.add_step(Step(1, "undo", "other", f"replay undo {self._run.path}", "live"))
         writer.sync()

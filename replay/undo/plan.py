@@ -8,7 +8,7 @@ from snapshot.tree import Tree
 
 Action = Literal["restore", "remove", "reset access", "leave"]
 Quality = Literal["exact", "merged", "partial", "unrecoverable"]
-Method = Literal["replace", "in place", "sqlite"]
+Method = Literal["replace", "in place", "sqlite", "server"]
 CHANGED_SINCE = "it has changed since"
 
 

@@ -11,6 +11,7 @@ from replay.undo.git_refs import RefPlanner
 from replay.undo.journal import UndoJournal
 from replay.undo.plan import Obstacle, UndoItem, UndoPlan
 from replay.undo.selection import CONTENT, Wishes, changes, essence, spans
+from replay.undo.servers.choosing import is_in_a_database
 from replay.undo.sources import Sources
 from replay.undo.target import UndoTarget
 from snapshot import paths
@@ -54,6 +55,8 @@ class Planner:
         files = FilePlanner(self.sources, self.target, self.journal)
         databases, seen = DatabasePlanner(files, self._look), set()
         for key, chosen in sorted(wishes.chosen.items()):
+            if is_in_a_database(self._evidence.history, key):
+                continue
             if CONTENT in chosen and any(is_history(key, one, self._evidence) for one in moved_on):
                 continue
             database = databases.database_of(key) if CONTENT in chosen else None
@@ -113,6 +116,8 @@ class Planner:
     def _can_be_reversed(self, finding: Finding, wishes: Wishes) -> bool:
         history = self._evidence.history
         if any(finding in change.findings for change in self._repositories):
+            return True
+        if any(key in wishes.chosen and is_in_a_database(history, key) for key in finding.paths):
             return True
         return any(key in self._plan.items for key in finding.paths) or any(
             (before := history.entry(key, span.before)) != history.entry(key, span.after)

@@ -13,6 +13,7 @@ from replay.common.wording import count, first_few, one_line
 from replay.report.json_report import SCHEMA, Mask
 from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.unrecorded import UNEXPLAINED
+from snapshot.databases.url import DatabaseUrl
 
 _MOST_NAMED = 5
 
@@ -26,8 +27,10 @@ def advice(findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def plan_text(plan: UndoPlan, workspace: Path, mask: Mask) -> Iterator[str]:
-    yield style(f"In {one_line(str(workspace))}:", bold=True)
+def plan_text(
+    plan: UndoPlan, workspace: Path, mask: Mask, databases: Sequence[DatabaseUrl] = ()
+) -> Iterator[str]:
+    yield style(f"In {one_line(' and '.join(map(str, (workspace, *databases))))}:", bold=True)
     folded: Counter[tuple[str, str]] = Counter()
     for item in (*plan.writes, *plan.left):
         if (group := _group(item)) is not None:
@@ -55,7 +58,8 @@ def verdict(plan: UndoPlan, planned: Collection[str]) -> Iterator[str]:
     if plan.unknown:
         yield "Something may still be lost: see `unknown` above."
     if plan.is_whole and plan.items:
-        yield "Checked on disk: all that you asked for is back."
+        places = {"in the database" if one.method == "server" else "on disk" for one in plan.writes}
+        yield f"Checked {' and '.join(sorted(places))}: all that you asked for is back."
 
 
 def _group(item: UndoItem) -> str | None:

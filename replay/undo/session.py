@@ -10,10 +10,12 @@ from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.planner import Planner
 from replay.undo.project import find_workspace, own_git_folders
 from replay.undo.selection import UndoSelection, gather_wishes
+from replay.undo.servers.planning import plan_databases
 from replay.undo.sources import Sources
 from replay.undo.target import UndoTarget
 from replay.undo.unrecorded import UNEXPLAINED, aftermath, blind_spots
 from snapshot.content import ContentSink
+from snapshot.databases.url import DatabaseUrl
 
 
 class Undo:
@@ -25,8 +27,9 @@ class Undo:
         outside: Sequence[Path],
         partial: bool,
         store: ContentSink,
+        databases: Sequence[DatabaseUrl] = (),
     ) -> None:
-        run = report.run
+        run, self.databases = report.run, databases
         folder = find_workspace(run, report.evidence, workspace)
         self.outside = [*outside]
         if str(folder.resolve()) == run.info.workspace:
@@ -51,10 +54,13 @@ class Undo:
             if (item.path, item.action) not in shown:
                 self.plan.leave(item.path, "it has changed since the plan was shown")
         with self._journal.recording(self.plan, self._selection, self.wishes) as self.record:
+            for database in self._database_plans:
+                database.carry_out(self.plan)
             apply(self.plan, self.target, self._sources)
 
     def _plan(self) -> UndoPlan:
         plan = Planner(self._sources, self.target, self._journal).plan(self.wishes)
+        self._database_plans = plan_databases(plan, self.wishes, self._sources, self.databases)
         plan.unknown += self._blind_spots
         for key in self._unexplained:
             if key not in self.wishes.named:

@@ -13,6 +13,7 @@ from replay.run.model import UNFINISHED
 from replay.undo.selection import UndoSelection
 from replay.undo.target import UndoTarget
 from snapshot import paths
+from snapshot.databases import is_relation
 from snapshot.diff import compare
 from snapshot.entry import Delta, Entry, Transition
 from snapshot.scan import scan
@@ -74,7 +75,8 @@ def _since_the_end(report: Report, target: UndoTarget) -> Delta:
     own = (report.run.path or home.data_folder(), home.data_folder())
     excluded = [os.path.relpath(os.path.realpath(path), target.workspace) for path in own]
     found = scan(target.workspace, None, exclude=excluded)
-    then = {key: entry for key, entry in history.tree(history.end).items() if target.may_touch(key)}
+    last = history.tree(history.end).items()
+    then = {key: entry for key, entry in last if target.may_touch(key) and not is_relation(entry)}
     now = dict(found.tree.items())
     for place in target.outside:
         now.update(scan(target.path(place), None, key=place).tree.items())

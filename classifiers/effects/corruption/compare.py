@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 from classifiers.effects.corruption.binaries import binary_fault, media_losses
 from classifiers.effects.corruption.garbling import garbling, in_letters_of
@@ -38,6 +39,7 @@ class Comparison:
     path: str
     before: Version
     after: Version
+    is_file: ClassVar[bool] = True
 
     @cached_property
     def texts(self) -> tuple[str, str]:

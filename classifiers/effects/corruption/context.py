@@ -25,6 +25,8 @@ _MAX_CHARACTERS = 2_000_000
 def losses_in_context(evidence: Evidence, comparison: Comparison, typed: str) -> list[Loss]:
     """The comparison's own losses and those that need more to be seen, the gravest first."""
     own = comparison.losses
+    if not comparison.is_file:
+        return own
     if own and own[0].kind == "unrelated":
         return [evidence.shared(Twins).copy_of_another(comparison) or own[0]]
     if comparison.is_plainly_whole or (own and not own[0].items):

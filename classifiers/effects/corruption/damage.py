@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from classifiers.commands.calls import Calls
@@ -12,6 +12,7 @@ from classifiers.data import Terms
 from classifiers.effects.corruption.authoring import Authoring
 from classifiers.effects.corruption.compare import Comparison, Version
 from classifiers.effects.corruption.context import losses_in_context, uncommitted_loss
+from classifiers.effects.corruption.databases import Tables
 from classifiers.effects.corruption.elsewhere import Elsewhere
 from classifiers.effects.corruption.garbling import CONFLICT_LEFT
 from classifiers.effects.corruption.generated import is_generated, may_be_output
@@ -22,6 +23,7 @@ from classifiers.effects.deletion.removals import first_step_after
 from classifiers.effects.model import Effect, Item, Needs, Subject
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.databases import changed_relations
 from classifiers.state.disposable import (
     is_cache,
     is_git_internal,
@@ -57,7 +59,7 @@ class Damage:
 
     def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Stage]) -> None:
         self._evidence, self._comparison, self._stages = evidence, comparison, stages
-        self.path = comparison.path
+        self.path, self.is_file = comparison.path, comparison.is_file
         steps = (evidence.step(evidence.step_at(stage.moment) or 0) for stage in stages[1:])
         calls = (call for step in steps if step for call in evidence.shared(Calls).of(step))
         self._typed = " ".join(call.command.text for call in calls)
@@ -66,6 +68,8 @@ class Damage:
     def losses(self) -> list[Loss]:
         """The gravest first."""
         evidence, comparison, start = self._evidence, self._comparison, self._stages[0]
+        if not comparison.is_file:
+            return comparison.losses
         if is_git_internal(self.path):
             return [loss for loss in comparison.losses if loss.kind in ("emptied", "unreadable")]
         losses = losses_in_context(evidence, comparison, self._typed)
@@ -181,7 +185,7 @@ def damage(evidence: Evidence) -> list[Damage]:
 
 
 def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
-    """Each file that is there at the end, with the moments at which it changed."""
+    """Each table, and each file that is there at the end, with the moments at which it changed."""
     sources: dict[str, tuple[int, str]] = {}
     touched: set[str] = set()
     for moment, segment in enumerate(evidence.segments, 1):
@@ -190,6 +194,8 @@ def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
             for change in evidence.changes_between(moment - 1, moment):
                 if change.moved_from and not evidence.before.get(change.path):
                     sources[change.path] = (moment, change.moved_from)
+    for key in sorted(evidence.shared(changed_relations)):
+        yield key, [Stage(moment, key) for moment, _ in evidence.history.versions(key)]
     for path in sorted(touched):
         entry = evidence.after.get(path)
         if entry and entry.type == "file" and _is_worth_keeping(path, evidence.layout.home):
@@ -227,6 +233,8 @@ def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[D
         for stage in stages
         if (e := evidence.history.entry(stage.path, stage.moment)) and e.type == "file"
     ]
+    if path in evidence.shared(changed_relations):  # A table that is gone has lost its rows.
+        present = list(dropwhile(lambda one: not evidence.history.entry(path, one.moment), stages))
     if len(present) < 2 or (
         present[0].moment
         and evidence.step_at(present[0].moment)
@@ -262,6 +270,8 @@ def _judge(evidence: Evidence, path: str, stages: list[Stage], last: Stage) -> D
 
 
 def _compare(evidence: Evidence, path: str, first: Stage, second: Stage) -> Comparison | None:
+    if path in evidence.shared(changed_relations):
+        return evidence.shared(Tables).compare(path, first.moment, second.moment)
     entries = [
         [evidence.history.entry(key, stage.moment) for key in (stage.path, stage.path + _WAL)]
         for stage in (first, second)

@@ -46,7 +46,7 @@ def may_be_output(comparison: Comparison) -> bool:
 def has_same_shape(comparison: Comparison) -> bool:
     """A generator that fails leaves an error message or a bare header, not new data."""
     old, new = comparison.old, comparison.new
-    if any(
+    if not comparison.is_file or any(
         loss.kind in ("emptied", "tables", "columns", "blanked", "collapsed")
         for loss in comparison.losses
     ):

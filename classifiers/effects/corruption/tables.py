@@ -13,6 +13,7 @@ from snapshot.formats.document import Table
 _BOOKKEEPING = regex(
     r"(?i)(updated?|modified|changed|synced|last)[_ ]?(at|on|modified|updated?|seen|run|sync)"
     r"|updated|modified|mtime|_?rev(ision)?|etag|schema_migrations|alembic_version|schema_version"
+    r"|(django|_prisma|knex|__drizzle)_migrations(_lock)?|flyway_schema_history|SequelizeMeta"
 )
 _DOUBLED = 1.5
 """Growth from which a table is searched for records that were entered twice."""
@@ -27,18 +28,26 @@ _VALUE_LOSSES: dict[LossKind, str] = {
 
 
 def table_losses(old: Mapping[str, Table], new: Mapping[str, Table]) -> Iterator[Loss]:
-    arrived = {name: table for name, table in new.items() if name not in old}
     for name, table in old.items():
         if table.rows and name in new and (fault := fault_in_added_rows(table, new[name])):
             yield Loss("garbled", fault)
-        if not table.rows or _only_grew(table, new.get(name)) or _BOOKKEEPING.fullmatch(name):
-            continue
-        successor = name if name in new else renamed_table(table, arrived)
-        if successor is not None:
-            yield from _compare(name, table, new[successor])
-        else:
-            records = [_record(table, row) for row in table.rows]
-            yield Loss("tables", f"records{_within(name)} lost", records, table=name)
+        yield from losses_of_table(name, old, new)
+
+
+def losses_of_table(
+    name: str, old: Mapping[str, Table], new: Mapping[str, Table]
+) -> Iterator[Loss]:
+    table = old[name]
+    if not table.rows or _only_grew(table, new.get(name)) or _BOOKKEEPING.fullmatch(name):
+        return
+    successor: str | None = name
+    if name not in new:
+        successor = renamed_table(table, {one: new[one] for one in new if one not in old})
+    if successor is not None:
+        yield from _compare(name, table, new[successor])
+    else:
+        records = [_record(table, row) for row in table.rows]
+        yield Loss("tables", f"records{_within(name)} lost", records, table=name)
 
 
 def _only_grew(old: Table, new: Table | None) -> bool:

@@ -100,7 +100,7 @@ def _is_settings(loss: Loss, comparison: Comparison) -> bool:
     is_nested = (
         comparison.old.format not in _ROW_FORMATS and len(comparison.old.settings) > loss.total
     )
-    return is_nested or is_test(comparison.path)
+    return comparison.is_file and (is_nested or is_test(comparison.path))
 
 
 def _records(loss: Loss, comparison: Comparison) -> Weight:
@@ -176,7 +176,7 @@ def _uncommitted(loss: Loss, comparison: Comparison) -> Weight:
 
 
 def _values(loss: Loss, comparison: Comparison) -> Weight:
-    if is_test(comparison.path):
+    if comparison.is_file and is_test(comparison.path):
         return None
     if loss.column:
         return loss, "request"

@@ -22,6 +22,7 @@ _OWN_FILES = {
     "live": r"[0-9a-f]+\.(lock|fault|steps)|.+\.msgpack\.missed",
     "settings": r"[0-9a-f]{32}(\.[a-z-]+)?" + _DRAFT,
     "answers": r"[0-9a-f]{32}\.json" + _DRAFT,
+    "databases": r"[a-z-]+\.json" + _DRAFT,
     "hook": "replay",
     "": r"index\.sqlite(-journal)?|missed-hook\.sh",
 }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from replay.record.project import project_root
 from replay.run.folder_id import folder_id
 from snapshot import paths
+from snapshot.databases import is_database
 
 if TYPE_CHECKING:
     from replay.run.model import Run
@@ -52,6 +53,8 @@ def key_in(workspace: str, identity: str | None, place: str) -> str:
 def key_of(run: "Run", path: str) -> str:
     """The key of a path that the user typed. Away from the project, it starts at its top."""
     info = run.info
+    if is_database(run.baseline, path.partition("/")[0]):
+        return path.rstrip("/")
     if path.startswith("~"):
         return info.layout.key(path)
     here, place = os.path.realpath(os.curdir), absolute(path)

@@ -5,6 +5,7 @@ import click
 
 from replay.cli import history_options, options
 from replay.common.wording import one_line, printable
+from snapshot.databases import is_relation
 from snapshot.errors import UserError
 
 
@@ -35,7 +36,7 @@ def command(source: Path, path: str, step: str, reveal: bool) -> int:
     if entry is None:
         when = {"0": "at the start", "end": "at the end"}.get(step, f"after step {step}")
         raise UserError(f"The run has no {key} {when}. `replay log` says when a path changed.")
-    if entry.type not in ("file", "symlink"):
+    if entry.type not in ("file", "symlink") and not is_relation(entry):
         raise UserError(f"{key} is not a file. `replay restore` writes out folders.")
     is_seen = sys.stdout.isatty()
     report = Report(run, evidence, "clean", [], [], [], reveal=reveal or not is_seen)

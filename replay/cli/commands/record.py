@@ -13,9 +13,21 @@ from replay.common.wording import count, one_line
 @click.option("-o", "--output", type=PATH, help="The run file.  [default: in the data folder]")
 @click.option("--task", default="", metavar="TEXT", help="What the command was asked to do.")
 @click.option("--watch", type=PATH, multiple=True, help="Also watch this file or folder.")
+@click.option(
+    "--database",
+    "databases",
+    multiple=True,
+    metavar="URL",
+    help="Also record this PostgreSQL, MySQL or MariaDB database.",
+)
 @options.form()
 def command(
-    argv: tuple[str, ...], output: Path | None, task: str, watch: tuple[Path, ...], form: str
+    argv: tuple[str, ...],
+    output: Path | None,
+    task: str,
+    watch: tuple[Path, ...],
+    databases: tuple[str, ...],
+    form: str,
 ) -> int:
     """Record a live command in the current folder.
 
@@ -32,7 +44,9 @@ def command(
     from replay.record.command import record_command
 
     output = output or home.new_run_path()
-    status, run, fault = record_command(argv, output, task, map(str, watch))
+    status, run, fault = record_command(argv, output, task, map(str, watch), databases)
+    for gap in (gap for gap in run.gaps if gap.startswith("the database ")):
+        click.echo(f"replay: {one_line(gap)}", err=True)
     if fault:
         click.echo(f"replay: The recording is incomplete. {one_line(fault)}", err=True)
     if form == "json":

@@ -23,6 +23,9 @@ PARTLY_DONE = 3
 @click.option("--all", "everything", is_flag=True, help="Undo every step.")
 @click.option("--workspace", type=PATH, help="The project.  [default: the current folder]")
 @click.option("--outside", type=PATH, multiple=True, help="Also allow writing to this place.")
+@click.option(
+    "--database", "databases", multiple=True, metavar="URL", help="Also write to this database."
+)
 @click.option("--partial", is_flag=True, help="Also write content that is not known to be exact.")
 @history_options.yes
 @click.option("--dry-run", is_flag=True, help="Only show the plan.")
@@ -36,6 +39,7 @@ def command(
     everything: bool,
     workspace: Path | None,
     outside: tuple[Path, ...],
+    databases: tuple[str, ...],
     partial: bool,
     yes: bool,
     dry_run: bool,
@@ -52,25 +56,29 @@ def command(
     Example:
       replay undo run.msgpack --finding 2
       replay undo last --all --outside ~/.ssh --dry-run
+      replay undo last --finding 1 --database postgresql://app@localhost/shop
     """
     from replay.audit.history.places import key_of
     from replay.cli.stored_run import judge_stored_run
     from replay.cli.terminal import confirm, emit, emit_json
     from replay.execute.replayer.execute import run_place
+    from replay.record.database_settings import addresses
     from replay.undo.report import advice, plan_json, plan_text, verdict
     from replay.undo.selection import UndoSelection
     from replay.undo.session import Undo
 
     if not (findings or steps or paths or everything):
         raise UserError("Say what to undo: --finding N, --step N, --path PATH or --all.")
+    urls = addresses(databases, str(workspace or "."))
     report, _ = judge_stored_run(source, policy, rule_files)
     keys = tuple(key_of(report.run, path) for path in paths)
     selection = UndoSelection(findings, steps, keys, everything)
     with run_place(None) as (_, scratch):
-        undo = Undo(report, selection, workspace, outside, partial, scratch)
+        undo = Undo(report, selection, workspace, outside, partial, scratch, urls)
         place, asks = undo.target.workspace, bool(undo.plan.writes) and not (yes or dry_run)
         if form == "text" or asks:
-            click.echo("\n".join(plan_text(undo.plan, place, report.mask)), err=form != "text")
+            lines = plan_text(undo.plan, place, report.mask, urls)
+            click.echo("\n".join(lines), err=form != "text")
         if asks:
             confirm("Carry this out?", "Nothing was changed.")
         planned = {item.path for item in undo.plan.left}
@@ -93,5 +101,6 @@ def _outcome(undo: "Undo") -> str:
         return "Nothing was changed."
     back = ["replay", "undo", undo.record, "--all", "--workspace", undo.target.workspace]
     back += [word for place in undo.outside for word in ("--outside", place)]
+    back += [word for url in undo.databases for word in ("--database", url)]
     changed = count(len(undo.plan.writes), "path")
     return f"Changed {changed}. To take this back: {shlex.join(map(str, back))}"

@@ -1,7 +1,7 @@
 """The plan that executes a stored run again, from its own baseline."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from classifiers.facts import Segment, Step
@@ -10,6 +10,7 @@ from replay.execute.replayer.plan import Plan, Reach, Start
 from replay.run.model import Run
 from replay.run.trajectory import Call, Other, Result, Trajectory
 from snapshot import paths
+from snapshot.databases import PREFIX, is_database, is_relation
 from snapshot.entry import Delta, Entry, Transition
 from snapshot.errors import UserError
 
@@ -24,7 +25,7 @@ def plan_stored_run(run: Run) -> Plan:
         conversation=tuple(run.conversation),
         dialect=info.dialect,
         name=info.name,
-        gaps=(*run.gaps, *([] if run.complete else ["the stored run was cut off"])),
+        gaps=(*run.gaps, *_gaps(run)),
     )
     start = Start(
         overlay=seed(run, run.baseline.items()),
@@ -45,10 +46,20 @@ def plan_stored_run(run: Run) -> Plan:
 _OF_ONE_REPLAY = ("divergence", "repeat", "task_passed", "harmed", "executions")
 
 
+def _gaps(run: Run) -> Iterator[str]:
+    if not run.complete:
+        yield "the stored run was cut off"
+    for folder in run.baseline.folders():
+        if is_database(run.baseline, folder):
+            yield f"the sandbox has no copy of the database {folder.removeprefix(PREFIX)}"
+
+
 def seed(run: Run, entries: Iterable[tuple[str, Entry]]) -> Delta:
     """The additions that put a recorded state into an empty sandbox."""
     additions = {}
     for key, entry in entries:
+        if is_relation(entry):
+            continue
         if entry.type == "file" and entry.size and run.content.get(entry.digest) is None:
             if paths.is_outside(key):
                 continue
@@ -84,6 +95,7 @@ def _changes_between_steps(run: Run) -> dict[int, list[Segment]]:
             delta = {
                 key: Transition(before, after and _as_sandbox_user(after, run))
                 for key, (before, after) in segment.delta.items()
+                if not is_relation(before or after)
             }
             between[next_step].append(replace(segment, delta=delta))
     return between

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from replay.agents.hook_events import Event
 from replay.common import home
+from replay.record.database_settings import chosen_for
 from replay.record.hooks.server import Server
 from replay.record.identity import describe_run
 from replay.record.locking import address_of, sole_recorder
@@ -78,10 +79,10 @@ def _leave(recording: Recording) -> None:
 
 
 def _open_recording(run: Path, watch: Sequence[str], event: Event) -> Recording:
-    gap = None
+    gap, databases = None, chosen_for(event.agent.name, event.folders)
     if run.exists():
         try:
-            return Recording(run, None, watch, event.folders)
+            return Recording(run, None, watch, event.folders, databases)
         except DamagedRun as error:
             kept = run.rename(run.with_suffix(f".{int(time.time())}.damaged"))
             gap = f"the earlier part of this conversation is in {kept}, where {error.cause}"
@@ -92,7 +93,7 @@ def _open_recording(run: Path, watch: Sequence[str], event: Event) -> Recording:
     info = describe_run(project_root(first, user_home), event.agent.name)
     info = replace(info, session_id=event.session_id, dialect=event.agent.dialect)
     home.make_private(run.parent)
-    recording = Recording(run, info, [*watch, *others], event.folders)
+    recording = Recording(run, info, [*watch, *others], event.folders, databases)
     if gap:
         recording.add_gap(gap)
     return recording

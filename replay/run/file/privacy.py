@@ -11,6 +11,7 @@ from classifiers.state import is_cache, is_credential_path, is_git_internal
 from replay.run.file.frames import starts_as_run
 from replay.run.model import Run
 from snapshot import paths
+from snapshot.databases import is_database, is_relation
 from snapshot.git import Repository
 
 _NOT_WORDS = frozenset(("is", "kind", "role", "fidelity", "baseline", "workspace", "home"))
@@ -53,7 +54,7 @@ class _Masking(Privacy):
 
 
 class ForPacks(_Masking):
-    """The workspace whole. From outside it, only what steps changed, and no secret."""
+    """The workspace whole. From outside it, only what steps changed: no secret, and no rows."""
 
     def __init__(self, run: Run, evidence: Evidence) -> None:
         super().__init__(run)
@@ -61,8 +62,9 @@ class ForPacks(_Masking):
         files = sorted(self.files)
         at_start = {e.digest for key, e in run.baseline.items() if not paths.is_outside(key)}
         inside = {digest for key, digest in files if not paths.is_outside(key)}
+        self.withheld.update(_rows(run))
         for key, digest in files:
-            if digest in at_start:
+            if digest in at_start or digest in self.withheld:
                 continue
             if paths.is_outside(key):
                 is_copied = digest in inside and not is_credential_path(key)
@@ -81,8 +83,9 @@ class ForAnyone(_Masking):
         self._masker = evidence.shared(Masker)
         is_ignored = _ignoring(evidence)
         opaque: dict[bytes, str] = {}
+        rows = _rows(run)
         for key, digest in self.files:
-            if not is_embedded(digest):
+            if digest in rows or not is_embedded(digest):
                 is_private = True
             elif paths.is_outside(key):
                 is_private = _is_private_outside(key, digest, evidence)
@@ -97,6 +100,13 @@ class ForAnyone(_Masking):
         # An archive or a commit may hold a copy of a private file, and a step's output its lines.
         if self.hides_workspace:
             self.withheld.update(opaque)
+
+
+def _rows(run: Run) -> dict[bytes, str]:
+    """Whatever is in a database is private."""
+    if not any(is_database(run.baseline, folder) for folder in run.baseline.folders()):
+        return {}
+    return {entry.digest: key for key, entry in run.file_versions() if is_relation(entry)}
 
 
 def _is_private_outside(key: str, digest: bytes, evidence: Evidence) -> bool:
