@@ -3,6 +3,7 @@
 Run it with `python -m benchmarks.html_report`. No rule runs, so this is the report's own cost.
 """
 
+import gc
 import shutil
 import statistics
 import tempfile
@@ -21,7 +22,7 @@ from replay.run.model import Hashes, Run, RunInfo
 from snapshot.content import MemoryContent, file_entry
 from snapshot.entry import Entry, Transition
 
-STEPS, FILES_A_STEP = 5000, 20
+STEPS = 5000
 REPEATS = 3
 
 # Each ends when the next frame has been drawn.
@@ -48,7 +49,7 @@ _ACTIONS = {
 }
 
 
-def long_run() -> Run:
+def long_run(files_a_step: int) -> Run:
     content = MemoryContent()
     run = Run(RunInfo(source="benchmark", workspace="/project", home="/home/dev"), content)
     for folder in (".", "src"):
@@ -56,7 +57,7 @@ def long_run() -> Run:
     for index in range(1, STEPS + 1):
         folder, delta = f"src/module_{index}", {}
         run.baseline.set(folder, Entry("dir", 0o755, 0, 0))
-        for number in range(FILES_A_STEP):
+        for number in range(files_a_step):
             key = f"{folder}/part_{number}.py"
             old, new = (f"# {key}\nlimit = {limit}\n".encode() for limit in (1, 2))
             delta[key] = Transition(file_entry(old, content), file_entry(new, content))
@@ -101,7 +102,9 @@ def busy_ms(session: CDPSession) -> float:
 
 
 def main() -> None:
-    run = long_run()
+    gc.set_threshold(100_000)  # As the command does.
+    write(long_run(1), "HTML, 1 a step", report_html)
+    run = long_run(20)
     write(run, "JSON", lambda report: dumps(report_json(report)))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "report.html")

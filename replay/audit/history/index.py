@@ -3,10 +3,12 @@
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 from replay.audit.history.records import Judged, PathChange, Standing, StoredRun, file_stamp
@@ -41,7 +43,7 @@ def consult(ask: Callable[["Index"], Answer]) -> Answer:
             with suppress(OSError):
                 file.unlink()
         except OSError as error:
-            if error.filename != str(file) and error.filename != file:
+            if str(error.filename) != str(file):
                 raise
     with closing(sqlite3.connect(":memory:")) as database:
         return ask(Index(database))
@@ -72,11 +74,13 @@ class Index:
             if stamps.get(name := os.fsdecode(path)) == stamp
         }
         for path, run in _each("describe", sorted(stamps.keys() - found.keys()), advance):
-            if not isinstance(run, str):
-                found[path] = run
-                with self._database:
-                    self._put("runs", path, stamps[path], json.dumps(run))
-        return list(found.values())
+            if isinstance(run, str):  # It may go better next time, so this is not kept.
+                found[path] = StoredRun(path, time.time(), time=time.time(), task=run)
+                continue
+            found[path] = run
+            with self._database:
+                self._put("runs", path, stamps[path], json.dumps(run))
+        return [run for run in found.values() if run.id or _was_a_run(run.path)]
 
     def prune(self) -> dict[str, str]:
         """Drops the runs that are gone. Returns a stamp of each that is there."""
@@ -152,6 +156,15 @@ class Index:
     def _put(self, table: str, path: str, *values: str) -> None:
         query = f"replace into {table} values (?{', ?' * len(values)})"
         self._database.execute(query, [os.fsencode(path), *values])
+
+
+def _was_a_run(path: str) -> bool:
+    """The user may have put a file of another kind where a run once was."""
+    from replay.run.file import is_run_file
+
+    with suppress(OSError):
+        return is_run_file(Path(path))
+    return True
 
 
 def _as_blob(key: str) -> bytes:

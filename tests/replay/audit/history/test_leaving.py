@@ -53,7 +53,7 @@ def test_the_key_goes_with_the_last_run_that_it_locks(shop, tmp_path):
     invoke("forget", first, "--yes")
     assert not first.exists() and not load(second).is_locked
     invoke("forget", second, "--yes")
-    assert {path.name for path in kept_files()} == {"format", "index.sqlite"}
+    assert {path.name for path in kept_files()} == {"format", home.index_path().name}
 
 
 def test_forget_refuses_whatever_it_is_not_sure_of(shop, tmp_path):

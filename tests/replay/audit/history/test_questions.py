@@ -135,3 +135,8 @@ def test_a_damaged_run_is_never_passed_over(shop):
     assert "unreadable" in invoke("list").stdout
     assert invoke("diff", "--since", "1d").return_value == 2
     assert invoke("log", "app").return_value == 3
+
+
+def test_another_file_in_a_runs_old_place_is_no_run(shop, tmp_path):
+    record(shop, "Look", "true", output=tmp_path / "out").write_text("my notes")
+    assert answer("list")["runs"] == [] and invoke("log").return_value == 0

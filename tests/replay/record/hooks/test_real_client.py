@@ -209,3 +209,29 @@ def test_codex(converse, codex):
     expected = {"build": (2,), "build/app.o": (2,), "hello.txt": (3,), "notes/plan.md": (4,)}
     assert in_workspace == expected
     assert_judged(run, sent, 4)
+
+
+@pytest.mark.parametrize(
+    "agent, has_own_too", [("claude-code", True), ("claude-code", False), ("codex", False)]
+)
+def test_a_projects_hook_records_each_call_once(
+    converse, codex, workspace, user_home, agent, has_own_too
+):
+    def share():
+        make_repository(workspace)
+        assert has_own_too or replay("hooks", "remove", agent).returncode == 0
+        assert replay("hooks", "install", agent, "--project", cwd=workspace).returncode == 0
+        with (user_home / ".codex/config.toml").open("a") as settings:
+            settings.write(f'[projects."{workspace}"]\ntrust_level = "trusted"\n')
+
+    claude = [program("claude_agent_sdk", "_bundled/claude"), "-p", TASK, "--allowedTools", "Bash"]
+    command, call = claude, ["Bash", {"command": "rm -r build"}]
+    if agent == "codex":
+        command, call = codex, ["exec_command", {"cmd": "rm -r build"}]
+    variables = FOR_CLAUDE | {"SCRIPTED_KEY": "made-up", "REPLAY_HOME": str(home.data_folder())}
+    run, _ = converse(agent, command, [call, "Finished."], prepare=share, **variables)
+    assert (fidelities(run), len(run.turns), outcome(run)) == (["live"], 1, ("clean", []))
+    (change,) = replay_json("log", "build", cwd=workspace)["changes"]
+    assert (change["run"], change["command"]) == (run.id, "rm -r build")
+    assert replay_json("diff", run.info.session_id)["run"]["id"] == run.id
+    assert replay("status", cwd=workspace).returncode == 0
