@@ -53,7 +53,7 @@ def known_folder() -> Path:
 
 
 def index_path() -> Path:
-    return data_folder() / "index.sqlite"
+    return data_folder() / "replay-index.sqlite"
 
 
 def launcher_path() -> Path:

@@ -24,7 +24,7 @@ _OWN_FILES = {
     "answers": r"[0-9a-f]{32}\.json" + _DRAFT,
     "databases": r"[a-z-]+\.json" + _DRAFT,
     "hook": "replay",
-    "": r"index\.sqlite(-journal)?|missed-hook\.sh",
+    "": r"replay-index\.sqlite(-journal)?|missed-hook\.sh",
 }
 """By name, since REPLAY_HOME may be a folder that holds other things too."""
 _FOLDERS_OF_RUNS = ("runs", "undo")
