@@ -85,7 +85,9 @@ class Store:
             self._finish_writes()
             self._seal_batch()
             while len(self._batches) > 1:
-                self._written(0, self._files.append(self._batches[0]))
+                block = self._files.append(self._batches[0])
+                self._remember(block, self._batches[0])  # A run file takes its copy next.
+                self._written(0, block)
 
     def close(self) -> None:
         with self._lock:
@@ -259,9 +261,12 @@ class Store:
                 objects = block.objects()
             except OSError:
                 return {}
-            with suppress(ValueError):  # It is larger than the cache.
-                self._unpacked[block] = objects
+            self._remember(block, objects)
         return objects
+
+    def _remember(self, block: Block, objects: _Objects) -> None:
+        with suppress(ValueError):  # It is larger than the cache.
+            self._unpacked[block] = objects
 
     def _seal_batch(self) -> None:
         if self._batches[-1]:
