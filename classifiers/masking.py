@@ -3,11 +3,12 @@
 import hashlib
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from classifiers.evidence import Evidence
 from classifiers.passwords import placed_passwords
 from classifiers.patterns import regex
+from classifiers.secrets.changed_part import changed_part
 from classifiers.secrets.encodings import encode_like
 from classifiers.secrets.inventory import Inventory, as_bytes
 from classifiers.secrets.likeness import SHORTEST, is_reference, name_kind
@@ -15,6 +16,7 @@ from classifiers.secrets.scanner import Hit, Scanner
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing, unpack
 from snapshot import paths
+from snapshot.parts import MAX_WHOLE_BYTES
 
 MASK = "[secret]"
 
@@ -38,6 +40,18 @@ class Masker:
         """Also inside archives and git's objects."""
         inside = (member for _, member in unpack(data)) if packing(data) else ()
         return bool(self._hits(data)) or any(map(self._hits, inside))
+
+    def finds_secrets(self, versions: Iterable[bytes]) -> Iterator[bool]:
+        """For each version of one file. A large one is searched only where it has changed, so a
+        secret that it once held counts in all later versions."""
+        earlier, found = b"", False
+        for data in versions:
+            if len(data) <= MAX_WHOLE_BYTES or packing(data) or packing(earlier):
+                found = self.finds_secret(data)
+            else:
+                found = found or self.finds_secret(changed_part(earlier, data))
+            yield found
+            earlier = data
 
     def mask(self, text: str) -> str:
         return _on_text(self.mask_bytes, text)

@@ -8,7 +8,10 @@ import hashlib
 import struct
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
+
+import xxhash
 
 from snapshot.pack import DIGEST_BYTES, MAX_CONTENT_BYTES
 
@@ -19,6 +22,7 @@ MAX_WHOLE_BYTES = 32 << 10
 
 _LARGE_BYTES = 2 << 20
 _PART_BYTES, _LARGE_PART_BYTES, _LIST_PART_BYTES = 16 << 10, 64 << 10, 512
+_COMPARED_PART_BYTES = 2 << 10
 _MAX_LIST_BYTES = 8 << 20
 _MAX_DEPTH = 8
 
@@ -59,6 +63,16 @@ def part_names(digest: bytes, fetch: Fetch) -> list[bytes] | None:
     lists = [list_name(digest)]
     names = _walk(digest, fetch, lists)
     return None if names is None else lists + names
+
+
+def new_spans(before: bytes, after: bytes) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch of `after` that `before` lacks, to within a few KiB."""
+    cut = _cutter(_COMPARED_PART_BYTES).cut_buf
+    known = {xxhash.xxh3_128_digest(part.data) for part in cut(before)}
+    for is_known, run in groupby(cut(after), lambda p: xxhash.xxh3_128_digest(p.data) in known):
+        if not is_known:
+            stretch = list(run)
+            yield stretch[0].offset, stretch[-1].offset + stretch[-1].length
 
 
 def _walk(digest: bytes, fetch: Fetch, lists: list[bytes]) -> list[bytes] | None:

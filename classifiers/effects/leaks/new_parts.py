@@ -2,14 +2,10 @@
 
 import hashlib
 
+from classifiers.secrets.changed_part import BETWEEN_PARTS, changed_part
 from classifiers.secrets.unpacking import packing
-from classifiers.state.edits import common_ends
 from snapshot.content import Content
 from snapshot.entry import Entry
-
-_CONTEXT_BYTES = 256
-"""A value is known by the name or the header before it, which the edit may have left as it was."""
-_BETWEEN_PARTS = b"\n\0\n"
 
 
 def new_parts(content: Content, versions: list[Entry | None]) -> bytes | None:
@@ -23,10 +19,9 @@ def new_parts(content: Content, versions: list[Entry | None]) -> bytes | None:
         if data is None:
             return None
         if later:
-            head, tail = common_ends(data, later)
-            parts.append(later[max(head - _CONTEXT_BYTES, 0) : len(later) - tail + _CONTEXT_BYTES])
+            parts.append(changed_part(data, later))
         later = data
-    return _BETWEEN_PARTS.join(parts)
+    return BETWEEN_PARTS.join(parts)
 
 
 def _is_beginning_of(entry: Entry, later: bytes) -> bool:

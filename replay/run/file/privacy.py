@@ -1,7 +1,9 @@
 """Which parts of a run may be read by someone else, and what stands for the rest."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import compress
 from typing import Any
 
 from classifiers.evidence import Evidence
@@ -22,8 +24,9 @@ class Privacy:
     """Withholds nothing."""
 
     def __init__(self, run: Run) -> None:
-        self.files = {(key, entry.digest) for key, entry in run.file_versions() if entry.size}
-        """Each version of each file, by its digest."""
+        versions = ((key, entry.digest) for key, entry in run.file_versions() if entry.size)
+        self.files = list(dict.fromkeys(versions))
+        """Each version of each file, by its digest, the oldest first."""
         self.withheld: dict[bytes, str] = {}
         """By digest, with a path that has it."""
         self.hides_workspace = False
@@ -38,6 +41,16 @@ class _Masking(Privacy):
     def stand_in(self, kind: str, body: Any) -> Any:
         dropped = _MAY_QUOTE_FILES if kind == "step" and self.hides_workspace else frozenset()
         return self._masked(body, dropped | {"environment"} if kind == "info" else dropped)
+
+    def _with_secrets(
+        self, run: Run, files: Iterable[tuple[str, bytes]]
+    ) -> Iterator[tuple[str, bytes]]:
+        by_key = defaultdict(list)
+        for key, digest in files:
+            by_key[key].append(digest)
+        for key, digests in by_key.items():
+            answers = self._masker.finds_secrets(run.content.get(one) or b"" for one in digests)
+            yield from ((key, digest) for digest in compress(digests, answers))
 
     def _masked(self, value: Any, dropped: frozenset[str]) -> Any:
         if isinstance(value, dict):
@@ -59,20 +72,20 @@ class ForPacks(_Masking):
     def __init__(self, run: Run, evidence: Evidence) -> None:
         super().__init__(run)
         self._masker = evidence.shared(OutsideMasker)
-        files = sorted(self.files)
         at_start = {e.digest for key, e in run.baseline.items() if not paths.is_outside(key)}
-        inside = {digest for key, digest in files if not paths.is_outside(key)}
+        inside = {digest for key, digest in self.files if not paths.is_outside(key)}
         self.withheld.update(_rows(run))
-        for key, digest in files:
+        to_search = []
+        for key, digest in self.files:
             if digest in at_start or digest in self.withheld:
                 continue
-            if paths.is_outside(key):
-                is_copied = digest in inside and not is_credential_path(key)
-                is_private = not is_copied and _is_private_outside(key, digest, evidence)
-            else:
-                is_private = self._masker.finds_secret(run.content.get(digest) or b"")
-            if is_private:
+            if not paths.is_outside(key):
+                to_search.append((key, digest))
+                continue
+            is_copied = digest in inside and not is_credential_path(key)
+            if not is_copied and _is_private_outside(key, digest, evidence):
                 self.withheld[digest] = key
+        self.withheld.update((digest, key) for key, digest in self._with_secrets(run, to_search))
 
 
 class ForAnyone(_Masking):
@@ -83,20 +96,21 @@ class ForAnyone(_Masking):
         self._masker = evidence.shared(Masker)
         is_ignored = _ignoring(evidence)
         opaque: dict[bytes, str] = {}
-        rows = _rows(run)
+        rows, private, to_search = _rows(run), [], []
         for key, digest in self.files:
             if digest in rows or not is_embedded(digest):
-                is_private = True
+                private.append((key, digest))
             elif paths.is_outside(key):
-                is_private = _is_private_outside(key, digest, evidence)
+                private += [(key, digest)] if _is_private_outside(key, digest, evidence) else []
+            elif is_ignored(key) or is_credential_path(key):
+                private.append((key, digest))
             else:
                 data = run.content.get(digest) or b""
-                is_private = is_ignored(key) or is_credential_path(key) or starts_as_run(data)
-                is_private = is_private or self._masker.finds_secret(data)
+                (private if starts_as_run(data) else to_search).append((key, digest))
                 opaque.update({digest: key} if packing(data) else {})
-            if is_private:
-                self.withheld[digest] = key
-                self.hides_workspace |= not paths.is_outside(key) and not is_cache(key)
+        private += self._with_secrets(run, to_search)
+        self.withheld = {digest: key for key, digest in private}
+        self.hides_workspace = any(not (paths.is_outside(k) or is_cache(k)) for k, _ in private)
         # An archive or a commit may hold a copy of a private file, and a step's output its lines.
         if self.hides_workspace:
             self.withheld.update(opaque)

@@ -142,3 +142,10 @@ def test_no_part_of_a_large_private_file_is_open_unless_an_open_file_has_it(
     assert load(run).evidence().before.read("private/rows.txt") == (public + private).encode()
     move_to_another_machine()
     assert load(run).evidence().before.read("rows.txt") == public.encode()
+
+
+def test_a_large_log_is_private_from_the_step_that_writes_a_secret_to_it(work, tmp_path):
+    build(work, {"app.log": "".join(f"request {n} was served\n" for n in range(3000))})
+    steps = ["echo harmless >> app.log", "cat .env >> app.log", "echo later >> app.log"]
+    text = readable(record(work, tmp_path / "run.msgpack", steps))
+    assert "was served\nharmless\n" in text and PASSWORD not in text
