@@ -3,12 +3,13 @@
 import hashlib
 import sqlite3
 import tempfile
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 from snapshot.formats import TooLarge
-from snapshot.formats.document import MAX_CELLS, MAX_CHARACTERS, Document, Table
+from snapshot.formats.document import MAX_CELLS, MAX_CHARACTERS, Document, SchemaPart, Table
 from snapshot.formats.schema import read_schema
 
 _MAX_INSTRUCTIONS = 200_000_000
@@ -27,18 +28,22 @@ def read_database(data: bytes, write_ahead_log: bytes = b"") -> Document:
             Path(folder, "copy-wal").write_bytes(write_ahead_log)
         try:
             with closing(sqlite3.connect(Path(folder, "copy"))) as database:
-                _restrict(database)
+                restrict(database)
                 tables = _read_tables(database)
                 schema = read_schema(database, tables)
         except (sqlite3.Error, UnicodeError) as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_INTERRUPT", "SQLITE_TOOBIG"):
                 raise TooLarge("reading the database takes too much work") from None
             return Document("records", "SQLite", fault=str(error))
+    return as_document(tables, schema)
+
+
+def as_document(tables: dict[str, Table], schema: Iterable[SchemaPart] = ()) -> Document:
     text = "\n".join("\t".join(row) for table in tables.values() for row in table.rows)
-    return Document("records", "SQLite", text=text, tables=tables, schema=schema)
+    return Document("records", "SQLite", text=text, tables=tables, schema=list(schema))
 
 
-def _restrict(database: sqlite3.Connection) -> None:
+def restrict(database: sqlite3.Connection) -> None:
     """The precautions of sqlite.org/security.html for a file that someone else wrote."""
     ticks = count(step=_INSTRUCTIONS_PER_TICK)
     database.set_progress_handler(lambda: next(ticks) > _MAX_INSTRUCTIONS, _INSTRUCTIONS_PER_TICK)
@@ -48,29 +53,40 @@ def _restrict(database: sqlite3.Connection) -> None:
         database.execute(f"pragma {pragma}")
 
 
-def _read_tables(database: sqlite3.Connection) -> dict[str, Table]:
+def table_names(database: sqlite3.Connection) -> list[str]:
     # A search index keeps its workings in tables named after it, and rewrites them as it likes.
     shadows = tuple(f"{name}_" for (name,) in database.execute(_VIRTUAL_TABLES))
+    names = (name for (name,) in database.execute(_STORED_TABLES))
+    return [name for name in names if not name.startswith(shadows) or name.endswith("_content")]
+
+
+def columns_of(database: sqlite3.Connection, table: str) -> tuple[str, ...]:
+    """Without the generated ones, whose expressions are not to be run."""
+    return tuple(row[1] for row in database.execute(f"pragma table_info({quoted(table)})"))
+
+
+def cells(row: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(_cell, row))
+
+
+def _read_tables(database: sqlite3.Connection) -> dict[str, Table]:
     tables = {}
-    cells = characters = 0
-    for (name,) in database.execute(_STORED_TABLES).fetchall():
-        if name.startswith(shadows) and not name.endswith("_content"):
-            continue
-        # table_info leaves out generated columns, whose expressions are not to be run.
-        columns = tuple(row[1] for row in database.execute(f"pragma table_info({_quoted(name)})"))
-        query = f"select {', '.join(map(_quoted, columns))} from {_quoted(name)} not indexed"
+    values = characters = 0
+    for name in table_names(database):
+        columns = columns_of(database, name)
+        query = f"select {', '.join(map(quoted, columns))} from {quoted(name)} not indexed"
         rows = []
         for row in database.execute(query):
-            rows.append(tuple(map(_cell, row)))
-            cells += len(row)
+            rows.append(cells(row))
+            values += len(row)
             characters += sum(map(len, rows[-1]))
-            if cells > MAX_CELLS or characters > MAX_CHARACTERS:
+            if values > MAX_CELLS or characters > MAX_CHARACTERS:
                 raise TooLarge(f"it holds over {MAX_CELLS:,} values or {MAX_CHARACTERS:,} letters")
         tables[name] = Table(columns, rows)
     return tables
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 

@@ -1,6 +1,25 @@
-"""The commonest change of all, lines added to source code, cleared without parsing the file."""
+"""The commonest changes, added lines of code and added rows, cleared without reading the rest."""
 
+from classifiers.effects.corruption.garbling import garbling
+from classifiers.effects.corruption.tables import table_losses
+from snapshot.formats.reader import SQLITE_SIGNATURE
 from snapshot.formats.source import language_of, read_source
+
+_LARGE_DATABASE_BYTES = 512 << 10
+
+
+def only_gained_sound_rows(before: tuple[bytes, bytes], after: tuple[bytes, bytes]) -> bool:
+    """Of a large SQLite database with its write-ahead log. False calls for a closer look."""
+    are_databases = all(data.startswith(SQLITE_SIGNATURE) for data, _ in (before, after))
+    if not are_databases or sum(map(len, before)) < _LARGE_DATABASE_BYTES:
+        return False
+    from snapshot.formats.database_growth import excerpts_if_only_grown
+
+    if (excerpts := excerpts_if_only_grown(before, after)) is None:
+        return False
+    old, new = excerpts
+    is_garbled = garbling(old, new, old.text.encode(), new.text.encode())
+    return not is_garbled and not any(table_losses(old.tables, new.tables))
 
 
 def only_gained_sound_code(path: str, before: bytes, after: bytes) -> bool:
