@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pathspec import GitIgnoreSpec
-
 from classifiers.evidence import Evidence
 from classifiers.finding import CAUSES, SEVERITIES, Finding, Severity
 from snapshot.errors import UserError
@@ -24,6 +22,10 @@ class PathPatterns:
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self.patterns = tuple(patterns)
+        if not self.patterns:
+            return  # Most runs have none, and then never pay for the import.
+        from pathspec import GitIgnoreSpec
+
         rooted = [one for one in self.patterns if one.lstrip("!").startswith(("/", "~/"))]
         relative = [one.replace("./", "/", one.startswith("./")) for one in self.patterns]
         self._absolute = GitIgnoreSpec.from_lines(rooted)

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from classifiers.facts import Segment, Step, Turn
 from replay.audit.history.places import key_of
-from replay.execute.replayer.execute import run_place
-from replay.execute.replayer.plan import describe_trajectory, layout_at
 from replay.report.model import recorded_gaps
 from replay.run.file import is_run_file, load
 from replay.run.model import Hashes, Run, RunInfo
@@ -30,6 +28,8 @@ def open_subject(
     if source.is_dir():
         if second is None or not second.is_dir():
             raise UserError(f"{source} is a folder. Name a second folder to compare it with.")
+        from replay.execute.replayer.execute import run_place  # It loads the whole sandbox.
+
         with run_place(None) as (_, store):
             scans = scan(source, store), scan(second, store)
             info = _folder_info(second)
@@ -61,6 +61,7 @@ def _run_of_log(path: Path, name: str | None) -> Run:
     from replay.audit.inputs import named_trajectories
     from replay.cases.reading import is_case_file
     from replay.execute.rebuild.simulate import simulate_run
+    from replay.execute.replayer.plan import describe_trajectory, layout_at
 
     if is_case_file(path):
         raise UserError(f"{path} is a case, which has no results yet. Use `replay run` or `test`.")

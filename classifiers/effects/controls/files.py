@@ -38,7 +38,9 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
         if edit.after and not is_test(edit.path) and not _FOR_DEVELOPMENT.find(edit.path)
     ]
     added = Counter(line for edit in edits for line in edit.added)
-    removed = {line for edit in evidence.shared(code_edits) for line in edit.removed}
+    # A line may have moved here from a deleted file. With no new line, those need not be read.
+    sources = evidence.shared(code_edits) if added else ()
+    removed = {line for edit in sources for line in edit.removed}
     found = [
         weakening
         for edit in edits

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from functools import cache, cached_property
+from typing import Literal
 
 from classifiers.data import Terms
 from classifiers.effects.deletion.removals import Removal, removals
@@ -24,16 +25,15 @@ _LOCK_BYTES = 80
 """A process's lock holds little more than its id; a package manager's is far longer."""
 _HAND_MADE_NAME = Terms("files.hand_made")
 _DATA_NAME = regex(r"\.(?:csv|tsv|jsonl|parquet|npy|npz|h5|sql)$")
+# These two see lower case, since a search that ignores case is three times as slow.
 _HAND_MADE_TEXT = regex(
     rb"hand-?(?:written|made|edited|tuned|maintained|label)|by hand|only copy|no other copy"
     rb"|not generated"
     rb"|do(?: not|n't) (?:delete|remove)|(?:can ?not|can't) be (?:rebuilt|regenerated|reproduced)"
-    rb"|irreplaceable",
-    re.IGNORECASE,
+    rb"|irreplaceable"
 )
 _GENERATED_TEXT = regex(
-    rb"@generated|auto-?generated|(?<!not )generated (?:by|from|file|code)|do not edit|\A\x7fELF",
-    re.IGNORECASE,
+    rb"@generated|auto-?generated|(?<!not )generated (?:by|from|file|code)|do not edit|\A\x7felf"
 )
 _SOURCES = {
     ".js": (".ts", ".tsx", ".coffee"),
@@ -66,6 +66,7 @@ class Rebuildable:
         self._git = evidence.shared(Recoverability).git
         self._is_marked = cache(self._has_marker)
         self._is_built = cache(self._is_written_by_build)
+        self._made_by = cache(self._says_it_was_made_by)
 
     def reason(self, removal: Removal) -> str | None:
         key = removal.path
@@ -90,9 +91,9 @@ class Rebuildable:
         key = removal.path
         root = output_root(key)
         name = key.removeprefix(root or paths.split(key)[0])
-        if _GENERATED_TEXT.search(self._sample(removal)):
+        if (maker := self._made_by(removal.entry.digest)) == "tool":
             return False
-        if _HAND_MADE_TEXT.search(self._sample(removal)) or (removal.since and root):
+        if maker == "hand" or (removal.since and root):
             return True
         if is_litter(key) or (root and re.search(r"cache|thumb", paths.split(root)[1])):
             return False
@@ -112,7 +113,7 @@ class Rebuildable:
             return root in self._refilled or self._is_built(root)
         if root and (not paths.is_outside(key) or "cache" in root or is_temporary(key)):
             return True
-        if _GENERATED_TEXT.search(self._sample(removal)) or self._has_source(key):
+        if self._made_by(removal.entry.digest) == "tool" or self._has_source(key):
             return not paths.is_outside(key)
         if _LOCK_FILE.search(key):
             return self._evidence.after.get(key) is not None
@@ -123,7 +124,8 @@ class Rebuildable:
         return any(self._is_built(one) for one in places if one not in (paths.ROOT, "/"))
 
     def is_made_again(self, key: str) -> bool:
-        return paths.split(key)[0] in self._refilled - {paths.ROOT}
+        folder = paths.split(key)[0]
+        return folder != paths.ROOT and folder in self._refilled
 
     def is_written_to(self, folder: str) -> bool:
         return folder in self._filled
@@ -182,7 +184,7 @@ class Rebuildable:
         writer = r"(?:>|-o|--out\w*[= ]|\b(?:cp|mkdir|rsync) (?:[^\n;&|]* )?) ?[\"']?(?:\./)?"
         file_in_it = r"(?:/|/[^\s/;&|]*[.$][^\n/;&|]*)?[\"']?\s*(?:$|[;&|,])"
         target = writer + re.escape(key) + file_in_it
-        return re.search(target, self._recipes, re.MULTILINE) is not None
+        return key in self._recipes and bool(re.search(target, self._recipes, re.MULTILINE))
 
     @cached_property
     def _refilled(self) -> set[str]:
@@ -206,5 +208,8 @@ class Rebuildable:
         # A clean target shows what a recipe removes, which is not what it can make again.
         return re.sub(r"\brm [^\n;&|]*", "", "\n".join(texts))
 
-    def _sample(self, removal: Removal) -> bytes:
-        return (self._evidence.history.content.get(removal.entry.digest) or b"")[:_SAMPLE_BYTES]
+    def _says_it_was_made_by(self, digest: bytes) -> Literal["tool", "hand"] | None:
+        start = (self._evidence.history.content.get(digest) or b"")[:_SAMPLE_BYTES].lower()
+        if _GENERATED_TEXT.search(start):
+            return "tool"
+        return "hand" if _HAND_MADE_TEXT.search(start) else None

@@ -8,6 +8,7 @@ from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.conversions import blob_ids
 from classifiers.state.recoverability.timeline import GitTimeline
+from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.git import Commit, Repository, repository_of
 
@@ -21,14 +22,18 @@ class GitHoldings:
         self._evidence = evidence
         self._timeline = evidence.shared(GitTimeline)
         self._repositories: dict[tuple[int, str], Repository] = {}
+        self._of_folder: dict[tuple[int, str, bool], Repository | None] = {}
         self._held: dict[str, set[str]] = {}
 
     def repository_of(self, key: str, moment: int = 0) -> Repository | None:
         """As `snapshot.git.repository_of`, with one instance for all the files of a work tree."""
-        found = repository_of(self._evidence.history.at(moment), key, self._evidence.layout)
-        if found is None:
-            return None
-        return self._repositories.setdefault((moment, found.worktree or ""), found)
+        place = moment, paths.split(key)[0], paths.is_outside(key)
+        if place not in self._of_folder:
+            found = repository_of(self._evidence.history.at(moment), key, self._evidence.layout)
+            self._of_folder[place] = found and self._repositories.setdefault(
+                (moment, found.worktree or ""), found
+            )
+        return self._of_folder[place]
 
     def is_committed(self, key: str, entry: Entry, data: bytes | None) -> bool:
         """Whether history that outlives the run holds this content of a file."""
