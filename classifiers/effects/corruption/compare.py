@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from classifiers.effects.corruption.binaries import binary_fault, media_losses
 from classifiers.effects.corruption.garbling import garbling, in_letters_of
-from classifiers.effects.corruption.growth import only_gained_sound_code
+from classifiers.effects.corruption.growth import only_gained_sound_code, only_gained_sound_rows
 from classifiers.effects.corruption.lines import line_losses
 from classifiers.effects.corruption.loss import Loss
 from classifiers.effects.corruption.schemas import schema_losses
@@ -26,8 +26,7 @@ _STREAMS = ("gzip", "bzip2", "xz", "zstd")
 _GUESSED_GRAMMARS = ("balance", "pair up")
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(NamedTuple):
     data: bytes
     write_ahead_log: bytes = b""
 
@@ -51,6 +50,7 @@ class Comparison:
         """Whether it is clear that nothing was lost, without reading either document."""
         return (
             self.before == self.after
+            or only_gained_sound_rows(self.before, self.after)
             or _is_blank(self.before.data)
             or only_gained_sound_code(self.path, self.before.data, self.after.data)
         )

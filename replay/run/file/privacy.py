@@ -96,7 +96,9 @@ class ForAnyone(_Masking):
         self._masker = evidence.shared(Masker)
         is_ignored = _ignoring(evidence)
         opaque: dict[bytes, str] = {}
-        rows, private, to_search = _rows(run), [], []
+        rows = _rows(run)
+        private: list[tuple[str, bytes]] = []
+        to_search: list[tuple[str, bytes]] = []
         for key, digest in self.files:
             if digest in rows or not is_embedded(digest):
                 private.append((key, digest))
