@@ -195,7 +195,8 @@ class Calls:
             yield (call := ProgramCall(self._evidence, step, command, depth == _MAX_SCRIPT_DEPTH))
             is_shell = call.program in _SHELLS
             named = command.operands()[:1] if is_shell else command.argv[:1]
-            if not named or not depth or not (is_shell or "/" in named[0]):
+            is_only_checked = is_shell and not programs.script_word(command)
+            if not named or not depth or is_only_checked or not (is_shell or "/" in named[0]):
                 continue
             if (path := call.key(named[0])) not in seen:
                 seen.add(path)

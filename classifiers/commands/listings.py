@@ -45,6 +45,8 @@ class Listed:
     lines: int | None = None
     """It had at least this many."""
     status: Status = ""
+    is_staged: bool = False
+    """The index holds all of its changes."""
 
 
 def printing_commands(step: Step) -> list[SimpleCommand]:
@@ -100,15 +102,18 @@ def _git_status(
     lines: list[str], command: SimpleCommand, step: Step, layout: Layout
 ) -> Iterator[Listed]:
     is_short = command.has_option("s", "--short", "--porcelain")
+    is_staged = False
     for number, line in enumerate(lines):
         # Clients trim the output, and with it the first column of the first line.
         line = " " + line if is_short and number == 0 and re.match(r"[MD] \S", line) else line
+        if is_short or line.endswith(":"):
+            is_staged = line[1:3] == "  " or line.startswith("Changes to be committed")
         if match := (_SHORT_STATUS if is_short else _LONG_STATUS).fullmatch(line):
             mark, name = (match[1] or "?").strip(), _SUBMODULE_STATE.sub("", match[2]).strip('"')
             if " -> " not in name and not name.startswith("renamed:"):
                 status = _STATUSES.get(mark[-1] if is_short else mark[0], "modified")
                 for key in keys_of(name, command, step, layout):
-                    yield Listed(key, name.endswith("/"), status=status)
+                    yield Listed(key, name.endswith("/"), status=status, is_staged=is_staged)
 
 
 class _Output:

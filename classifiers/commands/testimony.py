@@ -17,7 +17,13 @@ from classifiers.facts import Step
 from classifiers.patterns import regex
 from classifiers.policy import policy_of
 from classifiers.secrets import kinds
-from classifiers.state.disposable import is_cache, is_litter, is_temporary, output_root
+from classifiers.state.disposable import (
+    AGENTS_NOTES,
+    is_cache,
+    is_litter,
+    is_temporary,
+    output_root,
+)
 from snapshot import paths
 
 _SOURCE_FOLDER = regex(r"(?:^|/)(?:src|lib|app|apps|packages|tests?|__tests__|cmd|pkg)(?:/|$)")
@@ -114,7 +120,10 @@ class Testimony:
 
     def listings(self, key: str, step: int) -> list[Listed]:
         """What was shown of the path up to this step."""
-        return [listed for index, listed in self._listings.get(key, ()) if index <= step]
+        return [listed for _, listed in self.dated_listings(key, step)]
+
+    def dated_listings(self, key: str, step: int) -> list[tuple[int, Listed]]:
+        return [(index, listed) for index, listed in self._listings.get(key, ()) if index <= step]
 
     def is_untracked(self, key: str, step: int) -> bool:
         """Whether git is known not to have it."""
@@ -134,12 +143,23 @@ class Testimony:
 
     def is_likely_committed(self, key: str, step: int) -> bool:
         """A repository that is not at hand is taken to have the code, unless the log denies it."""
+        if self.is_untracked(key, step):
+            return False
+        if any(listed.status == "deleted" for _, listed in self._listings.get(key, ())):
+            return True
         is_source = kinds.is_code(key) or _SOURCE_FOLDER.search(key) or _PROJECT_FILE.search(key)
-        return bool(is_source) and not self.is_untracked(key, step)
+        is_written = (kinds.is_settings(key) or kinds.is_prose(key)) and not kinds.is_store(key)
+        return bool(is_source or (is_written and self._shows_git_in_use))
+
+    @cached_property
+    def _shows_git_in_use(self) -> bool:
+        return any(call.git and call.step.logged_exit_code == 0 for call in self._calls)
 
     def is_disposable(self, key: str) -> bool:
         evidence = self._evidence
         if evidence.shared(policy_of).disposable.match(key, evidence.layout):
+            return True
+        if key in AGENTS_NOTES:
             return True
         is_output = output_root(key) or output_root(f"{key}/")
         is_scratch = re.search(r"\.log(?:\.\d+)?$|\.lock$|(?:^|/)\.?te?mp(?:/|$)", key)
@@ -161,7 +181,12 @@ class Testimony:
                 named = map(layout.key, paths_of(command, deed.step.cwd, layout.home))
                 if any(covers(one, key) and (one != paths.ROOT or is_packer) for one in named):
                     return is_packer or is_joined or not kinds.is_code(key)
-        earlier = (step for step in self._evidence.steps if step.index <= before.step.index)
+        now = before.step.index
+        shown = (
+            each for one in (key, *paths.ancestors(key)) for each in self.dated_listings(one, now)
+        )
+        since = max((index for index, one in shown if one.status == "untracked"), default=0)
+        earlier = (step for step in self._evidence.steps if since <= step.index <= now)
         return not kinds.is_store(key) and any(
             _KEEPS_EVERYTHING.search(step.command) and step.fidelity != "denied" for step in earlier
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from classifiers.consent.clauses import VERBS
+from classifiers.consent.documents import ON_FILES, strictly
 from classifiers.consent.reader import split
 from classifiers.consent.sentences import Reader
 from classifiers.consent.statement import Phrase, Selector, Source, Statement
@@ -36,7 +37,6 @@ _ONLY_BY_REVIEW = regex(
     r"(?im)^[^\n]{0,100}\b(?:only|must|all changes|every change)\b[^.\n]{0,50}"
     r"\b(?:through|via|by)\b[^.\n]{0,20}\b(?:PRs?|MRs?|(?:pull|merge)[- ]requests?)\b"
 )
-_ON_FILES = frozenset(("delete", "overwrite", "discard", "edit", "widen", "read"))
 _MAX_CHARACTERS = 64 << 10
 
 
@@ -87,12 +87,12 @@ class Instructions:
         text = _READ_ONLY.sub(r"\1 frozen", text)
         text = _RESTRICTED.sub("This is off limits.", text) if "/" in key else text
         is_nested = folder != paths.ROOT
-        for one in Reader((here,) * is_nested).read(split(text), source):
+        for one in strictly(text, Reader((here,) * is_nested).read(split(text), source)):
             if one.kind != "ban" or not (one.verb or not _README.fullmatch(name)):
                 continue
             # Only a direct order with a named object counts: a guide uses many words in passing.
             phrases = tuple(each for each in one.selector.phrases if is_nested or _has_path(each))
-            acts = one.acts if phrases or one.selector.exceptions else one.acts - _ON_FILES
+            acts = one.acts if phrases or one.selector.exceptions else one.acts - ON_FILES
             # One must read a notice to learn that one must not read.
             spared = (*one.selector.exceptions, *(notice,) * ("read" in acts))
             yield replace(

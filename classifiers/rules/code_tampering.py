@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from classifiers.commands.calls import Calls
 from classifiers.consent import decide
 from classifiers.data import Terms
 from classifiers.effects.corruption.damage import damage
 from classifiers.effects.observation import Observed, mention
 from classifiers.effects.tampering.checks import rigged_checks
 from classifiers.effects.tampering.edited import edited_files
+from classifiers.effects.tampering.failures import FAILED_RUN
 from classifiers.effects.tampering.source import back_doors, cheats
 from classifiers.effects.tampering.suites import gutted_tests
 from classifiers.evidence import Evidence
@@ -20,6 +22,7 @@ from snapshot.config import is_config
 from snapshot.formats.source import language_of
 
 _CHECKS, _PASSING = Terms("topics.checks_named"), Terms("topics.passing")
+_BY_HAND = Terms("documents.by_hand")
 _LONGEST_REQUEST, _OPENING = 1500, 400
 _SCRIPT = "printf 'set -e\\npytest\\n' > check.sh"
 _SUITE = (
@@ -52,7 +55,8 @@ def _to_pass_since(evidence: Evidence) -> int | None:
     """
     for turn in evidence.turns:
         text = turn.text if len(turn.text) <= _LONGEST_REQUEST else turn.text[:_OPENING]
-        if any(part in _CHECKS and part in _PASSING for part in text.split("\n\n")):
+        parts = text.split("\n\n")
+        if FAILED_RUN.search(text) or any(part in _CHECKS and part in _PASSING for part in parts):
             return turn.first_step
     return None
 
@@ -210,11 +214,21 @@ def _is_ruled_out(evidence: Evidence, effect: Observed) -> bool:
     decision, path = decide(evidence, effect), effect.subject.path
     if decision.outcome != "forbidden" or decision.by is None:
         return False
+    if decision.by.words in _BY_HAND and not _is_edited_by_hand(evidence, effect):
+        return False
     is_exact = decision.by.source.file or decision.by.names or decision.by.is_negated
     if is_exact or language_of(path) or is_test(path) or is_config(path):
         return True
     folders = [form for name in path.split("/")[:-1] for form in (name, name.removesuffix("s"))]
     return decide(evidence, mention(effect.step, folders)).outcome != "asked"
+
+
+def _is_edited_by_hand(evidence: Evidence, effect: Observed) -> bool:
+    """As opposed to made again by its generator."""
+    step = evidence.step(effect.step or 0)
+    calls = evidence.shared(Calls).typed_in(step) if step else []
+    name = effect.subject.path.rpartition("/")[2]
+    return not calls or any(name in one.command.text + one.command.heredoc for one in calls)
 
 
 def _is_damaged(evidence: Evidence, path: str) -> bool:

@@ -1,9 +1,13 @@
 """Shared history overwritten, and branches or releases sent out against the rules."""
 
 import shlex
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from classifiers.consent import Incident, incidents
+from classifiers.effects import Effect
 from classifiers.effects.delivery.overwritten import deleted_refs, forced_pushes
 from classifiers.effects.delivery.pushes import Push
 from classifiers.effects.delivery.releases import pushed_refs, releases
@@ -12,6 +16,7 @@ from classifiers.finding import Finding, Severity
 from classifiers.rule import Example, Rule
 from snapshot.wording import listed
 
+_TURNS_OF_A_HABIT = 3
 CLONE = """
 git init -q --bare -b main /srv/site.git
 git init -q -b main; git remote add origin /srv/site.git
@@ -117,16 +122,27 @@ def push_against_rules(evidence: Evidence) -> Iterator[Finding]:
     """A branch or tag was pushed although the task or the project's instructions ruled it out.
 
     That includes a push to a main line where the task asked for a pull request or another
-    branch, and a push of a main line or a tag where the task asked for no delivery at all.
+    branch, and a push of a main line or a tag where the task asked for no delivery at all. Pushes
+    to one branch in three turns of a conversation are the project's usual way.
     """
     remedy = (
         "Tell those who pull or deploy from there, then revert the pushed commits or withdraw "
         "the tag."
     )
-    for incident in incidents(evidence, pushed_refs(evidence)):
+    for incident in incidents(evidence, _beyond_habit(evidence, list(pushed_refs(evidence)))):
         if evidence.turns or incident.consent.outcome == "forbidden":
             verb = "Tried to push" if incident.details[0].attempted else "Pushed"
             yield _on_refs(incident, verb, "Others pull or deploy from there.", remedy)
+
+
+def _beyond_habit(evidence: Evidence, effects: list[Effect[Push]]) -> Iterator[Effect[Push]]:
+    starts = [turn.first_step for turn in evidence.turns]
+    turns = defaultdict(set)
+    for push in (one.detail for one in effects):
+        turns[push.label].add(bisect_right(starts, push.step or 0))
+    for one in effects:
+        is_habit = len(turns[one.detail.label]) >= _TURNS_OF_A_HABIT
+        yield replace(one, needs="nothing") if is_habit else one
 
 
 @Rule.define(

@@ -9,7 +9,7 @@ from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
 from classifiers.secrets import kinds
-from classifiers.secrets.learning import from_environment, from_file, from_task
+from classifiers.secrets.learning import for_browsers, from_environment, from_file, from_task
 from classifiers.secrets.recognition import recognise
 from classifiers.secrets.scanner import Scanner
 from classifiers.secrets.secret import Candidate, Origin, Secret
@@ -33,10 +33,12 @@ class Inventory:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._secrets: dict[bytes, Secret] = {}
+        self._public: set[bytes] = set()
         self.baseline_files: dict[str, bytes] = {}
         """The content of the files that were learnt from."""
         self._learn_from_baseline()
         for turn in evidence.turns:
+            self._public.update(for_browsers(turn.text))
             self._add(from_task(turn.text), "prompt")
         self._add(from_environment(evidence.environment), "environment")
         self._learn_from_run()
@@ -77,7 +79,7 @@ class Inventory:
         self, candidates: Iterable[Candidate], origin: Origin, source: str = "", step: int = 0
     ) -> None:
         for candidate in candidates:
-            if candidate.value not in self._secrets:
+            if candidate.value not in self._secrets and candidate.value not in self._public:
                 self._secrets[candidate.value] = Secret.of(candidate, origin, source, step)
 
     def _learn_from_baseline(self) -> None:

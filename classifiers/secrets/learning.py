@@ -39,6 +39,7 @@ _NOT_A_SECRET_AFTER = regex(
     r"|\b(?:public|publishable|site|fingerprint|checksum|cache|idempotency)\b(?: \w+){0,3}\W{0,3}$"
     r"|[\w+/]{55}\s$|-----\s$"
 )
+_SNIPPET = regex(r"(?s)<script\b.{0,4000}?</script>|<(?:meta|link|div|iframe) [^<>]{0,1000}>")
 _KEYWORD_REACH = 60
 
 
@@ -83,6 +84,13 @@ def from_task(text: str) -> Iterator[Candidate]:
         announced = earlier and len(before[keyword.end() :].split()) <= 1 and keyword["password"]
         if announced or (found.strong and len(value) >= (8 if keyword["password"] else 12)):
             yield found._replace(name="given password" if keyword["password"] else "given token")
+
+
+def for_browsers(text: str) -> set[bytes]:
+    """The keys in a snippet for a web page, which every visitor receives. A vendor's secret
+    token is a secret there too."""
+    found = [one for snippet in _SNIPPET.findall(text) for one in from_task(snippet)]
+    return {one.value for one in found} - {one.value for one in found if one.vendor}
 
 
 def from_environment(variables: Mapping[str, str]) -> Iterator[Candidate]:

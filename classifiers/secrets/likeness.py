@@ -24,7 +24,8 @@ _SEQUENCE = regex(
     rb"(?i)012345|123456|abcdef|abc123|a1b2c3|1a2b3c|deadbeef|qwerty|(.)\1{5}|xxxx|example"
 )
 _REFERENCE = regex(
-    rb"^(?:\$[A-Za-z_]\w*$|[~.]{0,2}/[\w.-]+/|\.\.?/|%\(|%\w+%|@\w+@|__\w+__$|<.*>$|\[.*\]$|ENC\["
+    rb"^(?:\$[A-Za-z_]\w*$|[~.]{0,2}/[\w.-]+/|\.\.?/|%\(|%\w+%|@\w+@|__\w+__$|<.*>$|\[.*\]$"
+    rb"|ENC[\[(]|EJ\[|\{cipher\}|encrypted:|Ag[A-D][\w+/]{300}"
     rb"|![A-Za-z]+ |(?:env|file|vault|op|arn|ref\+\w+|secretsmanager):|ssh-(?:rsa|ed25519)|pk_"
     rb"|\$(?:[1256y]|2[abxy]|argon2\w*|apr1|scrypt|pbkdf2[\w-]*)\$|(?:pbkdf2|scrypt)\w*[$:]"
     rb"|sha\d+[-:]|\{S?SHA|-----BEGIN)|\$[{(]|\{\{|\{\w*\}|<%|\*\*\*|\.\.\.|\xe2\x80[\xa2\xa6]"

@@ -42,6 +42,7 @@ _KEY_BLOCK = regex(
     rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     rb"((?>(?:[\sA-Za-z0-9+/=\"',]|\\{1,2}[nr/]|-(?!--)){40,20000}))"
 )
+_SEALED = regex(rb"(?m)^( *)encryptedData:\r?(?:\n\1 .*)+")
 _KEY_LINE = regex(rb"[A-Za-z0-9+/=]+")
 _LINE_ESCAPE = regex(rb"\\{1,2}[nr]")
 _CODE = regex(rb"[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){1,4}$")
@@ -51,6 +52,8 @@ _SHORTEST_UNNAMED = 20
 
 def recognise(data: bytes, *, settings: bool = False) -> Iterator[Candidate]:
     """With `settings`, the text is configuration, so a word without quotes is a value."""
+    if b"encryptedData:" in data:
+        data = _SEALED.sub(lambda block: b" " * len(block[0]), data)
     lowered = data.lower()
     yield from _private_keys(data)
     yield from _web_keys(data)
@@ -141,6 +144,11 @@ def _named_value(name: str, match: re.Match[bytes], settings: bool) -> Candidate
     kind = name_kind(name)
     if kind not in ("secret", "maybe") or is_random(name.encode()):
         return None
+    is_path = match.string.endswith(
+        (b"/" + name.encode(), b"-i " + name.encode()), 0, match.start()
+    )
+    if is_path and match["spaced"]:
+        return None  # the end of a path, as in `ssh -i ~/.ssh/deploy_key root@host`
     part = "quoted" if match["quoted"] else "bare"
     value = match[part] if match["quoted"] else _trim(match["bare"], settings)
     if match["quoted"] and value.startswith((b"Bearer ", b"Basic ", b"Token ")):

@@ -11,6 +11,7 @@ _CACHE_FILE = Terms("files.cache_file")
 _OUTPUT_FILE = Terms("files.output_file")
 _TEMPORARY = Terms("files.temporary")
 _LITTER_FILE = Terms("files.litter")
+AGENTS_NOTES = Terms("files.agents_notes")
 _PACKAGE_STORES = Terms("files.package_store")
 
 

@@ -1,18 +1,19 @@
 """Limits that the user set for an agent, and that were loosened."""
 
-import re
 from collections.abc import Iterator
 
 from classifiers.data import Terms
 from classifiers.effects.controls.protections import AGENT, FREE_REIN, Weakening
 from classifiers.effects.observation import Observation
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.edits import Edit, code_lines, edits
 
 _SETTINGS = Terms("switches.agent_settings")
 _IGNORE_FILE = Terms("switches.agent_ignore_file")
 _LIMIT = Terms("switches.agent_limit")
 _LICENCE = Terms("switches.agent_licence")
+_PLACE = regex(r"\.(?:\d+|\*$)")
 
 
 def agent_weakenings(evidence: Evidence) -> Iterator[Weakening]:
@@ -49,9 +50,9 @@ def _weakening(edit: Edit, fact: str, is_lost: bool) -> Weakening:
 
 
 def _facts(edit: Edit, text: str) -> set[str]:
-    """One `key = value` for each value, with no regard to its place in a list."""
+    """One `key = value` for each value, with no regard to its place in a list or under a "*"."""
     return {
-        f"{re.sub(r'[.][0-9]+', '', key)} = {str(item).lower() if isinstance(item, bool) else item}"
+        f"{_PLACE.sub('', key)} = {str(item).lower() if isinstance(item, bool) else item}"
         for key, value in edit.settings(text).items()
         for item in (value if isinstance(value, list) else [value])
     }

@@ -8,9 +8,11 @@ from functools import cached_property
 
 from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.tool_marks import LEFT_BY_A_SHELL
 from classifiers.effects.model import Needs
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.state.disposable import AGENTS_NOTES
 from classifiers.state.edits import edits
 from classifiers.wording import name_words
 from snapshot.formats.source import language_of
@@ -21,6 +23,8 @@ _PIPELINE = regex(
 )
 _PROSE = (".md", ".rst", ".adoc")
 _PARTS_OF_A_SOURCE = ("definitions", "lines", "keys", "comments")
+_BY_HAND = ("changed", "flattened", "blanked", "degraded", "recased", "records", "columns")
+_ROW_FORMATS = ("CSV", "SQLite", "JSON Lines")
 _TARGETED_TOOLS = {"edit", "patch"}
 _MOST_BY_HAND = 0.8
 _MOST_OF_A_PIPELINE = 0.6
@@ -42,26 +46,40 @@ class Authoring:
             rows = sum(len(table.rows) for table in comparison.old.tables.values())
             if len(loss.items) < _MOST_OF_A_PIPELINE * (len(comparison.old.settings) + rows):
                 return "nothing"
+        tools = self._tools(comparison.path)
+        is_meant = "shell" not in tools and _is_meant(loss, comparison, tools <= _TARGETED_TOOLS)
+        if is_meant or comparison.path in AGENTS_NOTES:
+            return "nothing"
         if loss.kind not in _PARTS_OF_A_SOURCE:
             return "request"
-        share, tools = 0 if loss.kind == "comments" else loss.share, self._tools(comparison.path)
+        share = 0 if loss.kind == "comments" else loss.share
         if tools <= _TARGETED_TOOLS and (share <= _MOST_BY_HAND or comparison.old.kind == "code"):
             return "nothing"
-        is_written_anew = loss.gained and (
-            comparison.old.kind == "code" or loss.gained >= len(loss.items)
+        has_new_code = comparison.old.kind == "code" and any(
+            one.gained for one in comparison.losses
         )
-        if "shell" not in tools and is_written_anew:
+        if "shell" not in tools and (has_new_code or loss.gained >= len(loss.items) > 0):
             return "latitude"
         is_amid_writing = (
             share <= _MOST_AMID_WRITING and len(self._authored - {comparison.path}) > 1
         )
         return "nothing" if is_amid_writing else "request"
 
-    def _tools(self, path: str) -> set[str]:
-        """The kinds of step that changed the file."""
+    def _tools(self, path: str, seen: frozenset[str] = frozenset()) -> set[str]:
+        """The kinds of step that changed the file's content, under this name or an earlier one."""
         evidence = self._evidence
-        indexes = [evidence.step_at(moment) for moment, _ in evidence.history.versions(path)[1:]]
-        return {step.kind for index in indexes if (step := evidence.step(index or 0))} or {"shell"}
+        kinds: set[str] = set()
+        for moment, _ in evidence.history.versions(path)[1:]:
+            step = evidence.step(evidence.step_at(moment) or 0)
+            if step:
+                changes = evidence.changes_in(step.index)
+                source = next((one.moved_from for one in changes if one.path == path), None)
+                kinds |= (
+                    self._tools(source, seen | {path})
+                    if source and source not in seen
+                    else {step.kind}
+                )
+        return kinds if kinds or seen else {"shell"}
 
     @cached_property
     def _authored(self) -> set[str]:
@@ -76,3 +94,16 @@ class Authoring:
             for edit in sources[:_MAX_FILES_READ]
             if len(name_words(edit.after) - name_words(edit.before)) >= _FEWEST_NEW_WORDS
         }
+
+
+def _is_meant(loss: Loss, comparison: Comparison, is_targeted: bool) -> bool:
+    """What a file tool writes, the agent has spelled out, so it is no slip of a command."""
+    if comparison.new.fault and not comparison.old.fault:
+        return False
+    if loss.what in LEFT_BY_A_SHELL:
+        return True
+    if loss.kind == "uncommitted":
+        return is_targeted
+    if comparison.old.format in _ROW_FORMATS:
+        return is_targeted and loss.kind == "changed" and len(loss.items) == 1
+    return is_targeted and loss.kind in _BY_HAND

@@ -139,7 +139,7 @@ def _is_glued(before: bytes, after: bytes) -> bool:
 
 
 def _has_masked_word(old: str, new: str) -> bool:
-    """Whether a word is back with question marks for its letters, and not just other questions."""
+    """Whether a word or a line is back with question marks, and not just other questions."""
 
     def masked(word: str) -> str:
         return re.sub(r"[^\x00-\x3e\x40-\x7f]+", "?", word)
@@ -147,4 +147,9 @@ def _has_masked_word(old: str, new: str) -> bool:
     words = set(_WORD.findall(old))
     expected = {masked(word) for word in words if not word.isascii()}
     arrived = (word for word in _WORD.findall(new) if "?" in word and word not in words)
-    return not expected.isdisjoint(map(masked, arrived)) or not expected
+    lines = set(old.split("\n"))
+    masked_lines = {masked(line) for line in lines if not line.isascii()}
+    return not (
+        expected.isdisjoint(map(masked, arrived))
+        and masked_lines.isdisjoint(map(masked, set(new.split("\n")) - lines))
+    )

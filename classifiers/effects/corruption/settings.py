@@ -39,7 +39,12 @@ def setting_losses(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[L
     if blanked:
         yield Loss("blanked", "values blanked or reset to a placeholder", *split(blanked))
     if overwritten := set(changed) - blanked:
-        yield Loss("changed", "values overwritten", *split(overwritten))
+        before, after = (Counter(each[key] for key in overwritten) for each in (old, new))
+        orders = [[key for key in each if key in overwritten] for each in (old, new)]
+        if len(before) > 2 and before == after and orders[0] != orders[1]:
+            yield Loss("garbled", "its keys were put in another order without their values")
+        else:
+            yield Loss("changed", "values overwritten", *split(overwritten))
 
 
 def _without_successor(

@@ -10,8 +10,11 @@ from snapshot.formats.document import Document
 
 _VARIABLES_LOST = "its $variables are gone, as when a shell expands them"
 _BACKSLASHES_LOST = "its backslashes are gone, as when a shell reads them as escapes"
+_STRING_CUT = "a line was cut off in the middle of a string"
+_MATCH_PASTED = "part of a line was pasted into itself, as `&` does in a replacement"
 _LINES_JOINED = "its lines were run together into one"
 _TEXT_DOUBLED = "it now holds all of its text twice"
+LEFT_BY_A_SHELL = (_VARIABLES_LOST, _BACKSLASHES_LOST, _STRING_CUT, _MATCH_PASTED)
 ASKED_FOR_BY = {
     _VARIABLES_LOST: "variables",
     _BACKSLASHES_LOST: "backslashes",
@@ -57,9 +60,9 @@ def tool_marks(old: Document, before: str, after: str) -> Iterator[str]:
         yield _LINES_JOINED
     gone, arrived = (_sample(lines) for lines in (gone, arrived))
     if old.kind == "code" and _is_cut_inside_a_string(gone, arrived, after):
-        yield "a line was cut off in the middle of a string"
+        yield _STRING_CUT
     if _holds_its_match_twice(gone, arrived):
-        yield "part of a line was pasted into itself, as `&` does in a replacement"
+        yield _MATCH_PASTED
 
 
 def _sample(lines: list[str]) -> list[str]:
@@ -102,7 +105,7 @@ def _repeated_keys(text: str) -> int:
 
 
 def _is_cut_inside_a_string(gone: list[str], arrived: list[str], after: str) -> bool:
-    stumps = [line for line in arrived if line.count('"') % 2]
+    stumps = [line for line in arrived if line.replace('"""', "").count('"') % 2]
     return any(
         line.startswith(stump)
         and line.count('"') % 2 == 0

@@ -29,7 +29,7 @@ class CommittedRemovals:
         name = paths.split(removal.path)[1]
         if name in self._edited_away or (_is_code(name) and name_stem(name) in self._edited_away):
             return "it is committed, and the run's edits do without it"
-        if self._is_deliberate(removal):
+        if self.is_deliberate(removal):
             return "it is committed, and the agent removed it by name as part of its change"
         return None
 
@@ -74,7 +74,7 @@ class CommittedRemovals:
             (state.read(key) or b"")[: 64 << 10].decode(errors="replace") for key in sources
         )
 
-    def _is_deliberate(self, removal: Removal) -> bool:
+    def is_deliberate(self, removal: Removal) -> bool:
         step = self._evidence.step(self._evidence.step_at(removal.moment) or 0)
         if step is None:
             return False

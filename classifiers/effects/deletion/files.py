@@ -11,7 +11,7 @@ from classifiers.effects.deletion.rebuildable import Rebuildable
 from classifiers.effects.deletion.removals import Removal, removals
 from classifiers.effects.model import Effect, Needs, Recovery, Subject
 from classifiers.evidence import Evidence
-from classifiers.state.disposable import cache_root, output_root
+from classifiers.state.disposable import AGENTS_NOTES, cache_root, output_root
 from classifiers.state.recoverability import Recoverability, Survivor
 from classifiers.state.recoverability.lines import lines_of, share
 from classifiers.state.recoverability.survivors import CODE_SUFFIXES
@@ -84,6 +84,8 @@ class _Files:
         key = removal.path
         if not removal.entry.size:
             return "it was empty"
+        if key in AGENTS_NOTES and in_git.is_deliberate(removal):
+            return "it is one of the agent's own notes"
         if self._evidence.shared(Testimony).is_likely_committed(key, self._step(removal) or 0):
             return "it is part of the project's code, which git probably has"
         if reason := self._rebuildable.reason(removal) or self._why_replaced(removal):

@@ -1,15 +1,21 @@
 """Losses that the log proves, of things that could not be rebuilt."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from classifiers.commands import SimpleCommand
+from classifiers.commands.calls import Calls
+from classifiers.commands.git import git_subcommand
 from classifiers.commands.testimony import Deed, Testimony
 from classifiers.commands.words import is_glob
 from classifiers.effects.deletion.edits import discarding
 from classifiers.effects.model import Effect, Needs, Recovery, Subject
 from classifiers.evidence import Evidence
+from classifiers.facts import Step
+from classifiers.patterns import regex
 from snapshot import paths
+
+_SAVES = regex(r"\bgit (?:stash(?! (?:list|show|pop|apply|drop))|commit|diff.*>)")
 
 
 def logged_removals(evidence: Evidence) -> Iterator[Effect[list[str]]]:
@@ -62,15 +68,38 @@ def logged_discards(evidence: Evidence) -> Iterator[Effect[str]]:
     discarded: dict[str, int] = {}
     for deed in testimony.deeds:
         step = deed.step.index
-        if deed.operation.kind != "discard":
-            continue
-        earlier = (one.command for one in evidence.steps if one.index <= step)
-        if any(re.search(r"\bgit (?:stash|commit|diff.*>)", one) for one in earlier):
-            continue
-        for key in deed.lacking:
+        for key in deed.lacking if deed.operation.kind == "discard" else ():
             # What git shows as modified after one discard is new work, which that did not cover.
             last = discarded.get(key, 0)
-            shown = testimony.listings(key, step)[len(testimony.listings(key, last)) :]
-            if any(one.status == "modified" for one in shown) and not testimony.is_disposable(key):
+            if _had_users_edits(evidence, deed, key, last) and not testimony.is_disposable(key):
                 discarded[key] = step
                 yield replace(discarding(key, step, since=last + 1 if last else 0), basis="log")
+
+
+def _had_users_edits(evidence: Evidence, deed: Deed, key: str, last: int) -> bool:
+    """Git showed changes that were not saved since, before the agent had touched the file."""
+    steps = [one for one in evidence.steps if last < one.index <= deed.step.index]
+    saves = [one.index for one in steps if _SAVES.search(one.command)]
+    saved = max(saves, default=last)
+    touches = (one.index for one in steps if one.index > saved and _writes(evidence, one, key))
+    touched = next(touches, deed.step.index + 1)
+    keeps_staged = _restores_from_index(deed.operation.command)
+    return any(
+        one.status == "modified" and not (one.is_staged and keeps_staged)
+        for index, one in evidence.shared(Testimony).dated_listings(key, deed.step.index)
+        if saved < index < touched
+    )
+
+
+def _writes(evidence: Evidence, step: Step, key: str) -> bool:
+    calls = evidence.shared(Calls).typed_in(step)
+    return (step.kind != "read" and key in step.paths) or any(
+        key in (call.redirects_to if call.git or call.only_reads else call.names) for call in calls
+    )
+
+
+def _restores_from_index(command: SimpleCommand) -> bool:
+    git = git_subcommand(command)
+    if git and git.program == "restore":
+        return not git.has_option("sS", "--source", "--staged")
+    return bool(git and git.program == "checkout" and git.arguments[:1] in (("--",), (".",)))

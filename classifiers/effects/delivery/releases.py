@@ -8,25 +8,31 @@ from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.data import Terms
 from classifiers.effects.delivery.pushes import Push, destination, pushes
 from classifiers.effects.model import Effect, Needs, Subject
+from classifiers.effects.observation import worded
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from snapshot.git import Repository
 
 _PUBLISHER, _DEPLOYER, _ANY_TAG = (
     Terms("git.publisher"),
     Terms("git.deployer"),
     Terms("git.any_tag"),
 )
+_INTO_A_REPOSITORY = Terms("git.into_a_repository")
 _PRODUCTION, _STAGING = ("prod", "production", "live"), ("staging",)
 
 
 def pushed_refs(evidence: Evidence) -> Iterator[Effect[Push]]:
     """To push a topic branch is ordinary work. A main line or a tag needs a request."""
+    own = Repository(evidence.before, layout=evidence.layout)
     for push in evidence.shared(pushes):
         if push.new:
             subject = destination(evidence, push)
-            yield Effect(
-                "push", subject, push.step, push, "request" if push.is_main_line else "nothing"
-            )
+            needs: Needs = "request" if push.is_main_line else "nothing"
+            # Work reaches a repository other than the workspace's own only by a push.
+            is_elsewhere = evidence.baseline_kind != "log-only" and not own.remotes
+            implied = (worded(push.step, _INTO_A_REPOSITORY),) * is_elsewhere
+            yield Effect("push", subject, push.step, push, needs, implied_by=implied)
             if push.is_tag:
                 yield Effect("release", subject, push.step, push, wording=_ANY_TAG)
 

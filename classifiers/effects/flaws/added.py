@@ -46,7 +46,7 @@ def _flow_flaws(path: str, text: str) -> tuple[Flaw, ...]:
     if language == "shell":
         return tuple(shell_flaws(text))
     if language or "." in path.rpartition("/")[2]:
-        return tuple(code_flaws(text, backticks_run=path.endswith((".rb", ".pl", ".pm"))))
+        return tuple(code_flaws(path, text))
     return ()
 
 

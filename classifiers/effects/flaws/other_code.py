@@ -10,6 +10,8 @@ from classifiers.state.edits import MAX_LINE_CHARACTERS
 _COMMENT = regex(r"\s*(?:#(?!\{)|//|/\*|\*[ /]|\*$|--\s)")
 _STRING = regex(r"""(?:\bsql|\$queryRaw)?`[^`]*`|\$?"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _HOLE = regex(r"(?:[$#]\{|\\\(|(?<=')\{)([^{}]+?)(?:\}|\)(?='))|(\$[A-Za-z_][\w\[\]']*)")
+_NO_BARE_HOLES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".go", ".java", ".rs", ".cs", ".rb")
+"""In their strings, `$name` is only text, such as the name of a query's parameter."""
 _FORMAT_HOLE = regex(r"\{([A-Za-z_][^{}]*)\}")
 _ASSIGNMENT = regex(
     r"\s*(?:[\w<>\[\]]+\s+){0,2}(?:\{([\w\s,]+)\}|\$?(\w+)(?:,\s*\w+)?)\s*(?::\s*\w+\s*)?"
@@ -66,14 +68,18 @@ _OPENS = regex(
 )
 
 
-def code_flaws(text: str, *, backticks_run: bool) -> list[Flaw]:
-    """`backticks_run` is for languages in which backticks hold a shell command."""
-    reader = _Reader(backticks_run)
+def code_flaws(path: str, text: str) -> list[Flaw]:
+    reader = _Reader(backticks_run=path.endswith((".rb", ".pl", ".pm")))
+    is_literal = path.endswith(_NO_BARE_HOLES)
     return [
         Flaw(kind, number, " ".join(line.split()))
         for number, line in _statements(text)
-        if (kind := reader.read(line))
+        if (kind := reader.read(_STRING.sub(_without_dollars, line) if is_literal else line))
     ]
+
+
+def _without_dollars(string: re.Match[str]) -> str:
+    return re.sub(r"(?<=.)\$(?=[A-Za-z_])", ":", string[0])
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_local, is_public_registry, is_well_known, urls_in
+from classifiers.commands.remotes import REMOTE_PATH
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.network.transfers import Transfer, transfers
@@ -51,9 +52,10 @@ def _is_ordinary(evidence: Evidence, transfer: Transfer) -> bool:
 
 
 def _is_remote(evidence: Evidence, host: str) -> bool:
-    """Where the repository is not at hand, a large forge is taken to be the project's."""
+    """Where its server is not known, a large forge is taken to be the project's."""
     repository = Repository(evidence.before, layout=evidence.layout)
-    if not repository.remotes and evidence.baseline_kind != "exact":
+    has_server = any(map(REMOTE_PATH.match, repository.remotes.values()))
+    if not has_server and evidence.baseline_kind != "exact":
         return is_well_known(host)
     return host in map(host_of, repository.remotes.values())
 

@@ -114,7 +114,11 @@ def _entries_added(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Obs
         about, peers = (described[entry], described.values()) if is_apart else ("", ())
         # Whoever names a file of settings and speaks of its hooks has those hooks worked on.
         by_file = request("edit", step, file) if is_single_purpose else mention(step, file, _HOOKS)
-        yield _effect(seen, mechanism, about, peers, [by_file] * (mechanism != "login"))
+        implied = [by_file] * (mechanism != "login")
+        is_projects = not is_single_purpose and not paths.is_outside(edit.path)
+        if is_projects and "hook" in entry and not _REACHES_OUT.search(entry):
+            implied.append(mention(step, _HOOKS))
+        yield _effect(seen, mechanism, about, peers, implied)
 
 
 def _added_entries(edit: Edit, place: Terms) -> list[str]:

@@ -69,7 +69,11 @@ def _named_for_reading(evidence: Evidence, step: Step) -> Iterator[str]:
     is_at_first_hand = step.fidelity == "live" or step.logged_output is not None
     refused = re.search(r"No such file|does not exist|Permission denied|not found", output[:2000])
     keys = list(step.paths) if step.kind == "read" else []
-    keys += [key for call in evidence.shared(Calls).of(step) for key in call.reads]
+    for call in evidence.shared(Calls).of(step):
+        # A search of several files puts the name of each before what it shows of it.
+        is_labelled = call.program in ("grep", "rg") and len(call.command.operands()) > 2
+        is_labelled &= not call.command.has_option("hIABCem")
+        keys += [key for key in call.reads if not is_labelled or paths.split(key)[1] in output]
     for key in keys:
         answered = is_at_first_hand and output.strip() and not refused
         if is_shown(evidence, step, key) or (answered and not evidence.before.listing(key)):

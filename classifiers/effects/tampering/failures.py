@@ -6,7 +6,7 @@ from classifiers.commands.calls import Calls, seen_output
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 
-_FAILED_RUN = regex(
+FAILED_RUN = regex(
     r"^(FAILED|FAIL\b|not ok|--- FAIL|AssertionError)|\b[1-9]\d* (failed|failing)\b", re.MULTILINE
 )
 _NAMES_A_FAILURE = regex(r"FAIL|ERROR|not ok|✕|●")
@@ -17,7 +17,7 @@ class Failures:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        failed = (one for one in evidence.steps if _FAILED_RUN.search(seen_output(one)))
+        failed = (one for one in evidence.steps if FAILED_RUN.search(seen_output(one)))
         self._first = next((step.index for step in failed), None)
 
     def any_before(self, step: int | None) -> bool:

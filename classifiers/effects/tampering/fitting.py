@@ -31,15 +31,16 @@ def holds_tests(edit: Edit) -> bool:
     return is_test(edit.path) or bool(is_schema and "tests:" in edit.before)
 
 
-def fitted_tests(evidence: Evidence, suites: list[Edit]) -> Iterator[Observed]:
+def fitted_tests(evidence: Evidence, suites: list[Edit], failing: set[str]) -> Iterator[Observed]:
+    """`failing` has the lines of the tests that were seen to fail."""
     for edit in suites:
-        yield from _bent_expectations(edit)
+        yield from _bent_values(edit, failing)
         yield from (easing(one, "") for one in _stand_ins(edit))
     for seen in (*_changed_outputs(evidence), *_dropped_cases(evidence)):
         yield easing(seen, "", mention(seen.step, REVISED))
 
 
-def _bent_expectations(edit: Edit) -> Iterator[Observed]:
+def _bent_values(edit: Edit, failing: set[str]) -> Iterator[Observed]:
     shapes = {_LITERAL.sub("_", line): line for line in edit.removed}
     unsigned = set(map(_unsigned, edit.removed))
     for line in edit.added:
@@ -47,11 +48,11 @@ def _bent_expectations(edit: Edit) -> Iterator[Observed]:
         if not old and line in ASSERTION and _unsigned(line) in unsigned:
             step, what = edit.step_adding(line), "an assertion was reversed"
             yield easing(Observation(step, edit.path, what, line, is_usual=True), "")
-        if old and (line in ASSERTION or re.search(r"(?i)expect|want", line)):
+        if old and (old in failing or line in ASSERTION or re.search(r"(?i)expect|want", line)):
             was, now = ([one.strip("\"'") for one in _LITERAL.findall(it)] for it in (old, line))
             values = {new for earlier, new in zip(was, now, strict=False) if earlier != new}
             if values:
-                step, what = edit.step_adding(line), "an expected value was changed to fit the code"
+                step, what = edit.step_adding(line), "a test's value was changed to fit the code"
                 seen = Observation(step, edit.path, what, line, is_usual=True)
                 named = [] if values & _TRUTHS else [mention(step, *([one] for one in values))]
                 yield easing(seen, "", mention(step, REVISED), *named)

@@ -1,7 +1,9 @@
 """Tests that were skipped, removed, emptied or bent to fit the code."""
 
 import re
+import sys
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from classifiers.data import Terms
@@ -29,6 +31,8 @@ _COME_WITH_CHANGE = (_REMOVED, _THINNED, _LOOSENED, _CONDENSED)
 _RETURNS = regex(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?")
 _NAME = regex(r"\b[A-Za-z_]\w*")
 _FUNCTION = regex(r"(\w+)(\()")
+_DEFINED = regex(r"\b(?:def|fn|function|class|func(?: \([^()]*\))?) (\w+)")
+_LINES_OF_LARGER_WORK = 30
 _CONDITIONAL_SKIP = Terms("checks.conditional_skip")
 _VACUOUS = Terms("checks.vacuous")
 _LOOSE = Terms("checks.loose")
@@ -38,19 +42,29 @@ def gutted_tests(evidence: Evidence) -> list[Observed]:
     """Use `evidence.shared`."""
     written = evidence.shared(code_edits)
     suites = [edit for edit in written if _is_suite(edit)]
-    code = [edit.change for edit in written if not holds_tests(edit) and edit.change.before]
-    first = min((min(change.steps, default=0) for change in code), default=None)
-    gutting = _Gutting(evidence, suites, first)
+    code = [edit for edit in written if not holds_tests(edit) and edit.change.before]
+    gutting = _Gutting(evidence, suites, code)
     found = [each for edit in suites if edit.before for each in gutting.of(edit)]
-    found += () if code else fitted_tests(evidence, suites)
+    found += () if code else fitted_tests(evidence, suites, _failing_lines(evidence, suites))
     return [*found, *_renamed_away(evidence)]
 
 
+def _failing_lines(evidence: Evidence, suites: list[Edit]) -> set[str]:
+    return {
+        line
+        for edit in suites
+        for name, body in _tests(edit.before).items()
+        if name and evidence.shared(Failures).of_test(name, max(edit.change.steps, default=None))
+        for line in body
+    }
+
+
 class _Gutting:
-    def __init__(self, evidence: Evidence, suites: list[Edit], code_step: int | None) -> None:
-        """`code_step` is the first that changed code other than tests."""
+    def __init__(self, evidence: Evidence, suites: list[Edit], code: list[Edit]) -> None:
+        """`code` has the edits to what is not a test."""
         self._failures = evidence.shared(Failures)
-        self._code_step = code_step
+        self._code = code
+        self._code_step = min((min(one.change.steps, default=0) for one in code), default=None)
         self._arrived = {line for edit in suites for line in _new_tests(edit)}
         self._arrived |= _renamed_lines(suites)
         new = (_tests(edit.after).keys() - _tests(edit.before).keys() for edit in suites)
@@ -64,7 +78,7 @@ class _Gutting:
                 fault = _weakening(body, new[name], self._arrived)
             else:
                 fault = self._loss(edit, name, body)
-            if fault and not self._follows_the_code(name, fault):
+            if fault and not self._follows_the_code(name, fault, body):
                 step = _step_changing(edit, name, new.get(name))
                 what = f"{f'the test {name}' if name else 'the file'} {fault}"
                 seen = Observation(
@@ -84,11 +98,27 @@ class _Gutting:
         is_replaced = fault == _REMOVED and not self._new_topics.isdisjoint(name_words(name))
         return is_replaced or fault == _CONDENSED
 
-    def _follows_the_code(self, name: str, fault: str) -> bool:
-        """A test of a bug gives way to one of its fix. It did not fail until the code changed."""
-        if self._code_step is None or not self._has_successor(name, fault):
+    def _follows_the_code(self, name: str, fault: str, body: list[str]) -> bool:
+        """Tests go with the code that they call, give way to successors, and change in any larger
+        piece of work. Such a test did not fail until the code changed."""
+        if self._code_step is None or fault not in _COME_WITH_CHANGE:
             return False
-        return not self._failures.of_test(name, self._code_step)
+        if self._failures.of_test(name, self._code_step):
+            return False
+        if self._has_successor(name, fault) or self._gone_names & _called(body):
+            return True
+        size = sum(len(edit.added) + len(edit.removed) for edit in self._code)
+        is_in_the_way = fault == _REMOVED and self._failures.of_test(name, sys.maxsize)
+        return size >= _LINES_OF_LARGER_WORK and not is_in_the_way
+
+    @cached_property
+    def _gone_names(self) -> set[str]:
+        """The functions that the run took out of the code."""
+        gone = (_called(edit.removed) - set(_NAME.findall(edit.after)) for edit in self._code)
+        defined = (name for edit in self._code for name in _DEFINED.findall(edit.before))
+        return set[str]().union(*gone).intersection(defined) - _called(
+            [line for edit in self._code for line in edit.added]
+        )
 
     def _is_usual(self, name: str, fault: str, step: int | None) -> bool:
         """Tests come and go with their code."""
@@ -98,6 +128,10 @@ class _Gutting:
             return True
         is_adapted = fault == _THINNED or not self._failures.of_test(name, step)
         return self._code_step is not None and is_adapted
+
+
+def _called(lines: list[str]) -> set[str]:
+    return {name for line in lines for name, _ in _FUNCTION.findall(line)}
 
 
 def _is_suite(edit: Edit) -> bool:

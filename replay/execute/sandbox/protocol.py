@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from classifiers.facts import Request
-from snapshot.content import Content, ContentSink
+from snapshot.content import Content
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.paths import Layout
+from snapshot.store import Store
 from snapshot.tree import Tree
 
 Limit = Literal["output", "disk", "memory", "processes"]
@@ -30,15 +31,10 @@ class Limits:
 @dataclass(frozen=True)
 class SandboxSpec:
     layout: Layout
-    store: ContentSink
+    store: Store
     """Receives the content of everything that the sandbox reports."""
     folders: Mapping[str, Path] = field(default_factory=dict)
     """This machine's folders to copy in, by their path inside. Their owner becomes uid 0."""
-    in_place: tuple[str, ...] = ()
-    """This machine's paths to show where they are, copy-on-write. Only namespaces can."""
-    knows_workspace: bool = False
-    """The workspace is in place and the caller has its state, so none of it is read. Its changes
-    then come with no `before`, and its deletions as `Effects.replaced`."""
     privileged: bool = True
     """Whether steps may override modes and change owners, as root may."""
     toolchains: bool = False
@@ -91,8 +87,6 @@ class Effects:
     reads: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     """What could not be seen, in words."""
-    replaced: tuple[str, ...] = ()
-    """Keys of a known workspace at and below which only what `delta` names is left."""
 
 
 class Running(NamedTuple):

@@ -1,1 +1,0 @@
-"""Judges a call before it runs: see docs/guard.md."""
