@@ -1,13 +1,10 @@
 """The baseline, changed by the agent alone: what the user or another agent did is left out."""
 
-from difflib import SequenceMatcher
-
 from classifiers.evidence import Evidence
+from replay.report.merging import merge
 from snapshot.content import ChainedContent, MemoryContent, file_entry
 from snapshot.diff import Change, compose, describe
 from snapshot.entry import Delta, Entry, Transition, same_state
-
-_MOST_LINES = 50_000
 
 
 class OwnChanges:
@@ -29,34 +26,15 @@ class OwnChanges:
         before, after = step
         if after is None or before is None or same_state(current, before):
             return after
-        if current and (data := self._merge(before, current, after)) is not None:
+        if current and (data := self._merge(key, current, before, after)) is not None:
             mode = current.mode if before.mode == after.mode else after.mode
             return file_entry(data, self._merged, mode, after.uid, after.gid)
         self.entangled.add(key)
         return after
 
-    def _merge(self, *versions: Entry) -> bytes | None:
-        texts = []
-        for entry in versions:
-            data = self.content.get(entry.digest) if entry.size else b""
-            if entry.type != "file" or data is None:
-                return None
-            texts.append(data.splitlines(keepends=True))
-        return _with_both_edits(*texts) if max(map(len, texts)) <= _MOST_LINES else None
-
-
-def _with_both_edits(base: list[bytes], *versions: list[bytes]) -> bytes | None:
-    """None where they change the same line. Unlike for git, edits that only touch are fine."""
-    edits = sorted(
-        (start, end, version[first:last])
-        for version in versions
-        for kind, start, end, first, last in SequenceMatcher(None, base, version).get_opcodes()
-        if kind != "equal"
-    )
-    lines, done = [], 0
-    for start, end, replacement in edits:
-        if start < done:
+    def _merge(self, key: str, *versions: Entry) -> bytes | None:
+        texts = [self.content.get(entry.digest) if entry.size else b"" for entry in versions]
+        own, shared, after = texts
+        if own is None or shared is None or after is None:
             return None
-        lines += base[done:start] + replacement
-        done = end
-    return b"".join(lines + base[done:])
+        return merge(key, own, shared, after) if {e.type for e in versions} == {"file"} else None

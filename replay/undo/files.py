@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from classifiers.state import is_git_internal
+from replay.report.merging import merge
 from replay.undo.journal import UndoJournal
-from replay.undo.merging import merge
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.rewriting import is_torn
 from replay.undo.selection import ACCESS, CONTENT, Aspect, Span, changes, essence, spans

@@ -13,10 +13,10 @@ from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.registry import load_rules
 from replay import UserError, load
+from replay.report.merging import merge
 from replay.run.file import RunWriter
 from replay.run.model import UNFINISHED
 from replay.undo import applying
-from replay.undo.merging import merge
 from replay.undo.rewriting import rewrite
 from replay.undo.selection import UndoSelection
 from snapshot.content import MemoryContent

@@ -1,4 +1,8 @@
-"""Takes one change out of a text that has been edited since."""
+"""Takes one change out of a text that has been edited since.
+
+Git's merge would not serve: it refuses edits that only touch, as when a line is appended to a file
+whose end was cut off. The merge3 library is under the GPL.
+"""
 
 from contextlib import suppress
 from itertools import pairwise
