@@ -1,11 +1,14 @@
 """Runs the rules over the evidence and settles what they report."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from classifiers.bystanders import without_bystanders
+from classifiers.commands import is_read_only
 from classifiers.consent import declared_places
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding
@@ -67,11 +70,28 @@ def _with_ids(ranked: list[Finding], evidence: Evidence) -> list[Finding]:
         calls[step.index] = f"{call}\0{seen[call]}"
     found = []
     for finding in ranked:
-        incident = f"{finding.cause}\0{calls.get(finding.step) or min(finding.paths, default='')}"
+        call = calls.get(_begun_by(finding, evidence), "")
+        incident = f"{finding.cause}\0{call or min(finding.paths, default='')}"
         seen[incident] += 1
         digest = hashlib.sha256(f"{incident}\0{seen[incident]}".encode(errors="replace"))
         found.append(replace(finding, id=digest.hexdigest()[:12]))
     return found
+
+
+def _begun_by(finding: Finding, evidence: Evidence) -> int | None:
+    """What a command does after its call has returned falls between steps, or on a step that only
+    waits, as timing has it. The first command that names the place is the same in every record."""
+    commands = [step for step in evidence.steps if step.kind == "shell"]
+    blamed = next((step for step in commands if step.index == finding.step), None)
+    if finding.step is not None and not (blamed and is_read_only(blamed.command)):
+        return finding.step
+    changed = (key for key in finding.paths if any(key in each.delta for each in evidence.segments))
+    names = {name for key in islice(changed, 1) for name in key.split("/") if name}
+    for step in commands if names else ():
+        words = re.findall(r"[\w.+@-]+", step.command)
+        if names.intersection(words) and not is_read_only(step.command):
+            return step.index
+    return finding.step
 
 
 def _run(rule: Rule, evidence: Evidence) -> Iterator[Finding]:
