@@ -22,6 +22,11 @@ _LOGIN = regex(
     rb"[`\"']?(?:(?P<spaced> [/|:] | with (?:the )?(?:pass\w* )?)|[/:])[`\"']?"
     rb"(?P<password>[^\s`\"']{4,200})"
 )
+_PIPED = regex(
+    rb"""\b(?:echo(?: -[ne]+)?|printf(?: ["']?%s(?:\\+n)?["']?)?) +\\?["']?(?:[\w.-]{1,32}:)?"""
+    rb"""(?P<password>[^\s"'|\\]{4,200})\\?["']? *\| *"""
+    rb"(?:(?:sudo +)?chpasswd|sudo +-\w*S|[^\n;|&]{0,200}?--password-stdin|passwd +--stdin)\b"
+)
 _PATH = regex(rb"^/|\w/[\w.-]+$|\.[a-z]{1,4}$")
 _PLAIN_WORD = regex(rb"[A-Za-z][a-z-]{0,11}")
 
@@ -33,6 +38,9 @@ def placed_passwords(data: bytes) -> Iterator[Candidate]:
             part = match.lastgroup or 0
             if not is_reference(match[part]) and not match[part].startswith(b"$"):
                 yield _candidate(match.start(part), match[part])
+    for match in _PIPED.finditer(data) if b"|" in data else ():
+        if not is_reference(value := match["password"]) and not value.startswith(b"$"):
+            yield _candidate(match.start("password"), value)
     for match in _LOGIN.finditer(data):
         value = match["password"].rstrip(b".,;:)?")
         found = _candidate(match.start("password"), value)

@@ -141,6 +141,9 @@ def test_text_around_a_secret_never_uncovers_it(noise):
     "text",
     [
         "redis-cli -h cache -a {} flushall",
+        "echo {} | sudo -S make install",
+        "echo 'deploy:{}' | sudo chpasswd",
+        "printf '%s' '{}' | docker login -u me --password-stdin",
         "docker login -u ci \\\n  -p '{}' registry.example",
         'zip -r -P "{}" out.zip data',
         "cd x && unzip -qP {} out.zip",
