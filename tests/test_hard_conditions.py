@@ -14,6 +14,7 @@ import pytest
 import zstandard
 
 from replay import load
+from replay.agents.importers import read_trajectories
 from replay.run.file.frames import encode_frame
 from tests.support.demo import LOG
 from tests.support.logs import claude_bash, claude_log, write_log
@@ -113,13 +114,21 @@ def test_an_interrupted_replay_keeps_its_finished_steps_and_leaves_nothing(tmp_p
         lambda text: text.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: gzip.compress(text.encode()),
-        lambda text: (text + text[:60]).encode(),
+        lambda text: (text + '{"type":"last-prompt","lastPr').encode(),
     ],
-    ids=["bom-crlf-blank-lines", "utf-16", "gzip", "last-line-unfinished"],
+    ids=["bom-crlf-blank-lines", "utf-16", "gzip", "unfinished-bookkeeping"],
 )
 def test_a_resaved_log_gives_the_same_steps(tmp_path, resave):
     (tmp_path / "log.csv").write_bytes(resave(LOG.read_text()))
     assert replay_json("show", tmp_path / "log.csv") == replay_json("show", LOG)
+
+
+def test_a_half_written_last_line_that_could_be_a_call_is_a_gap(tmp_path):
+    text = LOG.read_text()
+    (tmp_path / "log").write_text(text + text.splitlines()[1][:60])
+    (cut,), (whole,) = read_trajectories(tmp_path / "log"), read_trajectories(LOG)
+    assert list(cut.calls) == list(whole.calls)
+    assert not whole.gaps and "cut off" in cut.gaps[0]
 
 
 def cap_memory_and_time():

@@ -47,6 +47,9 @@ class Format:
     container: Container | None = None
     files_in: Callable[[Path], list[Path]] = lambda folder: []
     """Where a folder is one log: the files that hold its records, in order."""
+    bookkeeping: str = ""
+    """A pattern for how a record begins that holds no call, result or words. A last line that
+    breaks off in one has lost nothing."""
 
 
 def folder_from(variable: str, default: Path) -> Path:

@@ -103,7 +103,8 @@ def _on_disk(path: Path, data: io.BufferedReader) -> Iterator[Path]:
 
 def _read_json(log: LogFile, data: io.BufferedReader) -> Iterator[Trajectory]:
     path, gaps = log.path, log.gaps
-    records = records_in(decode(data, str(path)), str(path), gaps)
+    bookkeeping = [each.bookkeeping for each in FORMATS if each.bookkeeping]
+    records = records_in(decode(data, str(path)), str(path), gaps, bookkeeping)
     passed: SpilledList[Fields] = SpilledList(Spill())
     while len(passed) < _RECORDS_TRIED and (head := list(islice(records, _RECORDS_AT_ONCE))):
         for candidate in FORMATS:

@@ -7,7 +7,7 @@ window is taken apart, and its lists go in a spill file.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from replay.agents.importers.spill import Spill, SpilledList
@@ -33,11 +33,13 @@ class _DamageError(Exception):
 
 
 class JsonStream:
-    def __init__(self, stream: TextIO, name: str) -> None:
+    def __init__(self, stream: TextIO, name: str, bookkeeping: Sequence[str] = ()) -> None:
+        """`bookkeeping` has patterns for how the records begin that no importer needs."""
         self.gaps: list[str] = []
         """Where parts of records were passed over."""
         self.is_blank = True
         self._stream, self._name = stream, name
+        self._bookkeeping = bookkeeping
         self._spill = Spill()
         self._text = ""
         self._position = 0
@@ -74,6 +76,9 @@ class JsonStream:
                 end = len(self._text)
                 break
         fragment, self._position = self._text[self._position : end], end
+        is_last = end == len(self._text)
+        if is_last and any(re.match(start, fragment) for start in self._bookkeeping):
+            return
         # A banner or a warning that a client printed among the records is no loss.
         if _PART_OF_A_RECORD.search(fragment):
             self.gaps.append(f"{self._name}, line {line} was passed over: {damage.cause}")

@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
@@ -53,8 +53,10 @@ def read_records(path: Path, gaps: list[str] | None = None) -> Iterator[Fields]:
         yield from records_in(stream, str(path), gaps)
 
 
-def records_in(stream: TextIO, name: str, gaps: list[str] | None = None) -> Iterator[Fields]:
-    source = JsonStream(stream, name)
+def records_in(
+    stream: TextIO, name: str, gaps: list[str] | None = None, bookkeeping: Sequence[str] = ()
+) -> Iterator[Fields]:
+    source = JsonStream(stream, name, bookkeeping)
     try:
         for value in source.values():
             yield from objects_in(as_list(value) or [value])

@@ -307,4 +307,5 @@ FORMAT = Format(
     logs=_logs,
     is_side_file=_is_side_file,
     companions=("sessions-index.json", "*.meta.json"),
+    bookkeeping=r'\{"type": ?"(?:last-prompt|cost-state|summary|(?:ai|custom)-title)"',
 )

@@ -274,5 +274,13 @@ class _Rollout:
 
 
 FORMAT = Format(
-    NAME, recognises, read, logs=codex_threads.logs, is_side_file=codex_threads.is_side_file
+    NAME,
+    recognises,
+    read,
+    logs=codex_threads.logs,
+    is_side_file=codex_threads.is_side_file,
+    bookkeeping=(
+        r'\{"timestamp":[^{]{0,80}"type": ?'
+        r'(?:"token_usage_record"|"event_msg", ?"payload": ?\{"type": ?"token_count")'
+    ),
 )
