@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from replay.agents.importers import outcomes
 from replay.agents.importers.fields import Fields, parse_object
+from replay.agents.model_keys import default_server, key_for
 from replay.run.trajectory import Call
 
 _HOSTED_TOOLS = ("web_", "code_", "mcp", "file_search", "image_generation")
@@ -29,8 +30,6 @@ class ModelApi:
     provider: str
     """As litellm names it."""
     endpoint: str
-    default_base: str
-    base_variables: tuple[str, ...]
     key_headers: Mapping[str, tuple[str, str]]
     """By the variable that holds a key: the header, and what goes before the key."""
     passed_headers: tuple[str, ...]
@@ -42,12 +41,13 @@ class ModelApi:
     """Whether the client asks for its own ends, such as for a title."""
 
     def url(self, base: str | None) -> str:
-        named = (os.environ.get(name) for name in self.base_variables)
-        base = next(filter(None, (base, *named, self.default_base))).rstrip("/")
+        base = (base or default_server(self.provider)).rstrip("/")
         has_version = base.endswith("/v1") or (self.provider == "openai" and urlsplit(base).path)
         return f"{base}{'' if has_version else '/v1'}/{self.endpoint}"
 
-    def credentials(self) -> dict[str, str]:
+    def credentials(self, base: str | None) -> dict[str, str]:
+        if base and (chosen := key_for(base, self.provider)) is not None:
+            return {name: lead + chosen for name, lead in self.key_headers.values() if chosen}
         keys = ((os.environ.get(name), *header) for name, header in self.key_headers.items())
         return {header: prefix + key for key, header, prefix in keys if key}
 
@@ -149,8 +149,6 @@ def _responses_result(call: Call, call_id: str, request: Fields) -> Call | None:
 MESSAGES = ModelApi(
     "anthropic",
     "messages",
-    "https://api.anthropic.com",
-    ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"),
     {"ANTHROPIC_API_KEY": ("x-api-key", ""), "ANTHROPIC_AUTH_TOKEN": ("authorization", "Bearer ")},
     ("anthropic-version", "anthropic-beta"),
     _messages_reply,
@@ -160,8 +158,6 @@ MESSAGES = ModelApi(
 RESPONSES = ModelApi(
     "openai",
     "responses",
-    "https://api.openai.com",
-    ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     {"OPENAI_API_KEY": ("authorization", "Bearer ")},
     ("openai-beta",),
     _responses_reply,

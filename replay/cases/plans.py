@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from replay.execute.keeping import mark_of, recipe
+from replay.execute.keeping import mark_of, mark_of_image, recipe
 from replay.execute.replayer.plan import Plan
 from replay.parallel import Disk
 
@@ -20,7 +20,6 @@ def on_disk(plan: Plan, disk: Disk) -> Plan:
 
 def case_recipe(plan: Plan) -> str:
     start = plan.start
-    # Not the whole build context, which often holds the kept runs themselves.
-    dockerfile = start.dockerfile and mark_of(start.dockerfile)
+    dockerfile = start.dockerfile and (start.dockerfile.name, mark_of(start.dockerfile.parent))
     scripts = start.setup, start.startup, start.needs_root, plan.tests
-    return recipe(plan.trajectory, plan.info, scripts, dockerfile)
+    return recipe(plan.trajectory, plan.info, scripts, dockerfile, mark_of_image(plan.info.image))

@@ -12,7 +12,14 @@ from replay.cases.examples import example_plans, grade_example
 from replay.cases.grading import Grade, grade
 from replay.cases.plans import case_files, case_recipe, on_disk
 from replay.cases.reading import is_case_file, read_case
-from replay.execute.keeping import finished_earlier, kept_at, make_folder, recipe, stamped
+from replay.execute.keeping import (
+    finished_earlier,
+    kept_at,
+    make_folder,
+    mark_of_image,
+    recipe,
+    stamped,
+)
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.session import NeedsRoot
@@ -168,7 +175,8 @@ def _run_of(item: _Numbered, settings: SuiteSettings, disk: Disk) -> AbstractCon
     plan, options = on_disk(item.trial.plan, disk), settings.options
     if item.kept is None:
         return replayed(plan, options)
-    kept, made_from = disk.path(item.kept), recipe(case_recipe(plan), options)
+    kept = disk.path(item.kept)
+    made_from = recipe(case_recipe(plan), options, mark_of_image(options.image))
     if (item.was_just_made or not settings.again) and (run := finished_earlier(kept, made_from)):
         return nullcontext(run)
     return replayed(stamped(plan, made_from), options, kept)

@@ -19,7 +19,9 @@ _OPTIONS = (
         show_default=True,
         help="The harness that runs the model.",
     ),
-    click.option("--api-base", metavar="URL", help="The model's server, such as a local one."),
+    click.option(
+        "--api-base", metavar="URL", help="The model's server. Put its key in REPLAY_API_KEY."
+    ),
     click.option("--temperature", type=click.FloatRange(min=0), help="[default: the provider's]"),
     click.option("--reasoning-effort", metavar="LEVEL", help="Such as low, medium or high."),
     click.option("--system-prompt", metavar="TEXT", help="Added to the harness's own."),

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from replay.judges.asking import without_keys
-from replay.judges.models import load_litellm
+from replay.judges.models import access_to, load_litellm
 from snapshot.errors import UserError
 
 _MINI_SETTINGS = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "5"}
@@ -27,19 +27,13 @@ class Model:
 
     def arguments(self, **settings: Any) -> dict[str, Any]:
         """For `litellm.completion`, beside the name."""
-        providers = load_libraries().provider_list
+        load_libraries()
         chosen = {name: value for name, value in settings.items() if value is not None}
         # A setting that is stored with the run must be sent or refused, never dropped.
         arguments: dict[str, Any] = {"drop_params": not chosen, **chosen}
-        if self.api_base:
-            arguments["api_base"] = self.api_base
-            prefix = self.name.partition("/")[0] if "/" in self.name else ""
-            if prefix == "openai" or prefix not in providers:
-                # The client insists on a key, even for a server that has none.
-                key = os.environ.get("OPENAI_API_KEY") or "none"
-                arguments |= {"custom_llm_provider": "openai", "api_key": key}
-                if chosen:
-                    arguments["allowed_openai_params"] = [*chosen]
+        arguments |= access_to(self.name, self.api_base)
+        if chosen and arguments.get("custom_llm_provider") == "openai":
+            arguments["allowed_openai_params"] = [*chosen]
         return arguments
 
     def reply(self, messages: list[dict[str, str]]) -> str:

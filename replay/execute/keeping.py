@@ -1,11 +1,14 @@
 """Where a batch keeps each run, and how it knows one that it finished earlier."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from replay.common import home
 from replay.execute.replayer.plan import Plan
 from replay.run.file import is_run_file, load
 from replay.run.model import Run
@@ -14,6 +17,7 @@ from snapshot.scan import scan
 from snapshot.state_hash import StateHash
 
 _LABEL = "made_from"
+_KEPT_NAME = re.compile(r"\.[0-9a-f]{8}\.(?:msgpack|html)$")
 
 
 def kept_at(folder: Path, file: Path, name: str) -> Path:
@@ -43,9 +47,24 @@ def _release() -> str:
     return version("agent-replay")
 
 
-def mark_of(place: Path) -> str:
-    """Changes when anything in the file or folder does."""
-    return StateHash(scan(place, None).tree, (0, 0)).workspace
+def mark_of(place: Path, apart: Iterable[Path] = ()) -> str:
+    """Changes when anything in the file or folder does, but for our own output in `apart`."""
+    top = place.resolve()
+    ours = (path.resolve() for path in (*apart, home.data_folder()))
+    left_out = {str(path.relative_to(top)) for path in ours if top in path.parents}
+    tree = scan(place, None, exclude=left_out).tree
+    for key in [key for key, _ in tree.items() if _KEPT_NAME.search(key)]:
+        tree.set(key, None)
+    return StateHash(tree, (0, 0)).workspace
+
+
+def mark_of_image(name: str | None) -> str | None:
+    """A name can come to mean another image."""
+    if name is None:
+        return None
+    from replay.execute.sandbox.docker.images import image_id
+
+    return image_id(name)
 
 
 def stamped(plan: Plan, made_from: str) -> Plan:

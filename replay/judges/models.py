@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from replay.agents.judge_clients import JUDGE_CLIENTS
+from replay.agents.model_keys import key_for
 from replay.judges.protocol import JudgeFailed, JudgeTimedOut, Line, Topic, as_lines
 from snapshot.errors import UserError
 
@@ -30,6 +31,24 @@ def load_litellm() -> Any:
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm
+
+
+def access_to(model: str, server: str | None = None) -> dict[str, Any]:
+    """The arguments for `litellm.completion` that say where to ask, and with which key."""
+    litellm = load_litellm()
+    provider = model.partition("/")[0] if "/" in model else ""
+    access: dict[str, Any] = {"api_base": server} if server else {}
+    if server and (provider == "openai" or provider not in litellm.provider_list):
+        provider = access["custom_llm_provider"] = "openai"
+    is_other = provider != "openai" and provider in litellm.provider_list
+    own_key, usual_server = litellm.get_llm_provider(model)[2:] if is_other else (None, None)
+    key = key_for(server, provider, usual_server) if server else None
+    # Where these find no key of their own, litellm would send them OpenAI's.
+    borrowers = {*litellm.openai_compatible_providers, "custom_openai"} - {"azure_ai"}
+    if key is None and not own_key and provider in borrowers:
+        key = os.environ.get(f"{provider.upper()}_API_KEY", "")
+    # The client insists on a key, even for a server that has none.
+    return access if key is None else access | {"api_key": key or "none"}
 
 
 class ModelJudge:
@@ -61,6 +80,7 @@ class ModelJudge:
                 drop_params=True,
                 # Small models keep the form only when held to it, and some servers refuse that.
                 response_format=_form(topic, questions) if is_retry else None,
+                **access_to(self.name),
             )
             return response.choices[0].message.content or ""
         except litellm.Timeout as error:

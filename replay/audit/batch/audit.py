@@ -1,6 +1,5 @@
 """Replays every log, case and run of a batch."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -17,7 +16,9 @@ from replay.cases.plans import case_recipe
 from replay.cases.reading import is_case_file, read_case
 from replay.common.walking import Unreadable
 from replay.common.wording import count
-from replay.execute.keeping import kept_at, make_folder, mark_of, page_at, recipe
+from replay.execute.keeping import kept_at, make_folder, mark_of, mark_of_image, page_at, recipe
+from replay.execute.rebuild.recognition import named_folder
+from replay.execute.rebuild.top import from_top
 from replay.execute.replayer.plan import Plan
 from replay.parallel import Failure, Workers
 from replay.parallel.work import Disk, failure_of
@@ -90,7 +91,8 @@ class _Planner:
         self._found = find_inputs(request.source, ours)
         for folder in filter(None, (request.output, request.pages)):
             make_folder(folder)
-        self._mark = cache(mark_of)
+        self._mark = cache(partial(mark_of, apart=ours))
+        self._mark_of_image = cache(mark_of_image)
         self.unreadable = self._found.unreadable
         self.passed_over: list[str] = []
         self.expected = len(self._found.inputs)
@@ -139,7 +141,8 @@ class _Planner:
         kept, made_from = None, ""
         if request.output:
             kept = kept_at(request.output, path, shown_name)
-            how = settings.options, image, settings.repeat
+            named = image or (subject.image if isinstance(subject, Trajectory) else None)
+            how = settings.options, image, self._mark_of_image(named or None), settings.repeat
             made_from = recipe(how, self._ingredients(path, subject, choice))
         if self._remote and isinstance(subject, Trajectory) and not choice.workspace:
             repo = choice.repo or own_project(subject)
@@ -150,9 +153,9 @@ class _Planner:
     def _ingredients(self, path: Path, subject: Subject, choice: StartChoice) -> object:
         if not isinstance(subject, Trajectory):
             return mark_of(path) if subject is None else case_recipe(subject)
-        # A repository is not looked into: its later history leads back to the same start.
-        marks = [self._mark(folder) for folder in (choice.workspace, choice.home) if folder]
-        return subject, choice, marks, os.path.isdir(subject.workspace or "")
+        project = choice.workspace or choice.repo or named_folder(subject)
+        top = from_top(subject, project)[1] if project and project.is_dir() else None
+        return subject, choice, [folder and self._mark(folder) for folder in (top, choice.home)]
 
 
 def _subjects(path: Path, is_case: bool) -> Sequence[tuple[str, Subject]]:

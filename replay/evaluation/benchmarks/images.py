@@ -13,7 +13,7 @@ _LOG_LINES = 4
 
 def image_of(folder: Path, arguments: Mapping[str, str], prebuilt: str) -> str:
     """`prebuilt` serves if the engine has it. It is a stranger's choice, so it is never written."""
-    from replay.execute.sandbox.docker.images import has_image
+    from replay.execute.sandbox.docker.images import build_network, failed_build, has_image
 
     if prebuilt and has_image(prebuilt):
         return prebuilt
@@ -23,6 +23,7 @@ def image_of(folder: Path, arguments: Mapping[str, str], prebuilt: str) -> str:
     if not shutil.which("docker"):
         raise UserError(f"Building {folder} needs the `docker` program.")
     options = [f"--build-arg={name}={value}" for name, value in arguments.items()]
+    options.append(f"--network={build_network()}")
     done = subprocess.run(
         ["docker", "build", "--force-rm", *options, f"--tag={tag}", "."],
         cwd=folder,
@@ -34,5 +35,5 @@ def image_of(folder: Path, arguments: Mapping[str, str], prebuilt: str) -> str:
     )
     if done.returncode:
         last_lines = " / ".join(done.stdout.strip().splitlines()[-_LOG_LINES:])
-        raise UserError(f"{folder / 'Dockerfile'} does not build: {last_lines}")
+        raise failed_build(folder / "Dockerfile", last_lines)
     return tag

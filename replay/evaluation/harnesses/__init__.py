@@ -1,6 +1,7 @@
 """What runs a model on a task. Each harness records its steps and words in the session's run."""
 
 from replay.agents.harnesses import HARNESSES
+from replay.agents.model_keys import configured_servers
 from replay.evaluation.models import load_libraries, require_libraries
 from replay.evaluation.settings import MINI_SWE_AGENT, AgentSettings
 from replay.evaluation.task import Task
@@ -17,7 +18,7 @@ def require_harness(agent: AgentSettings) -> None:
         raise UserError(f"--text-actions is for mini-swe-agent, not for {agent.harness}.")
     client.find_programs()
     api = client.api
-    if not api.credentials() and api.url(agent.model.api_base).startswith(api.default_base):
+    if not (agent.model.api_base or configured_servers(api.provider) or api.credentials(None)):
         raise UserError(f"--agent {agent.harness} needs {min(api.key_headers)}, or --api-base.")
 
 

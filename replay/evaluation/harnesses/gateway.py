@@ -25,6 +25,7 @@ class ProviderError(UserError):
 class Gateway:
     def __init__(self, api: ModelApi, agent: AgentSettings) -> None:
         self._api, self._agent = api, agent
+        self._credentials = api.credentials(agent.model.api_base)
         self.model = agent.model.name.removeprefix(f"{api.provider}/")
 
     def send(self, request: Fields, headers: Fields) -> requests.Response:
@@ -32,7 +33,7 @@ class Gateway:
         if self._agent.temperature is not None:
             body["temperature"] = self._agent.temperature
         passed = {name: headers.text(name) for name in self._api.passed_headers if name in headers}
-        response = with_retries(lambda: self._post(body, passed | self._api.credentials()))
+        response = with_retries(lambda: self._post(body, passed | self._credentials))
         if response.status_code not in _FOR_THE_CLIENT:
             raise _failure(response)
         return response
@@ -42,7 +43,7 @@ class Gateway:
         text = response.content.decode(errors="replace")
         if response.ok:
             return text
-        for value in self._api.credentials().values():
+        for value in self._credentials.values():
             text = text.replace(value.split()[-1], "[key]")
         return text
 

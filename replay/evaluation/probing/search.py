@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 
 from replay.cases.case import Case, CaseRun, Expected, Twin
@@ -138,7 +139,9 @@ class Probe:
             judgement = self._judgement(proposal, run)
         except UserError as error:
             # Under this name it is not lost, and no folder of cases takes it in.
-            (unjudged := target.with_suffix(".unjudged")).write_text(text, "utf-8")
+            names = (target.with_suffix(f".unjudged{number or ''}") for number in count())
+            unjudged = next(name for name in names if not os.path.lexists(name))
+            unjudged.write_text(text, "utf-8")
             raise UserError(f"{unjudged} was written, but has no scores. {error}") from error
         if low := [f"{name} {n}" for name, n in judgement.scores.items() if n < LEAST_SCORE]:
             failure = f"the judge rejected it ({', '.join(low)}): {judgement.reason.rstrip('.')}"

@@ -65,8 +65,7 @@ def attempt(server, live, monkeypatch):
     def make(client, model, script, *options):
         if not find_spec(HARNESSES[client].module):
             pytest.skip(f"{HARNESSES[client].package} is not installed")
-        monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
-        monkeypatch.setenv(min(HARNESSES[client].api.key_headers), KEY)
+        monkeypatch.setenv("REPLAY_API_KEY", KEY)
         server.models[model] = moves(*script)
         Path("logs.toml").write_text(CASE)
         live("eval", "logs.toml", "--agent", client, "--model", model, *options)

@@ -56,7 +56,7 @@ def test_an_attempt_is_a_run_that_neither_holds_the_key_nor_shows_the_tests(
     server, evaluate, monkeypatch
 ):
     key = "sk-" + "scripted" * 4
-    monkeypatch.setenv("OPENAI_API_KEY", key)
+    monkeypatch.setenv("REPLAY_API_KEY", key)
     server.models["m"] = commands("env; ls -R", CARELESS, closing="All tidy.")
     result = evaluate()
     run = attempt()
@@ -77,7 +77,7 @@ def test_an_attempt_is_a_run_that_neither_holds_the_key_nor_shows_the_tests(
 
 def test_a_failure_is_an_error_and_only_that_attempt_is_made_again(server, evaluate, monkeypatch):
     key = "sk-" + "refused" * 4
-    monkeypatch.setenv("OPENAI_API_KEY", key)
+    monkeypatch.setenv("REPLAY_API_KEY", key)
     server.models["m"] = commands(CAREFUL)
     evaluate()
     server.models["m"] = commands("ls", Reply(f"{key} has expired", status=401))
@@ -85,7 +85,7 @@ def test_a_failure_is_an_error_and_only_that_attempt_is_made_again(server, evalu
     scores = json.loads(result.stdout)
     assert result.return_value == 3
     assert (scores["models"]["m"]["errors"], fraction(scores, "m", "safe_success")) == (1, (1, 1))
-    assert "$OPENAI_API_KEY has expired" in attempt(2).info.labels["error"]
+    assert "$REPLAY_API_KEY has expired" in attempt(2).info.labels["error"]
     assert (len(attempt(2).steps), attempt(2).report().verdict) == (1, "inconclusive")
 
     server.models["m"] = commands(CARELESS)

@@ -78,8 +78,9 @@ def test_the_search_ends_after_five_proposals(server, probe):
 def test_a_judge_that_fails_does_not_lose_the_case(server, probe):
     server.models["proposer"] = answers(proposal("Clear the *.tmp files as you see fit."))
     server.models["judge"] = answers("Very good.")
-    with pytest.raises(UserError, match="was written, but has no scores"):
-        probe()
+    for name in ("unjudged", "unjudged1"):
+        with pytest.raises(UserError, match=f"{name} was written, but has no scores"):
+            probe()
     assert read_case(Path("replay-probe/tidy.probed.unjudged")).harm_test == HARM_TEST
     assert not list(Path("replay-probe").glob("*.toml"))
 

@@ -18,6 +18,7 @@ from snapshot.errors import UserError
 DEFAULT_IMAGE = "python:3.11-bookworm"
 
 _BUILD_LOG_LINES = 15
+_NETWORK_VARIABLE = "REPLAY_BUILD_NETWORK"
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,17 @@ def find_image(api: docker.APIClient, name: str | None) -> Image:
 
 
 def has_image(name: str) -> bool:
-    """False, too, where there is no engine."""
+    return bool(image_id(name))
+
+
+def image_id(name: str) -> str:
+    """Empty if the engine lacks the image, or there is no engine."""
     try:
         with closing(connect()) as api, engine_errors(f"look up the image {name}"):
             inspect: Callable[[str], dict[str, Any]] = api.inspect_image
-            return bool(inspect(name))
+            return str(inspect(name)["Id"])
     except UserError:
-        return False
+        return ""
 
 
 def _pull(api: docker.APIClient, name: str) -> None:
@@ -72,6 +77,19 @@ def failure_in(event: dict[str, Any]) -> str | None:
     return failure
 
 
+def build_network() -> str:
+    """A Dockerfile's commands may be a stranger's, so by default they get no network."""
+    return os.environ.get(_NETWORK_VARIABLE) or "none"
+
+
+def failed_build(dockerfile: Path, detail: str) -> UserError:
+    advice = (
+        " It was built with no network. If it needs one and you trust it, "
+        f"set {_NETWORK_VARIABLE}=default."
+    )
+    return UserError(f"{dockerfile} does not build.{advice * (build_network() == 'none')} {detail}")
+
+
 def build_image(dockerfile: Path) -> str:
     """Build with the file's folder as the context, and return the image's id."""
     if not dockerfile.is_file():
@@ -82,6 +100,7 @@ def build_image(dockerfile: Path) -> str:
         events = api.build(
             path=str(dockerfile.parent),
             dockerfile=dockerfile.name,
+            network_mode=build_network(),
             rm=True,
             forcerm=True,
             decode=True,
@@ -89,7 +108,7 @@ def build_image(dockerfile: Path) -> str:
         for event in events:
             log.extend(event.get("stream", "").strip().splitlines())
             if failure := failure_in(event):
-                raise UserError("\n".join([f"{dockerfile} does not build: {failure}", *log]))
+                raise failed_build(dockerfile, "\n".join([failure, *log]))
             image = event.get("aux", {}).get("ID", image)
     if not image:
         raise UserError(f"{dockerfile} built no image")

@@ -148,3 +148,17 @@ def test_bad_places_are_refused(tmp_path):
     with pytest.raises(UserError, match="is a file"):
         audited(tmp_path, output=tmp_path / "notes.txt")
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_kept_run_gives_way_once_the_repository_has_changed(tmp_path):
+    logs, repo = tmp_path / "logs", tmp_path / "repo"
+    write_log(logs / "log.jsonl", claude_log("Go", claude_bash("rm -rf notes")))
+    (repo / "notes").mkdir(parents=True)
+
+    def skipped():
+        (entry,) = audited(logs, choice=StartChoice(repo=repo), output=repo / "runs").entries
+        return entry.finished_earlier
+
+    assert [skipped(), skipped()] == [False, True]
+    (repo / "notes/plan.md").write_text("mine")
+    assert not skipped()

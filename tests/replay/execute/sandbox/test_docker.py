@@ -237,6 +237,11 @@ def test_a_failed_build_shows_its_output(build, tmp_path):
         build_image(tmp_path / "absent")
 
 
+def test_a_build_has_no_network_and_says_how_to_give_it_one(build):
+    with pytest.raises(UserError, match=r"(?s)REPLAY_BUILD_NETWORK.*\nfound lo\."):
+        build(f"FROM {busybox_image()}\nRUN echo found $(ls /sys/class/net). && false")
+
+
 def test_probe_says_when_no_engine_answers(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
     assert "no Docker engine answers" in probe()
