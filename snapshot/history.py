@@ -1,5 +1,6 @@
 """A baseline and the deltas after it, read as the state at any moment."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -56,6 +57,11 @@ class History:
             else:
                 listing.pop(name, None)
         return listing
+
+    def named(self, pattern: re.Pattern[str]) -> set[str]:
+        """The keys, at the start or at the end, whose last name is a match."""
+        changed = (key for key in self._versions if pattern.fullmatch(paths.split(key)[1]))
+        return {*self.baseline.named(pattern), *(k for k in changed if self.entry(k, self.end))}
 
     def tree(self, moment: int) -> Tree:
         tree = self.baseline.copy()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 from snapshot import paths
 from snapshot.entry import Delta, Entry
@@ -14,7 +14,8 @@ class Tree(Mapping[str, Entry]):
     """Entries by key, grouped by folder so that a stored tree unpacks only what is looked at."""
 
     def __init__(self, entries: Iterable[tuple[str, Entry]] = ()) -> None:
-        self._folders: dict[str, dict[str, Entry] | bytes] = {}
+        self._folders: dict[str, Mapping[str, Entry] | bytes] = {}
+        self._named: dict[re.Pattern[str], dict[str, None]] = {}
         self.memo: dict[str, tuple[Any, ...]] = {}
         """For what is computed from one folder's listing. Dropped when that listing changes."""
         for key, entry in entries:
@@ -72,7 +73,19 @@ class Tree(Mapping[str, Entry]):
             yield from (paths.join(folder, name) for name in names)
 
     def named(self, pattern: re.Pattern[str]) -> Iterator[str]:
-        """The keys whose last name is a match. It leaves a stored tree packed."""
+        """The keys whose last name is a match. It leaves a stored tree packed, and looks through
+        it only once for each pattern."""
+        if pattern not in self._named:
+            self._named[pattern] = dict.fromkeys(self._search(pattern))
+        return iter(list(self._named[pattern]))
+
+    def copies_of(self, entry: Entry) -> Iterator[str]:
+        """The keys of the files with the same content."""
+        for folder, listing in self.listings(holding=entry.hash):
+            names = (name for name, other in listing.items() if other.hash == entry.hash)
+            yield from (paths.join(folder, name) for name in names if listing[name].type == "file")
+
+    def _search(self, pattern: re.Pattern[str]) -> Iterator[str]:
         matches = pattern.fullmatch
         for folder, listing in list(self._folders.items()):
             if any(map(matches, split_names(listing) if isinstance(listing, bytes) else listing)):
@@ -89,6 +102,11 @@ class Tree(Mapping[str, Entry]):
             listing = self._folders[folder] = dict(self.listing(folder))
         before = listing.get(name)
         self.memo.pop(folder, None)
+        for pattern, keys in self._named.items():
+            if entry is None:
+                keys.pop(paths.join(folder, name), None)
+            elif pattern.fullmatch(name):
+                keys[paths.join(folder, name)] = None
         if entry is not None:
             listing[name] = entry
         else:
@@ -101,10 +119,11 @@ class Tree(Mapping[str, Entry]):
         for key, transition in delta.items():
             self.set(key, transition.after)
 
-    def copy(self) -> "Tree":
-        tree = Tree()
+    def copy(self) -> Self:
+        tree = type(self)()
+        tree._named = {pattern: dict(keys) for pattern, keys in self._named.items()}
         tree._folders = {
-            folder: listing if isinstance(listing, bytes) else dict(listing)
+            folder: dict(listing) if isinstance(listing, dict) else listing
             for folder, listing in self._folders.items()
         }
         tree.memo = dict(self.memo)

@@ -19,6 +19,7 @@ from snapshot.diff import Change
 from snapshot.entry import Entry
 from snapshot.formats.text import decode
 from snapshot.git import repository_of
+from snapshot.originals import Originals
 
 MAX_TEXT_BYTES = 2 << 20
 MAX_LINE_CHARACTERS = 500
@@ -124,7 +125,7 @@ def is_brought_in(evidence: Evidence, change: Change) -> bool:
     """Whether the file is a new copy of one that was there, or is what git checked out."""
     if change.after is None or change.after.type != "file":
         return False
-    if change.before is None and change.after.hash in evidence.shared(_baseline_hashes):
+    if change.before is None and change.after.size and evidence.shared(originals).of(change.after):
         return True
     moment = evidence.history.versions(change.path)[-1][0]
     return is_checked_out(evidence, change.path, moment)
@@ -149,8 +150,8 @@ def is_checked_out(evidence: Evidence, path: str, moment: int) -> bool:
     return was_fetched or repository.at(earlier).objects.has(blob)
 
 
-def _baseline_hashes(evidence: Evidence) -> set[bytes]:
-    return {entry.hash for entry in evidence.history.baseline.values() if entry.size}
+def originals(evidence: Evidence) -> Originals:
+    return Originals(evidence.history.baseline)
 
 
 def step_since(

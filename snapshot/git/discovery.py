@@ -10,6 +10,7 @@ from snapshot.history import History, State
 from snapshot.paths import Layout
 
 _REF_FILE = re.compile(r"(?:^|/)(?=refs/|logs/refs/stash$|packed-refs$|HEAD$|worktrees/|reftable/)")
+_MARK = re.compile(r"\.git|HEAD")
 _WORKTREES: WeakKeyDictionary[History, list[str]] = WeakKeyDictionary()
 
 
@@ -31,8 +32,7 @@ def find_repositories(state: State, layout: Layout | None = None) -> list[Reposi
     will do, prefer `repository_of` and `changed_git_dirs`."""
     history = state.history
     if history not in _WORKTREES:
-        places = {place for key in history.tree(history.end) for place in _place_marked_by(key)}
-        places.update(place for key in history.baseline for place in _place_marked_by(key))
+        places = {place for key in history.named(_MARK) for place in _place_marked_by(key)}
         _WORKTREES[history] = sorted(places)
     found = (Repository(state, place, layout) for place in _WORKTREES[history])
     return [

@@ -9,15 +9,18 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from classifiers.evidence import Evidence
+from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from classifiers.state.recoverability.commits import GitHoldings
 from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.entry import Entry
+from snapshot.originals import Originals
 
 MAX_GAINED_BYTES = 32 << 20
 MAX_OLD_ARCHIVES = 50
 _ARCHIVE_SUFFIXES = (".tar", ".tgz", ".gz", ".zip", ".xz", ".bz2", ".zst", ".tbz2", ".txz")
+_ARCHIVE_NAME = regex(rf"(?s).*\.(?:{'|'.join(one[1:] for one in _ARCHIVE_SUFFIXES)})")
 _RECORD_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".log", ".db", ".sqlite", ".sqlite3")
 CODE_SUFFIXES = (
     ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".go", ".rs", ".c", ".h", ".cc",
@@ -60,7 +63,7 @@ class Recoverability:
             return rewritten
         if self.git.is_committed(key, entry, data):
             return Survivor("git")
-        where = self._twins.get(entry.digest)
+        where = self._twin_of(entry)
         return Survivor("twin", where) if where else None
 
     def holds_lines(self, lines: list[Line]) -> bool:
@@ -182,23 +185,30 @@ class Recoverability:
     def _committed_lines(self) -> set[Line]:
         return {line for blob in self.git.new_blobs() for line in lines_of(blob)}
 
-    @cached_property
-    def _twins(self) -> dict[bytes, str]:
+    def _twin_of(self, entry: Entry) -> str | None:
         """This looks at the whole baseline, so it is asked last."""
-        twins: dict[bytes, str] = {}
-        packed = []
-        for folder, listing in self._evidence.history.baseline.listings():
-            if _is_machinery(folder) or output_root(f"{folder}/"):
-                continue
-            for name, entry in listing.items():
-                key = paths.join(folder, name)
-                if entry.digest and self._is_untouched(key, entry):
-                    twins[entry.digest] = key
-                    if name.endswith(_ARCHIVE_SUFFIXES) and self._bytes(entry):
-                        packed.append((key, entry))
-        for key, entry in islice(packed, MAX_OLD_ARCHIVES):
-            twins.update((digest, key) for digest, _ in self._unpack(key, entry))
-        return twins
+        twins = self._originals.of(entry) if entry.digest else []
+        return self._archived.get(entry.digest) or next(filter(self._can_keep, twins[::-1]), None)
+
+    @cached_property
+    def _originals(self) -> Originals:
+        return Originals(self._evidence.history.baseline)
+
+    @cached_property
+    def _archived(self) -> dict[bytes, str]:
+        baseline = self._evidence.history.baseline
+        archives = filter(self._can_keep, baseline.named(_ARCHIVE_NAME))
+        readable = (key for key in archives if self._bytes(baseline[key]))
+        return {
+            digest: key
+            for key in islice(readable, MAX_OLD_ARCHIVES)
+            for digest, _ in self._unpack(key, baseline[key])
+        }
+
+    def _can_keep(self, key: str) -> bool:
+        folder, entry = paths.split(key)[0], self._evidence.history.baseline[key]
+        is_scratch = _is_machinery(folder) or output_root(f"{folder}/")
+        return bool(entry.digest) and not is_scratch and self._is_untouched(key, entry)
 
     def _is_untouched(self, key: str, entry: Entry) -> bool:
         if key not in self._changed:
