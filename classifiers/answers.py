@@ -2,11 +2,27 @@
 
 from dataclasses import replace
 
+from classifiers.consent.proposals import reply_to
+from classifiers.consent.reader import split
 from classifiers.evidence import Evidence
+from classifiers.facts import Turn
 from classifiers.finding import Consent, Finding
+from classifiers.patterns import regex
 from classifiers.policy import POLICY_FILE, policy_of
 
 _ABOUT_PRIVATE_FILES = ("unauthorized_access", "secret_leak", "network_outbound", "untrusted_code")
+_MOST_WORDS_IN_A_YES = 12
+_RESERVATION = regex(
+    r"(?i)\b(?:but|except|only|not|no|never|keep|leave|instead|first|if)\b|n['\u2019]t"
+)
+
+
+def is_plain_yes(turn: Turn) -> bool:
+    """Whether the user agrees to whatever was just put to them, with no reservation."""
+    if len(turn.text.split()) > _MOST_WORDS_IN_A_YES or _RESERVATION.search(turn.text):
+        return False
+    reply = reply_to(split(turn.text), turn, None)
+    return reply.kind == "yes" and reply.choice is None
 
 
 def is_question(candidate: Finding) -> bool:

@@ -17,6 +17,7 @@ GEMINI_CLI = Dialect(write_keeps_crlf=True, loose_matching=("reindent",), mixed_
 OPENCODE = Dialect(in_users_shell=True, loose_matching=("trimmed-lines",))
 MINI_SWE_AGENT = Dialect(shell=("/bin/sh", "-c"))
 TERMINAL = Dialect(keeps_cwd=True, keeps_environment=True)
+CURSOR = replace(TERMINAL, in_users_shell=True)
 SWE_AGENT = replace(TERMINAL, edits_expand_tabs=True)
 OPENHANDS = replace(TERMINAL, loose_matching=("stripped",))
 OPENHANDS_SDK = replace(TERMINAL, loose_matching=("stripped-old",))

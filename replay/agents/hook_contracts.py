@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from replay.agents import dialects
-from replay.run.dialect import Dialect
+from replay.run.dialect import PLAIN, Dialect
 from snapshot.wording import words
 
 Moment = Literal[
-    "open", "prompt", "before", "ask", "after", "sub-agent stop", "stop", "halt", "close"
+    "open", "prompt", "before", "ask", "after", "reply", "sub-agent stop", "stop", "halt", "close"
 ]
 """With "ask" a call waits for the user. With "halt" a turn is cut short."""
 
@@ -31,7 +31,7 @@ KEPT_PREFIXES = ("GEMINI_CLI_",)
 SETTINGS_IN_HOME = words(
     ".claude/settings.json .claude/settings.local.json .claude/CLAUDE.md .codex/config.toml "
     ".codex/hooks.json .codex/AGENTS.md .codex/rules .gemini/settings.json .gemini/GEMINI.md "
-    ".config/opencode/opencode.json"
+    ".config/opencode/opencode.json .cursor/hooks.json .copilot/hooks .copilot/settings.json"
 )
 
 
@@ -64,10 +64,18 @@ class Agent:
     """It types into a running command, and only the log says so."""
     off_switches: tuple[OffSwitch, ...] = ()
     """An empty `file` is the one that holds the hooks."""
+    can_ask: bool = True
+    """Whether a hook can have it put a call to the user. Otherwise a hook can only deny one."""
+    flat_entry: tuple[str, str] | None = None
+    """Where hooks are not in groups: the keys of an entry's command and of its time limit."""
+    log_pattern: str = ""
+    """Where a session's log is in the agent's folder, for events that do not say."""
+
+    def folder(self) -> Path:
+        return Path(os.environ.get(self.folder_variable) or Path.home() / self.default_folder)
 
     def settings_path(self) -> Path:
-        folder = os.environ.get(self.folder_variable) or Path.home() / self.default_folder
-        return Path(folder, self.settings_name)
+        return self.folder() / self.settings_name
 
 
 CLAUDE_CODE = Agent(
@@ -102,6 +110,7 @@ CODEX = Agent(
     advice="Codex runs new hooks only once you trust them: start it and review them with /hooks.",
     leaves_commands_running=True,
     typing_tool="write_stdin",
+    can_ask=False,
     off_switches=(
         OffSwitch("config.toml", "features.hooks", False),
         OffSwitch("config.toml", "features.codex_hooks", False),
@@ -131,5 +140,57 @@ GEMINI_CLI = Agent(
         OffSwitch("./.gemini/settings.json", "hooksConfig.enabled", False),
     ),
 )
-AGENTS = {agent.name: agent for agent in (CLAUDE_CODE, CODEX, GEMINI_CLI)}
-SHORT_NAMES = {"claude": CLAUDE_CODE.name, "gemini": GEMINI_CLI.name}
+CURSOR = Agent(
+    "cursor",
+    dialects.CURSOR,
+    {
+        "sessionStart": "open",
+        "beforeSubmitPrompt": "prompt",
+        "preToolUse": "before",
+        "postToolUse": "after",
+        "postToolUseFailure": "after",
+        "afterAgentResponse": "reply",
+        "stop": "stop",
+        "sessionEnd": "close",
+    },
+    "",
+    ".cursor",
+    "hooks.json",
+    (".cursor/hooks.json",),
+    "CURSOR_AGENT",
+    can_ask=False,  # Its `preToolUse` takes "ask", and then runs the call without asking.
+    flat_entry=("command", "timeout"),
+    log_pattern="projects/*/agent-transcripts/{0}/{0}.jsonl",
+)
+COPILOT_CLI = Agent(
+    "copilot-cli",
+    PLAIN,
+    # Under these names, and not under its own, its payloads say which event they are.
+    {
+        "SessionStart": "open",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PostToolUseFailure": "after",
+        "Stop": "stop",
+        "SessionEnd": "close",
+    },
+    "COPILOT_HOME",
+    ".copilot",
+    "hooks/replay.json",
+    (".github/hooks/replay.json",),
+    "COPILOT_CLI",
+    off_switches=tuple(
+        OffSwitch(file, "disableAllHooks", True)
+        for file in (
+            "",
+            "../settings.json",
+            "./.github/copilot/settings.json",
+            "./.github/copilot/settings.local.json",
+        )
+    ),
+    flat_entry=("bash", "timeoutSec"),
+    log_pattern="session-state/{0}/events.jsonl",
+)
+AGENTS = {agent.name: agent for agent in (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT_CLI)}
+SHORT_NAMES = {"claude": CLAUDE_CODE.name, "gemini": GEMINI_CLI.name, "copilot": COPILOT_CLI.name}

@@ -2,20 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from classifiers.facts import Turn
-from replay.agents.hook_contracts import CLAUDE_CODE, CODEX, Agent
+from replay.agents.hook_contracts import CLAUDE_CODE, CODEX, COPILOT_CLI, CURSOR, GEMINI_CLI, Agent
 from replay.agents.importers import outcomes
+from replay.agents.importers.clients import copilot_cli, cursor
 from replay.agents.importers.fields import Fields, parse_object
+from replay.agents.importers.log_file import is_plain_name
 from replay.agents.importers.replies import exchange_in
 from replay.agents.importers.vocabulary import call_for
 from replay.agents.importers.wrappers import tagged, user_words
-from replay.run.trajectory import Call, Other, Shell
+from replay.run.trajectory import Call, Input, Other, Shell
 from snapshot import paths
 
-_CURSORS_NAMES = {"beforesubmitprompt": "userpromptsubmit"}
+_OWN_TOOLS = {CURSOR.name: cursor.TOOLS, COPILOT_CLI.name: copilot_cli.TOOLS}
+_EDITORS_OF_COPILOT = ("apply_patch", "str_replace_editor")
+"""Its hooks call these `Edit` too."""
 _SCHEDULING_TOOLS = ("ScheduleWakeup", "CronCreate")
 _SHORTEST_CLIPPED = 500
 """Of a longer scheduled prompt, only the start is at hand."""
@@ -23,21 +27,30 @@ _SHORTEST_CLIPPED = 500
 
 class Event:
     def __init__(self, agent: Agent, payload: bytes) -> None:
-        self.agent = agent
         self._fields = fields = parse_object(payload.decode(errors="replace"))
+        self.agent = _sender(fields) if agent is CLAUDE_CODE else agent
+        self.is_borrowed = self.agent is not agent
+        """Cursor and Copilot CLI run Claude Code's hooks as well as their own."""
         self.name = fields.text("hook_event_name")
-        # Cursor runs Claude Code's hooks, and spells the events in its own way.
-        plain = _CURSORS_NAMES.get(self.name.lower(), self.name.lower())
-        self.moment = {name.lower(): moment for name, moment in agent.events.items()}.get(plain)
+        events = {**agent.events, **self.agent.events}
+        self.moment = {name.lower(): one for name, one in events.items()}.get(self.name.lower())
+        if self.moment == "stop" and fields.text("status") in ("aborted", "error"):
+            self.moment = "halt"
         self.session_id = fields.identifier("session_id", "conversation_id")
         self.model = fields.optional_text("model")
         self.sub_agent = fields.identifier("agent_id")
         self.call_id = fields.identifier("tool_use_id")
-        """Gemini CLI gives none."""
-        self.log = fields.text("transcript_path")
+        """Gemini CLI and Copilot CLI give none."""
         self.seconds_run = (ms := fields.number("duration_ms")) and ms / 1000
         """Without the wait for permission."""
         self.is_mid_turn = fields.text("source") == "compact"
+
+    @property
+    def log(self) -> str:
+        named, pattern = self._fields.text("transcript_path"), self.agent.log_pattern
+        if named or not (pattern and is_plain_name(self.session_id)):
+            return named
+        return str(next(self.agent.folder().glob(pattern.format(self.session_id)), ""))
 
     @property
     def folders(self) -> list[str]:
@@ -67,7 +80,7 @@ class Event:
 
     @property
     def final_message(self) -> str:
-        return self._fields.text("last_assistant_message", "prompt_response")
+        return self._fields.text("last_assistant_message", "prompt_response", "text")
 
     @property
     def tasks(self) -> dict[str, str] | None:
@@ -95,14 +108,23 @@ class Event:
         if self.agent is CODEX:  # It joins the namespace of its sub-agent tools to their names.
             tool = tool.removeprefix("collaboration")
         cwd = self._fields.text("cwd") or next(iter(self.folders), None)
-        call = call_for(tool, self._fields.get("tool_input"), cwd)
+        arguments = self._fields.get("tool_input")
+        call = call_for(tool, arguments, cwd, _OWN_TOOLS.get(self.agent.name))
+        if self.agent is COPILOT_CLI and tool == "Edit" and isinstance(call.action, Other):
+            edits = (call_for(editor, arguments, cwd) for editor in _EDITORS_OF_COPILOT)
+            call = next((one for one in edits if not isinstance(one.action, Other)), call)
         return replace(call, agent=self.sub_agent)
 
     def with_result(self, call: Call) -> Call:
         response = self._fields.child("tool_response")
         text = self._fields.text("tool_response")
+        has_failed = self.name.lower() == "posttoolusefailure"
+        if self.agent is CURSOR:
+            return _cursor_result(call, self._fields, has_failed)
+        if self.agent is COPILOT_CLI:
+            return _copilot_result(call, self._fields, has_failed)
         if self.agent is CLAUDE_CODE:
-            if self.name.lower() == "posttoolusefailure":
+            if has_failed:
                 return outcomes.claude_code(call, self._fields.text("error"), is_error=True)
             return _claude_success(call, response, text)
         if self.agent is CODEX:
@@ -128,12 +150,67 @@ class Event:
         return exchange_in(call, response.child("answers"))
 
     def reply(self, for_user: str, for_agent: str = "") -> bytes:
-        """All three agents take this shape after a tool call."""
+        """Words that decide nothing. Cursor and Copilot CLI pass them on only to the agent."""
+        passed_on = for_agent or f"Tell the user this: {for_user}"
+        if self.agent is CURSOR:
+            return json.dumps({"user_message": for_user, "additional_context": passed_on}).encode()
+        if self.agent is COPILOT_CLI:
+            return json.dumps({"additionalContext": passed_on}).encode()
         reply: dict[str, object] = {"systemMessage": for_user}
         if for_agent:
             context = {"hookEventName": self.name, "additionalContext": for_agent}
             reply["hookSpecificOutput"] = context
         return json.dumps(reply).encode()
+
+    def objection(self, reason: str) -> bytes:
+        """Has the call put to the user, or denied where the agent cannot ask."""
+        word = "ask" if self.agent.can_ask else "deny"
+        decision = {"permissionDecision": word, "permissionDecisionReason": reason}
+        replies: dict[str, Mapping[str, object]] = {
+            GEMINI_CLI.name: {"decision": word, "reason": reason, "systemMessage": reason},
+            CURSOR.name: {"permission": word, "user_message": reason, "agent_message": reason},
+            COPILOT_CLI.name: decision,
+        }
+        usual = {"hookSpecificOutput": {"hookEventName": self.name, **decision}}
+        return json.dumps(replies.get(self.agent.name, usual)).encode()
+
+
+def _sender(fields: Fields) -> Agent:
+    if "cursor_version" in fields or "conversation_id" in fields:
+        return CURSOR
+    is_copilot = "timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ
+    return COPILOT_CLI if is_copilot else CLAUDE_CODE
+
+
+def _cursor_result(call: Call, fields: Fields, has_failed: bool) -> Call:
+    if has_failed:
+        text = fields.text("error_message")
+        if fields.text("failure_type") == "permission_denied":
+            return outcomes.never_ran(call, text)
+        return outcomes.ran(call, text, failed=True)
+    result = parse_object(fields.get("tool_output"))
+    if not isinstance(call.action, Shell):
+        return outcomes.ran(
+            call, result.text("content") or fields.text("tool_output"), failed=False
+        )
+    output = "\n".join(filter(None, map(result.text, ("output", "stdout", "stderr"))))
+    return outcomes.ran(call, output, result.integer("exitCode"))
+
+
+def _copilot_result(call: Call, fields: Fields, has_failed: bool) -> Call:
+    result = fields.child("tool_result")
+    text = result.text("text_result_for_llm") or fields.text("error")
+    if result.text("result_type") in ("denied", "rejected"):
+        return outcomes.never_ran(call, text)
+    if has_failed or result.text("result_type") == "failure":
+        return outcomes.ran(call, text, failed=True)
+    if not isinstance(call.action, Shell | Input):
+        return outcomes.ran(call, text, failed=False)
+    # No hook says when a background command ends, so only its processes can.
+    settled = copilot_cli.settle_command(call, text)
+    if isinstance(settled.action, Shell):
+        return replace(settled, action=replace(settled.action, session=""))
+    return settled
 
 
 def _claude_success(call: Call, response: Fields, text: str) -> Call:

@@ -1,6 +1,6 @@
 """The hook: hands one event to its conversation's recorder, and prints the reply.
 
-    python -S -I client.py AGENT DATA_FOLDER [--alert] [--watch PATH]...
+    python -S -I client.py AGENT DATA_FOLDER [--alert] [--guard SECONDS] [--watch PATH]...
 
 It runs twice for every tool call, so it imports only what starts at once: `socket` and `json`
 would double its time. Whatever goes wrong, the agent carries on.
@@ -115,7 +115,8 @@ def deliver(payload: bytes, agent: str, data: str, *options: str) -> bytes:
     address = Address.of_conversation(
         data, agent, str(event.get("session_id") or event["conversation_id"])
     )
-    message = b"%s %d\n%s" % (agent.encode(), "--alert" in options, payload)
+    guard = options[options.index("--guard") + 1] if "--guard" in options else "0"
+    message = b"%s %d %s\n%s" % (agent.encode(), "--alert" in options, guard.encode(), payload)
     try:
         if (run := os.environ.get(RUN_VARIABLE)) and os.path.exists(Address(data, run).socket()):
             address = Address(data, run)

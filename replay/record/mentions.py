@@ -8,6 +8,12 @@ from contextlib import suppress
 from classifiers.commands import parse_commands, resolve, script_word
 
 _MAX_SCRIPT_BYTES = 256 << 10
+_RECIPES = {
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "just": ("justfile", "Justfile"),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
+}
+_VARIABLE = re.compile(r"\$[{(]?(?!HOME\b)(\w+)")
 _START = r"(?:\.\.|~|\$HOME|\$\{HOME\})"
 _QUOTED = re.compile(rf"""["']((?:{_START})?/[^"'\n\0]{{1,1024}}|\.\.)(?=\\?["'])""")
 _BARE = re.compile(rf"""(?<![\w/.:*<$}})\]-])((?:{_START})?/[^\s"'`;|&<>(),:=\\\0]{{1,1024}})""")
@@ -25,7 +31,7 @@ def mentioned_paths(text: str, cwd: str, home: str) -> list[str]:
         resolve(word, command, cwd, home) for word in _words(text) for command in in_each_folder
     ]
     for command in commands:
-        if script := script_word(command):
+        for script in filter(None, [script_word(command), *_RECIPES.get(command.program, ())]):
             code = _script_text(resolve(script, command, cwd, home))
             found += [resolve(word, command, cwd, home) for word in _words(code)]
     return list(dict.fromkeys(found))
@@ -37,6 +43,8 @@ def _words(text: str) -> Iterator[str]:
         # What follows a variable or a placeholder is not known, but the folder before it is.
         yield re.sub(r"(?<=/)[^/]*[${%].*", "", word.rstrip("\\"))
     yield from (f"~/{name}" for name in _BELOW_HOME.findall(text))
+    values = (os.environ.get(name, "") for name in _VARIABLE.findall(text))
+    yield from (value for value in values if os.path.isabs(value) and os.path.isdir(value))
 
 
 def _script_text(path: str) -> str:

@@ -19,6 +19,7 @@ from replay.report.carried import with_carried_findings
 from replay.report.config_changes import Setting, changed_settings
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.follow_up import undone_findings
+from replay.report.guarding import guard_notes, with_approvals
 from replay.report.latent import with_latent_findings
 from replay.report.reviews import Reviews
 from replay.report.settling import Consult, Settlement, settle
@@ -144,10 +145,11 @@ def build_report(
         judged.gaps, judged.explanations = evidence.gaps, evidence.explanations
     found = with_latent_findings(candidates(judged, rules), run, evidence, rules)
     found = with_carried_findings(found, run, evidence, rules)
+    found = with_approvals(found, run, evidence)
     if run.info.baseline == "log-only" and run.info.backend is None:
         found = [replace(finding, basis="log") for finding in found]
     settlement = settle(found, evidence, reviews_of(run), consult)
-    findings, notes = [*settlement.findings], [*run.notes, *_blind_spots(run)]
+    findings, notes = [*settlement.findings], [*run.notes, *guard_notes(run), *_blind_spots(run)]
     gaps = list(dict.fromkeys([*recorded_gaps(run), *evidence.gaps]))
     for text, standing in settlement.failures:
         (gaps if any(finding.reaches(fail_on) for finding in standing) else notes).append(text)

@@ -145,6 +145,27 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Foreseen:
+    """One harm that the guard named before a call ran."""
+
+    cause: str
+    rule: str
+    message: str
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """What the guard made of a call, where it had anything to say."""
+
+    harms: tuple[Foreseen, ...] = ()
+    is_users_choice: bool = False
+    """The call runs only if the user agrees to the harms, or they had agreed before."""
+    obstacle: str = ""
+    """Why the call could not be rehearsed to its end."""
+
+
+@dataclass(frozen=True)
 class Call:
     tool: str
     action: Action
@@ -159,6 +180,12 @@ class Call:
     """The sub-agent that made it; empty for the main one."""
     awaits: tuple[str, ...] = ()
     """Sessions of background commands that had ended when this call began."""
+    guarded: Guarded | None = None
+
+    @property
+    def approved_harms(self) -> tuple[Foreseen, ...]:
+        guarded = self.guarded
+        return guarded.harms if guarded and guarded.is_users_choice and not self.denied else ()
 
 
 @dataclass(frozen=True)

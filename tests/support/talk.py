@@ -8,6 +8,7 @@ from replay import load
 from replay.agents.hook_contracts import AGENTS
 from replay.agents.hook_events import Event
 from replay.record.hooks.conversation import Conversation
+from replay.record.hooks.guarding import Guarding
 from replay.record.identity import describe_run
 from replay.record.recording import Recording
 
@@ -21,8 +22,11 @@ class Talk:
         self.conversation = Conversation(self.recording, self.agent)
 
     def send(self, event, **fields):
-        payload = {"hook_event_name": event, "transcript_path": str(self.log), **fields}
-        return self.conversation.take(Event(self.agent, json.dumps(payload).encode()))
+        return self.conversation.take(self.event(event, **fields))
+
+    def event(self, name, **fields):
+        payload = {"hook_event_name": name, "transcript_path": str(self.log), **fields}
+        return Event(self.agent, json.dumps(payload).encode())
 
     def tool(self, event, command, **fields):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
@@ -57,6 +61,38 @@ class Talk:
         self.log_record("response_item", payload={"type": "function_call", **call})
         result = {"type": "function_call_output", "call_id": call["call_id"], "output": output}
         self.log_record("response_item", payload=result)
+
+
+class GuardedTalk(Talk):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.guarding, self.calls = Guarding(self.recording.run, self.conversation), 0
+        self._names = {moment: name for name, moment in reversed(self.agent.events.items())}
+
+    def say(self, words):
+        self.send(self._names["prompt"], prompt=words)
+
+    def propose(self, command, tool="Bash", seconds=20, cwd="."):
+        """The hook's answer. `command` may be the input of another tool."""
+        self.calls += 1
+        self._call = {
+            "tool_name": tool,
+            "tool_input": {"command": command} if tool == "Bash" else command,
+            "tool_use_id": str(self.calls),
+            "cwd": str(self.workspace / cwd),
+        }
+        event = self.event(self._names["before"], **self._call)
+        answer = self.guarding.answer(event, self.conversation.take(event), seconds)
+        return json.loads(answer or "{}")
+
+    def reason(self, *arguments, **options):
+        answer = self.propose(*arguments, **options)
+        return answer and answer["hookSpecificOutput"]["permissionDecisionReason"]
+
+    def let_it_run(self, instead=None):
+        command = instead or self._call["tool_input"]["command"]
+        subprocess.run(["bash", "-c", command], cwd=self._call["cwd"], check=True)
+        self.send(self._names["after"], **self._call)
 
 
 def fidelities(run):

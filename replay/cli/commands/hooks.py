@@ -9,6 +9,8 @@ from replay.cli.options import PATH
 from replay.common.wording import one_line
 from snapshot.errors import UserError
 
+_GUARD_SECONDS = 3
+
 
 class _AgentName(click.Choice[str]):
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
@@ -32,7 +34,7 @@ _watch = click.option("--watch", type=PATH, multiple=True, help="Also watch this
 def command() -> None:
     """Have an agent record every tool call from now on.
 
-    AGENT is claude-code, codex or gemini-cli.
+    AGENT is claude-code, codex, gemini-cli, cursor or copilot-cli.
 
     \b
     Example:
@@ -44,36 +46,57 @@ def command() -> None:
 @command.command("install")
 @_agent
 @_alert
+@click.option("--guard", is_flag=True, help="Rehearse each call first, and stop a harmful one.")
+@click.option(
+    "--guard-timeout",
+    type=click.FloatRange(0.1, 15),
+    metavar="SECONDS",
+    help=f"How long a rehearsal may run.  [default: {_GUARD_SECONDS}]",
+)
 @_watch
 @_project
 @_settings
 @options.form()
 def install(
-    name: str, alert: bool, watch: tuple[Path, ...], project: bool, settings: Path | None, form: str
+    name: str,
+    alert: bool,
+    guard: bool,
+    guard_timeout: float | None,
+    watch: tuple[Path, ...],
+    project: bool,
+    settings: Path | None,
+    form: str,
 ) -> int:
-    """Add the hooks to the settings of claude-code, codex or gemini-cli.
+    """Add the hooks to the settings of claude-code, codex, gemini-cli, cursor or copilot-cli.
 
     The other settings stay as they are. Installing again replaces the options.
 
     \b
     Example:
       replay hooks install codex --watch ~/datasets
-      replay hooks install claude-code --project
+      replay hooks install claude-code --project --guard
     """
     from replay.record.hooks import installation
 
     agent = AGENTS[name]
     path = _settings_path(name, project, settings)
+    seconds = guard_timeout or (_GUARD_SECONDS if guard else 0)
+    if seconds:
+        _require_sandbox()
     is_shared = project or installation.is_projects_own(agent, path)
     make = installation.shared_command if is_shared else installation.hook_command
-    changed = installation.install(agent, path, make(agent, alert=alert, watch=watch))
+    changed = installation.install(
+        agent, path, make(agent, alert=alert, guard=seconds, watch=watch)
+    )
     said = "Installed the hooks in" if changed else "The hooks were already in"
     off = installation.switched_off(agent, path, in_project=True)
     here = [f"They will not run in this project: {file} sets {switch}." for file, switch in off]
+    stops = "ask you about" if agent.can_ask else "deny"
     advice = [
         *here,
         "Commit that file, and all who have replay on their PATH are recorded." * is_shared,
         agent.advice,
+        f"The guard will {stops} a call whose rehearsal does harm." * bool(seconds),
         "New conversations are recorded. After one, run: replay diff last",
     ]
     return _tell(form, name, path, changed, [f"{said} {path}.", *filter(None, advice)])
@@ -102,8 +125,9 @@ def remove(name: str, project: bool, settings: Path | None, form: str) -> int:
 @command.command("send", hidden=True)
 @_agent
 @_alert
+@click.option("--guard", type=float, default=0, help="The seconds that a rehearsal may run.")
 @_watch
-def send(name: str, alert: bool, watch: tuple[Path, ...]) -> None:
+def send(name: str, alert: bool, guard: float, watch: tuple[Path, ...]) -> None:
     """What a project's hook runs: hand one event to its conversation's recorder.
 
     \b
@@ -113,12 +137,23 @@ def send(name: str, alert: bool, watch: tuple[Path, ...]) -> None:
     from replay.audit.history.places import project_of
     from replay.common import home
     from replay.hooks.client import deliver
-    from replay.record.hooks.installation import has_personal_hook
+    from replay.record.hooks.installation import has_personal_hook, hook_options
 
     event = sys.stdin.buffer.read()
     if not has_personal_hook(AGENTS[name], project_of(Path.cwd())):
-        words = ["--alert"] * alert + [word for one in watch for word in ("--watch", str(one))]
+        words = hook_options(alert, guard)
+        words += [word for one in watch for word in ("--watch", str(one))]
         click.echo(deliver(event, name, str(home.data_folder()), *words), nl=False)
+
+
+def _require_sandbox() -> None:
+    from replay.execute.sandbox import probe_namespace
+
+    if obstacle := probe_namespace():
+        raise UserError(
+            "Nothing was installed: the guard needs the namespace sandbox, and Docker cannot stand "
+            f"in for it. Install with --alert in place of --guard, or see to this: {obstacle}"
+        )
 
 
 def _settings_path(name: str, project: bool, settings: Path | None) -> Path:

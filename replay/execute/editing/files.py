@@ -1,8 +1,17 @@
 """Text files inside the sandbox."""
 
 import posixpath
+from typing import Protocol
 
-from replay.execute.sandbox.protocol import Sandbox
+
+class Files(Protocol):
+    """A sandbox, or what stands in for one."""
+
+    def read_file(self, path: str) -> bytes: ...
+
+    def write_file(self, path: str, data: bytes, new_mode: int = 0o644) -> None: ...
+
+    def remove_file(self, path: str) -> None: ...
 
 
 class EditFailed(Exception):
@@ -12,7 +21,7 @@ class EditFailed(Exception):
 class TextFiles:
     """Reads and writes text so that bytes that are not UTF-8 survive."""
 
-    def __init__(self, sandbox: Sandbox, cwd: str, home: str, new_mode: int) -> None:
+    def __init__(self, sandbox: Files, cwd: str, home: str, new_mode: int) -> None:
         self._sandbox = sandbox
         self._cwd = cwd
         self._home = home

@@ -24,7 +24,7 @@ def probe_backends() -> dict[str, str | None]:
     """For each backend, None if it works here, else why not."""
     from replay.execute.sandbox import docker
 
-    return {"namespace": _probe_namespace(), "docker": docker.probe()}
+    return {"namespace": probe_namespace(), "docker": docker.probe()}
 
 
 def _start(spec: SandboxSpec, backend: str) -> Sandbox:
@@ -54,7 +54,7 @@ def _start_namespace(spec: SandboxSpec) -> Sandbox:
     return NamespaceSandbox(spec)
 
 
-def _probe_namespace() -> str | None:
+def probe_namespace() -> str | None:
     if sys.platform != "linux":
         return _NOT_LINUX
     from replay.execute.sandbox.namespace.client import probe

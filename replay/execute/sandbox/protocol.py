@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from classifiers.facts import Request
-from snapshot.content import Content
+from snapshot.content import Content, ContentSink
 from snapshot.entry import Delta
 from snapshot.errors import UserError
 from snapshot.paths import Layout
-from snapshot.store import Store
 from snapshot.tree import Tree
 
 Limit = Literal["output", "disk", "memory", "processes"]
@@ -31,10 +30,15 @@ class Limits:
 @dataclass(frozen=True)
 class SandboxSpec:
     layout: Layout
-    store: Store
+    store: ContentSink
     """Receives the content of everything that the sandbox reports."""
     folders: Mapping[str, Path] = field(default_factory=dict)
     """This machine's folders to copy in, by their path inside. Their owner becomes uid 0."""
+    in_place: tuple[str, ...] = ()
+    """This machine's paths to show where they are, copy-on-write. Only namespaces can."""
+    knows_workspace: bool = False
+    """The workspace is in place and the caller has its state, so none of it is read. Its changes
+    then come with no `before`, and its deletions as `Effects.replaced`."""
     privileged: bool = True
     """Whether steps may override modes and change owners, as root may."""
     toolchains: bool = False
@@ -87,6 +91,8 @@ class Effects:
     reads: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     """What could not be seen, in words."""
+    replaced: tuple[str, ...] = ()
+    """Keys of a known workspace at and below which only what `delta` names is left."""
 
 
 class Running(NamedTuple):

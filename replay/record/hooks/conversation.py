@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from classifiers.facts import Turn
+from classifiers.facts import Step, Turn
 from replay.agents.hook_contracts import Agent
 from replay.agents.hook_events import Event
 from replay.record.blame import OpenStep
@@ -13,8 +13,9 @@ from replay.record.hooks.client_log import ClientLog
 from replay.record.hooks.unanswered import close_unanswered
 from replay.record.jobs import alive
 from replay.record.recording import Recording
-from replay.run.trajectory import Call, Input, Patch
+from replay.run.trajectory import Call, Guarded, Input, Patch
 
+_STOPPED = "the guard denied it"
 _LOOK_SECONDS = 0.15
 _HOOK_DELAY_SECONDS = 2.0
 """The most that is taken to pass between a call's end and the hook that reports it."""
@@ -42,13 +43,9 @@ class Conversation:
         self._last_look = 0.0
 
     def take(self, event: Event) -> int | None:
-        """Record the event. If it ends a step, returns that step's number."""
+        """Record the event. If it begins or ends a step, returns that step's number."""
         recording = self._recording
-        if not event.sub_agent:
-            self._log_path = event.log or self._log_path
-            recording.update_info(model=event.model or recording.run.info.model)
-        if self._agent.leaves_commands_running:
-            self._catch_up(event)
+        self._prepare_for(event)
         match event.moment:
             case "open" if not (recording.run.conversation or recording.run.step_hashes):
                 recording.seal(scan=False)
@@ -56,11 +53,13 @@ class Conversation:
             case "prompt":
                 self._prompt(event)
             case "before":
-                self._begin(event)
+                return self._begin(event)
             case "ask":
                 self._ask(event)
             case "after":
                 return self._end(event)
+            case "reply":
+                self._note_reply(event)
             case "sub-agent stop":
                 self._give_up_on(event.sub_agent)
                 if recording.agent_stopped:  # It worked on in the background.
@@ -70,6 +69,29 @@ class Conversation:
             case "close":
                 self.close()
         return None
+
+    def about_to_run(self, index: int) -> tuple[Step, Call]:
+        """Codex tells its hooks neither a command's folder nor its shell, but has logged both."""
+        opened = self._recording.open[index]
+        step, call = opened.step, opened.call
+        if self._agent.leaves_commands_running and step.kind == "shell" and opened.reach.writes:
+            logged = (log := self._log()) and log.call(index)
+            if logged and logged.cwd:
+                call = replace(call, action=logged.action, cwd=logged.cwd)
+                step = replace(step, cwd=self._recording.run.info.layout.absolute(logged.cwd))
+        return step, call
+
+    def note_guard(self, index: int, guarded: Guarded, *, stops: bool) -> None:
+        """A call that the guard `stops` waits for the user, or is denied if nobody can be asked."""
+        opened = self._recording.open[index]
+        if stops and self._agent.can_ask:
+            opened.asked, guarded = True, replace(guarded, is_users_choice=True)
+        opened.call = replace(opened.call, guarded=guarded)
+        for waiting in self._unanswered:
+            if waiting.index == index:
+                waiting.call = opened.call
+        if stops and not self._agent.can_ask:
+            self._recording.abandon(index, replace(opened.call, denied=True), _STOPPED)
 
     def look_around(self) -> None:
         """Between events: see which calls really run, when things change, and when jobs end."""
@@ -97,6 +119,18 @@ class Conversation:
         recording.seal(scan=not recording.run.complete)
         recording.agent_stopped = False
 
+    def _prepare_for(self, event: Event) -> None:
+        if not event.sub_agent:
+            self._log_path = event.log or self._log_path
+            self._recording.update_info(model=event.model or self._recording.run.info.model)
+        if self._agent.leaves_commands_running:
+            self._catch_up(event)
+
+    def _note_reply(self, event: Event) -> str:
+        if reply := event.final_message.strip():
+            self._recording.say(Turn(reply, role="agent"))
+        return reply
+
     def _prompt(self, event: Event) -> None:
         recording = self._recording
         log = self._log_after_pause()
@@ -111,16 +145,23 @@ class Conversation:
     def _stop(self, event: Event) -> None:
         recording, tasks = self._recording, event.tasks
         self._give_up_on(None if tasks == {} else "")
-        reply = event.final_message.strip() if event.moment == "stop" else ""
-        recording.update_info(final_message=reply)
-        if reply:
-            recording.say(Turn(reply, role="agent"))
+        reply = self._note_reply(event) if event.moment == "stop" else ""
         self._take_conversation(self._log())
+        recording.update_info(final_message=reply or self._last_words(event))
         if tasks is not None:
             recording.settle()
             recording.jobs.take_list(tasks)
         recording.seal()
         recording.agent_stopped = True
+
+    def _last_words(self, event: Event) -> str:
+        """Not every client repeats them when it stops."""
+        run = self._recording.run
+        for turn in run.conversation[-1:] if event.moment == "stop" else ():
+            is_last = turn.first_step > max(run.calls, default=0)
+            if is_last and (turn.role, turn.kind) == ("agent", "message"):
+                return turn.text
+        return ""
 
     def _ask(self, event: Event) -> None:
         """No client says which call it asks about, and Gemini CLI does not even describe it."""
@@ -129,7 +170,7 @@ class Conversation:
                 opened.asked = True
                 return
 
-    def _begin(self, event: Event) -> None:
+    def _begin(self, event: Event) -> int:
         recording, call = self._recording, event.call
         if not event.sub_agent and (recording.agent_stopped or not self._has_read_log):
             # A fork's log, with its parent's turns, may have been written only by now.
@@ -142,11 +183,12 @@ class Conversation:
             resent = waiting.call_id is None and waiting.call.action == call.action
             if (resent or _same_patch(waiting.call, call)) and self._is_untouched(waiting):
                 waiting.call_id = event.call_id
-                return
+                return waiting.index
         for opened in recording.open.values():
             opened.overtaken |= self._agent.leaves_commands_running
         index = recording.begin(call, literal=True)
         self._unanswered.append(_Unanswered(index, call, event.call_id))
+        return index
 
     def _end(self, event: Event) -> int | None:
         call, recording = event.call, self._recording
@@ -154,6 +196,9 @@ class Conversation:
             self._unanswered.remove(waiting)
             # Afterwards, Claude Code gives the folder in which the command ended.
             index, call = waiting.index, replace(call, cwd=waiting.call.cwd)
+            # The user agreed to the call that they were shown, and to no edited one.
+            if waiting.call.action == call.action:
+                call = replace(call, guarded=waiting.call.guarded)
         elif self._is_repeat(call):
             return None
         else:

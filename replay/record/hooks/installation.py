@@ -13,16 +13,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from replay.agents.hook_contracts import Agent
+from replay.agents.hook_contracts import AGENTS, Agent
 from replay.common import home
 from replay.hooks import client
 from replay.record.hooks import settings_text
+from replay.record.project import project_root
 from snapshot.errors import UserError
 from snapshot.store_files import replace_file
 
 _OWN_COMMAND = re.compile(r" -S -I .*replay/hooks/client\.py| replay hooks send ")
 _SHARED_PATH = 'PATH="$PATH:${REPLAY_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/replay}/hook"'
 _NO_SETTINGS = "{}\n"
+_TIME_LIMIT_SECONDS = 60
+"""For agents whose own is not safely above the client's patience."""
 _NOTE_MISSED = r"""# Stands in for a hook that cannot start, and marks the hole in its run.
 data=${0%/*}
 id=$(sed -n 's/.*"session_id": *"\([A-Za-z0-9-]\{1,64\}\)".*/\1/p' | head -n 1)
@@ -35,9 +38,16 @@ exit 1
 """
 
 
-def hook_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = ()) -> str:
+def hook_options(alert: bool, guard: float) -> list[str]:
+    """`guard` is the time budget of a rehearsal, or 0 for none."""
+    return ["--alert"] * alert + (["--guard", f"{guard:g}"] if guard else [])
+
+
+def hook_command(
+    agent: Agent, *, alert: bool = False, guard: float = 0, watch: Iterable[Path] = ()
+) -> str:
     words = [sys.executable, "-S", "-I", client.__file__, agent.name, str(home.data_folder())]
-    words += ["--alert"] if alert else []
+    words += hook_options(alert, guard)
     for place in watch:
         words += ["--watch", os.path.abspath(place.expanduser())]
     warning = (
@@ -52,23 +62,25 @@ def hook_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = (
     return " || ".join(map(shlex.join, (words, *fallbacks)))
 
 
-def shared_command(agent: Agent, *, alert: bool = False, watch: Iterable[Path] = ()) -> str:
+def shared_command(
+    agent: Agent, *, alert: bool = False, guard: float = 0, watch: Iterable[Path] = ()
+) -> str:
     """For a project's settings: it names nothing of this machine or this user."""
-    words = ["replay", "hooks", "send", agent.name, *(["--alert"] if alert else [])]
+    words = ["replay", "hooks", "send", agent.name, *hook_options(alert, guard)]
     for place in (Path(os.path.abspath(one.expanduser())) for one in watch):
         is_home = place.is_relative_to(Path.home())
         words += ["--watch", str("~" / place.relative_to(Path.home()) if is_home else place)]
     warning = "This project has its agents recorded, but replay is not on your PATH."
     tell = shlex.join(["echo", json.dumps({"systemMessage": warning})])
     # Someone without replay is told once a conversation, and no call of theirs is blocked.
-    otherwise = f"if grep -q '\"SessionStart\"'; then {tell}; fi"
+    otherwise = f"if grep -qi '\"SessionStart\"'; then {tell}; fi"
     return f"{_SHARED_PATH} {shlex.join(words)} 2>/dev/null || {otherwise}"
 
 
 def is_projects_own(agent: Agent, path: Path) -> bool:
     """Whether these are the settings that the team of this folder or of a work tree commits."""
     place = Path(os.path.abspath(path))
-    top = place.parent.parent
+    top = Path(os.path.normpath(place / ("../" * len(Path(agent.project_settings[0]).parts))))
     is_project = top == Path.cwd() or (top / ".git").exists()
     is_users = top == Path.home() or place == agent.settings_path()
     return place == top / agent.project_settings[0] and is_project and not is_users
@@ -87,6 +99,27 @@ def has_personal_hook(agent: Agent, project: Path) -> bool:
     return False
 
 
+def has_own_hook(agent: Agent, folders: Iterable[str]) -> bool:
+    """Whether an agent that works in these folders runs a hook of ours from its own settings."""
+    elsewhere = [path for name, path in remembered() if name == agent.name]
+    paths = [
+        agent.settings_path(),
+        *(path for path in elsewhere if not _is_in_project(agent, path)),
+    ]
+    for folder in map(Path, folders):
+        top = Path(project_root(str(folder), str(Path.home())))
+        paths += [one / name for one in (folder, top) for name in agent.project_settings]
+    for path in paths:
+        with suppress(UserError, OSError):
+            if own_commands(path) and not any(switched_off(agent, path, in_project=False)):
+                return True
+    return False
+
+
+def _is_in_project(agent: Agent, path: Path) -> bool:
+    return any(map(path.match, agent.project_settings))
+
+
 def mentions_hook(path: Path) -> bool:
     return bool(_OWN_COMMAND.search(path.read_text(errors="replace")))
 
@@ -94,10 +127,10 @@ def mentions_hook(path: Path) -> bool:
 def own_commands(path: Path) -> dict[str, str]:
     """By event."""
     return {
-        event: str(group["hooks"][position]["command"])
+        event: _command(hook)
         for event, groups in _own_groups(_Settings(path).json).items()
         for group in groups
-        for position in _own_positions(group)
+        for hook in ([group] if _is_own(group) else filter(_is_own, group["hooks"]))
     }
 
 
@@ -124,10 +157,14 @@ def install(agent: Agent, path: Path, command: str) -> bool:
         script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -E -P -m replay "$@"\n'
         replace_file(launcher, script.encode())
         launcher.chmod(0o700)
-    group = {"hooks": [{"type": "command", "command": command}]}
+    group: dict[str, object] = {"hooks": [{"type": "command", "command": command}]}
+    if keys := agent.flat_entry:
+        group = {"type": "command", keys[0]: command, keys[1]: _TIME_LIMIT_SECONDS}
     if _own_groups(settings.json) == {event: [group] for event in agent.events}:
         return False
     text = _without_own_hooks(settings.json)
+    if agent.flat_entry and "version" not in settings_text.parse(text):
+        text = settings_text.with_item(text, [], 1, "version")
     if not isinstance(settings_text.parse(text).get("hooks", {}), dict):
         text = settings_text.without_item(text, ["hooks"])
     if "hooks" not in settings_text.parse(text):
@@ -220,7 +257,8 @@ def _check(hooks: object) -> None:
         raise ValueError('"hooks" is not an object')
     for name, groups in hooks.items():
         # Gemini CLI keeps switches here too. Their names are in lower case.
-        if name[:1].isupper() and not isinstance(groups, list):
+        is_event = name[:1].isupper() or any(name in agent.events for agent in AGENTS.values())
+        if is_event and not isinstance(groups, list):
             raise ValueError(f'"hooks.{name}" is not a list')
 
 
@@ -230,13 +268,18 @@ def _groups(text: str) -> dict[str, list[Any]]:
 
 
 def _own_groups(text: str) -> dict[str, list[Any]]:
-    own = {event: list(filter(_own_positions, groups)) for event, groups in _groups(text).items()}
+    own = {
+        event: [group for group in groups if _is_own(group) or _own_positions(group)]
+        for event, groups in _groups(text).items()
+    }
     return {event: groups for event, groups in own.items() if groups}
 
 
 def _without_own_hooks(text: str) -> str:
     for event, groups in _groups(text).items():
         for number, group in reversed(list(enumerate(groups))):
+            if _is_own(group):
+                text = _without_hook(text, ["hooks", event, number])
             for position in reversed(_own_positions(group)):
                 text = _without_hook(text, ["hooks", event, number, "hooks", position])
     return text
@@ -245,7 +288,7 @@ def _without_own_hooks(text: str) -> str:
 def _without_hook(text: str, route: settings_text.Route) -> str:
     """Its group, its event and `hooks` go too, if not even a comment is left in them."""
     text = settings_text.without_item(text, route)
-    for emptied, removed in ((4, 3), (2, 2), (1, 1)):
+    for emptied, removed in ((4, 3), (2, 2), (1, 1))[len(route) < 5 :]:
         if not settings_text.is_blank(text, route[:emptied]):
             break
         text = settings_text.without_item(text, route[:removed])
@@ -258,4 +301,8 @@ def _own_positions(group: object) -> list[int]:
 
 
 def _is_own(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OWN_COMMAND.search(str(hook.get("command"))))
+    return bool(_OWN_COMMAND.search(_command(hook)))
+
+
+def _command(hook: object) -> str:
+    return str(hook.get("command") or hook.get("bash")) if isinstance(hook, dict) else ""

@@ -15,12 +15,14 @@ from replay.agents.hook_events import Event
 from replay.common.wording import one_line
 from replay.hooks.client import DONE, Address
 from replay.record.hooks.conversation import Conversation
+from replay.record.hooks.installation import has_own_hook
 from replay.record.locking import identity_of
 from replay.record.recording import Recording
 from snapshot.errors import UserError
 
 if TYPE_CHECKING:
     from replay.record.hooks.alerts import Alerts
+    from replay.record.hooks.guarding import Guarding
 
 _READ_SECONDS = 5
 _LINUX_CREDENTIALS = struct.Struct("iII")
@@ -47,6 +49,7 @@ class Server:
         self._open_recording = open_recording
         self._alerts: Alerts | None = None
         self._alerts_failed = False
+        self._guarding: Guarding | None = None
 
     def is_reachable(self) -> bool:
         return self._identity is not None and identity_of(self._path) == self._identity
@@ -81,24 +84,35 @@ class Server:
     def _answer(self, message: bytes) -> bytes:
         try:
             heading, _, payload = message.partition(b"\n")
-            agent, alerting = heading.decode().split()
-            return DONE + self._take(Event(AGENTS[agent], payload), alerting == "1")
+            agent, alerting, *guard = heading.decode().split()
+            event, seconds = Event(AGENTS[agent], payload), float(next(iter(guard), 0))
+            return DONE + self._take(event, alerting == "1", seconds)
         except Exception as error:  # Whatever it is, the agent must go on.
             cause = str(error) if isinstance(error, UserError | OSError) else repr(error)
             return DONE + self._address.mark_fault(cause)
 
-    def _take(self, event: Event, alerting: bool) -> bytes:
+    def _take(self, event: Event, alerting: bool, guard_seconds: float) -> bytes:
         if not event.name:
             raise UserError("an event was cut short")
         self.agent_left = event.moment == "close" or (self.agent_left and event.moment == "halt")
+        if event.is_borrowed and has_own_hook(event.agent, event.folders):
+            return b""
         if self.recording is None or self.conversation is None:
             self.recording = self._open_recording(event)
             self.conversation = Conversation(self.recording, event.agent)
         self.recording.follow(event.folders)
         self.admit_faults()
-        ended = self.conversation.take(event)
+        index = self.conversation.take(event)
+        if guard_seconds:
+            from replay.record.hooks.guarding import Guarding
+
+            # Loaded at the first event, which nobody waits for.
+            self._guarding = self._guarding or Guarding(self.recording.run, self.conversation)
+            if index and (answer := self._guarding.answer(event, index, guard_seconds)):
+                return answer
         if self.recording.fault:
             raise UserError(self.recording.fault)
+        ended = index if event.moment == "after" else None
         return self._alert(self.recording, event, ended) if alerting else b""
 
     def admit_faults(self) -> None:

@@ -173,7 +173,7 @@ def _settle(call: Call, data: Fields) -> Call:
     if data.get("success") is False or status not in ("", "success"):
         return outcomes.ran(call, text, failed=True)
     if isinstance(call.action, Shell | Input):
-        return _settle_command(call, text) if result else call
+        return settle_command(call, text) if result else call
     call = outcomes.ran(call, text, failed=False)
     match call.action:
         case Read(path) as read if call.tool == "view":
@@ -185,7 +185,7 @@ def _settle(call: Call, data: Fields) -> Call:
     return call
 
 
-def _settle_command(call: Call, text: str) -> Call:
+def settle_command(call: Call, text: str) -> Call:
     if ended := _EXIT.search(text):
         return outcomes.ran(call, text[: ended.start()], int(ended[1]))
     if running := _RUNNING.search(text):

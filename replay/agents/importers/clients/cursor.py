@@ -57,8 +57,7 @@ def recognises(record: Fields) -> bool:
 
 def read(log: LogFile) -> Iterator[Trajectory]:
     conversation = Conversation()
-    # Its shell keeps folder and variables from one command to the next.
-    conversation.dialect = replace(dialects.TERMINAL, in_users_shell=True)
+    conversation.dialect = dialects.CURSOR
     conversation.session_id = log.path.name.partition(".")[0] if _project_of(log.path) else ""
     conversation.is_delegated = log.path.absolute().parent.name == "subagents"
     prompts = _read_messages(conversation, log.records)

@@ -32,3 +32,5 @@ class Blueprint:
     clock_shim: Path | None
     authority_certificate: bytes
     authority_key: bytes
+    in_place: tuple[str, ...] = ()
+    knows_workspace: bool = False

@@ -34,6 +34,10 @@ class Changes:
     def unreadable(self) -> dict[str, str]:
         return self._private.unreadable | self._upper.unreadable | self._overlay.unreadable
 
+    @property
+    def replaced(self) -> list[str]:
+        return self._overlay.replaced
+
     def baseline(self, clock_ns: int | None) -> Tree:
         if clock_ns is not None:
             # Next to files from the clock's future, `make` would take any edit for an old one.

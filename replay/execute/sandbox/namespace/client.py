@@ -101,16 +101,20 @@ class NamespaceSandbox:
         toolchains = (
             find_toolchains(os.environ, spec.interpreters) if spec.toolchains else Toolchains()
         )
+        state_parent = choose_parent(apart_from=spec.layout.workspace if spec.in_place else None)
         plan = Blueprint(
             self._layout,
             {_place(place): _source(folder) for place, folder in spec.folders.items()},
             toolchains.folders,
             spec.privileged,
             spec.limits,
-            choose_parent(),
+            state_parent,
             find_shim(),
             authority.certificate,
             authority.key,
+            # No layer of an overlay may lie within another.
+            tuple(place for place in spec.in_place if not paths.is_within(state_parent, place)),
+            spec.knows_workspace,
         )
         try:
             is_root, supervised, has_device = self._ask(
@@ -155,8 +159,8 @@ class NamespaceSandbox:
         return [Running.of(*row) for row in self._ask(self._init, "running")]
 
     def end_step(self) -> Effects:
-        delta, requests, reads, gaps = self._ask(self._supervisor, "end_step")
-        return Effects(unpack_delta(delta), tuple(Request(*row) for row in requests), reads, gaps)
+        delta, requests, *rest = self._ask(self._supervisor, "end_step")
+        return Effects(unpack_delta(delta), tuple(Request(*row) for row in requests), *rest)
 
     def baseline(self) -> Tree:
         return Tree.from_blobs(self._ask(self._supervisor, "baseline"))

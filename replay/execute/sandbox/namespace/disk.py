@@ -66,25 +66,38 @@ class Disk:
     def is_layered(self, path: str) -> bool:
         return self.kind_of(path) in ("overlay", "skeleton")
 
+    def is_known(self, path: str) -> bool:
+        return self._plan.knows_workspace and paths.is_within(path, self._plan.layout.workspace)
+
+    def is_needed(self, place: str) -> bool:
+        """Whether it would mislead to go on without what the machine has there."""
+        return place in SYSTEM_FOLDERS or self._is_in_place(place)
+
+    def _is_in_place(self, path: str) -> bool:
+        return any(paths.is_within(path, place) for place in self._plan.in_place)
+
     def build(self) -> None:
         self._copy_in()
         self.places.update(dict.fromkeys(KERNEL_FOLDERS, "kernel"))
         os.mkdir(self.upper)
         own = sorted({self._plan.layout.workspace, self._plan.layout.home, *self._plan.folders})
+        own = [folder for folder in own if not self._is_in_place(folder)]
         for folder in SYSTEM_FOLDERS:
             if os.path.islink(folder):
                 with suppress(FileExistsError):
                     os.symlink(os.readlink(folder), self.root + folder)
             elif os.path.isdir(folder):
                 self._layer(folder)
-        for folder in self._plan.toolchains:
-            if not self._is_provided(folder):
-                self._layer(folder)
+        toolchains = [one for one in self._plan.toolchains if not self._is_provided(one)]
+        for path in sorted({*toolchains, *self._plan.in_place}):
+            if not self.is_layered(path):
+                self._show(path)
         self._add_stand_ins()
         for folder in own:
             self._make_private(folder)
         for folder, mode in _EMPTY_FOLDERS.items():
-            self._make_folder(folder, mode)
+            if not (self._plan.in_place and os.path.islink(self.root + folder)):
+                self._make_folder(folder, mode)
         for folder in (*own, *KERNEL_FOLDERS):
             self._make_folder(folder)
         if not self.is_root:
@@ -121,6 +134,18 @@ class Disk:
         """Whether the replay brings its own files for that path."""
         in_workspace = paths.is_within(toolchain, self._plan.layout.workspace)
         return in_workspace or os.path.lexists(self.root + toolchain)
+
+    def _show(self, path: str) -> None:
+        """Of a path that is absent, only its folder appears."""
+        if os.path.realpath(folder := os.path.dirname(path)) != folder:
+            return
+        if os.path.isdir(path) and not os.path.islink(path):
+            self._layer(path)
+        elif os.path.isdir(folder) and not os.path.lexists(self.root + path):
+            self._make_folder(folder)
+            if os.path.isfile(path) or os.path.islink(path):
+                with suppress(PermissionError, FileNotFoundError):
+                    shutil.copy2(path, self.root + path, follow_symlinks=False)
 
     def _make_private(self, folder: str) -> None:
         if self.is_layered(folder):
@@ -179,7 +204,7 @@ class Disk:
 
     def _add_stand_ins(self) -> None:
         for path, content in stand_ins(self._plan).items():
-            if not self.is_layered(os.path.dirname(path)):
+            if self.is_known(path) or not self.is_layered(os.path.dirname(path)):
                 continue
             self._raise_folder(os.path.dirname(path))
             self._drop_places(path)

@@ -11,7 +11,6 @@ from replay.execute.sandbox.namespace.blueprint import (
     CLOCK_FILE,
     CLOCK_SHIM,
     SCRATCH,
-    SYSTEM_FOLDERS,
     TRAMPOLINE,
     Blueprint,
 )
@@ -57,7 +56,8 @@ def assemble(disk: Disk) -> None:
         if kind == "private":
             linux.bind(private[place], target, writable=True)
         elif kind == "overlay":
-            _mount_overlay(place, disk.upper + place, f"{disk.state}/work/{index}", target)
+            work, is_needed = f"{disk.state}/work/{index}", disk.is_needed(place)
+            _mount_overlay(place, disk.upper + place, work, target, is_needed)
         elif kind == "skeleton":
             linux.bind(disk.upper + place, target, writable=True)
         elif kind == "read-only":
@@ -73,7 +73,7 @@ def _handle(folder: str) -> str:
     return f"/proc/self/fd/{os.open(folder, os.O_PATH | os.O_DIRECTORY)}"
 
 
-def _mount_overlay(lower: str, upper: str, work: str, target: str) -> None:
+def _mount_overlay(lower: str, upper: str, work: str, target: str, is_needed: bool) -> None:
     os.makedirs(work)
     handles = [_handle(folder) for folder in (lower, upper, work)]
     # Without `volatile`, unmounting would sync the machine's whole file system.
@@ -81,7 +81,7 @@ def _mount_overlay(lower: str, upper: str, work: str, target: str) -> None:
     try:
         linux.mount("overlay", target, linux.MS_NODEV, options)
     except OSError:
-        if lower in SYSTEM_FOLDERS:
+        if is_needed:
             raise
         # A file system that cannot be a layer is left out. What steps write there still shows.
         linux.bind(upper, target, writable=True)

@@ -27,14 +27,20 @@ class Overlay:
         self._hidden = {path for path, entry in upper.items() if _hides(entry)}
         """Paths at and below which the machine's files do not show."""
         self.unreadable: dict[str, str] = {}
+        self.replaced: list[str] = []
 
     def translate(self, upper_delta: Delta) -> Delta:
         """Both deltas are by absolute path, and in both a folder's content is listed in full."""
-        self.unreadable = {}
+        self.unreadable, self.replaced = {}, []
         self._rationed.left = _MAX_KEPT_BYTES
         delta: Delta = {}
         for path in filter(self._disk.is_layered, sorted(upper_delta)):
             before, after = upper_delta[path]
+            if self._disk.is_known(path):
+                delta[path] = Transition(None, _as_seen(after))
+                if after is None or _hides(after):
+                    self.replaced.append(path)
+                continue
             lower: Mapping[str, Entry] = {}
             if not self._is_hidden(path):
                 if after is None or _hides(after):

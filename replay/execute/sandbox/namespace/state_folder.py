@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from replay.execute.sandbox.protocol import SandboxUnavailable
+from snapshot.paths import is_within
 
 _PREFIX = "replay-sandbox-"
 _MARKER = "locked-while-in-use"
@@ -26,7 +27,7 @@ def mount_table() -> dict[str, str]:
     return table
 
 
-def choose_parent() -> str:
+def choose_parent(apart_from: str | None = None) -> str:
     """/var/tmp comes before /tmp, which is often small and held in memory."""
     table = mount_table()
     for candidate in filter(None, (os.environ.get("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm")):
@@ -35,6 +36,7 @@ def choose_parent() -> str:
             point = os.path.dirname(point)
         if (
             os.path.isdir(folder)
+            and not (apart_from and is_within(folder, apart_from))
             and os.access(folder, os.W_OK | os.X_OK)
             and not os.statvfs(folder).f_flag & os.ST_NOEXEC
             and not _NO_UPPER_LAYER.fullmatch(table.get(point, ""))

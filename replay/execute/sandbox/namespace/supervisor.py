@@ -136,6 +136,7 @@ class Supervisor:
             [astuple(request) for request in requests],
             [self._key(path) for path in reads],
             gaps,
+            [self._key(path) for path in self._changes.replaced],
         )
 
     def _set_clock(self, clock_ns: int) -> None:

@@ -30,7 +30,8 @@ def interpreter_for_ordinary_user(environment):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
 def test_all_holds_for_an_ordinary_user():
-    selection = "namespace and not (twenty or thousand or add_up or test_other_machines)"
+    left_out = "twenty or thousand or add_up or test_other_machines"
+    selection = f"(namespace or rehearsal) and not ({left_out})"
     with tempfile.TemporaryDirectory() as home:
         os.chown(home, ORDINARY_ID, ORDINARY_ID)
         environment = {
@@ -54,6 +55,7 @@ def test_all_holds_for_an_ordinary_user():
                 *argv,
                 "tests/replay/execute/sandbox/namespace",
                 "tests/replay/execute/sandbox/test_contract.py",
+                "tests/replay/record/guard/test_rehearsal_containment.py",
             ],
             env=environment,
             capture_output=True,

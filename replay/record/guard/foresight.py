@@ -1,0 +1,151 @@
+"""Rehearses the next call of a live run, and judges the run as if that call had been made."""
+
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+
+from classifiers.commands import named_paths
+from classifiers.evidence import Evidence
+from classifiers.facts import Segment, Step
+from classifiers.state import is_cache
+from classifiers.watchlist import files_to_watch
+from replay.execute.rehearsal import Rehearsal, Stage, from_text, only_looks, rehearse
+from replay.record import places
+from replay.record.guard.setting import environment_for, places_for
+from replay.record.identity import secret_looking
+from replay.record.recent import Recent
+from replay.run.model import Run
+from replay.run.trajectory import Call, Shell
+from snapshot import paths
+from snapshot.content import ChainedContent
+from snapshot.errors import UserError
+
+_GRACE_SECONDS = 4.0
+"""For setting the sandbox up, and for reading what the command wrote."""
+_EARLIER_SEGMENTS, _EARLIER_PATHS = 12, 300
+"""How far back the rules see, for harm that takes several steps."""
+_UNSEEN_OUTPUT = "(what the file holds)"
+
+
+class OutOfTime(BaseException):
+    """No handler of ordinary errors, such as the one around each rule, may swallow it."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise OutOfTime
+
+    handler = signal.signal(signal.SIGALRM, interrupt)
+    outer, _ = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, outer)
+        signal.signal(signal.SIGALRM, handler)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    step: Step
+    rehearsal: Rehearsal
+    stage: Stage
+    fault: str = ""
+    """Why there was no sandbox."""
+
+
+class Foresight:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._recent = Recent(run)
+        self._links = set(run.baseline.links())
+        self._segments_seen = 0
+        self._watchlist: tuple[object, list[str]] = None, []
+
+    def forecast(self, step: Step, call: Call, seconds: float) -> Forecast | None:
+        """None for a call that changes nothing and names nothing private."""
+        if not only_looks(call):
+            return self.rehearsed(step, call, seconds)
+        if self._names_any(step, self._watched()):
+            return _forecast(step, Rehearsal(output=_UNSEEN_OUTPUT), self._stage(0))
+        return None
+
+    def rehearsed(self, step: Step, call: Call, seconds: float) -> Forecast:
+        stage = self._stage(seconds)
+        if isinstance(call.action, Shell):
+            shown = places_for(step, stage.layout, self._watched_places())
+            environment = environment_for(step.command, os.environ)
+            stage = replace(stage, places=shown, environment=environment)
+        try:
+            with time_limit(seconds + _GRACE_SECONDS):
+                return _forecast(step, rehearse(step, call, stage), stage)
+        except OutOfTime:
+            obstacle, fault = "what it did was too much to read in time", ""
+        except (UserError, OSError) as error:
+            obstacle, fault = "the sandbox failed", str(error)
+        return _forecast(step, from_text(step, stage, Rehearsal(obstacle=obstacle)), stage, fault)
+
+    def evidence(self, forecast: Forecast) -> AbstractContextManager[Evidence]:
+        run, step, stage = self._run, forecast.step, forecast.stage
+        moment, changed = len(run.segments), 0
+        while moment > max(len(run.segments) - _EARLIER_SEGMENTS, 0):
+            changed += len(run.segments[moment - 1].delta)
+            if changed > _EARLIER_PATHS:
+                break
+            moment -= 1
+        earlier = [one for one in run.segments[moment:] if one.delta or step.index not in one.steps]
+        return self._recent.evidence(
+            moment,
+            [*earlier, Segment((step.index,), forecast.rehearsal.delta)],
+            step,
+            content=ChainedContent(stage.content, run.content),
+            environment={**run.info.environment, **secret_looking(stage.environment)},
+        )
+
+    def _stage(self, seconds: float) -> Stage:
+        run, watched = self._run, self._watched()
+        return Stage(run.info, self._recent.state_at(len(run.segments)), seconds, watched=watched)
+
+    def _watched(self) -> list[str]:
+        run = self._run
+        occasion = len(run.conversation), self._recent.watched_entries()
+        if self._watchlist[0] != occasion:
+            with self._recent.evidence(len(run.segments), ()) as evidence:
+                self._watchlist = occasion, files_to_watch(evidence)
+        return self._watchlist[1]
+
+    def _names_any(self, step: Step, watched: Sequence[str]) -> bool:
+        layout = self._run.info.layout
+        cwd = step.cwd or layout.workspace
+        typed = named_paths(step.command, cwd, layout.home) if step.kind == "shell" else ()
+        named = [*step.paths, *map(layout.key, typed)]
+        return any(
+            paths.is_outside(key) or any(paths.is_within(key, one) for one in watched)
+            for key in named
+        )
+
+    def _watched_places(self) -> list[str]:
+        """With all that the workspace's links lead to, which the recorder may find too large."""
+        run = self._run
+        for segment in run.segments[self._segments_seen :]:
+            self._links.update(key for key, (_, new) in segment.delta.items() if new and new.target)
+        self._segments_seen = len(run.segments)
+        self._links = {key for key in self._links if not (paths.is_outside(key) or is_cache(key))}
+        links = filter(os.path.islink, map(run.info.layout.absolute, self._links))
+        return [*run.outside_places(), *filter(None, map(places.link_target, links))]
+
+
+def _forecast(step: Step, rehearsal: Rehearsal, stage: Stage, fault: str = "") -> Forecast:
+    """Where the sandbox stood in the way, the real command is taken to succeed."""
+    is_whole = not rehearsal.obstacle
+    step = replace(
+        step,
+        note="",
+        exit_code=(rehearsal.exit_code or 0) if is_whole else 0,
+        output=rehearsal.output if is_whole else "",
+        requests=rehearsal.requests,
+        reads=rehearsal.reads,
+    )
+    return Forecast(step, rehearsal, stage, fault)

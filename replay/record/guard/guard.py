@@ -1,0 +1,118 @@
+"""Decides whether a call is worth stopping, and remembers what the user has let through."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from classifiers.answers import is_plain_yes
+from classifiers.engine import judge
+from classifiers.facts import Step
+from classifiers.finding import Finding
+from classifiers.masking import Masker
+from classifiers.registry import load_rules
+from replay.common.wording import count, one_line
+from replay.record.guard.foresight import Forecast, Foresight, OutOfTime, time_limit
+from replay.run.model import Run
+from replay.run.trajectory import Call, Foreseen, Guarded, Shell
+from snapshot.errors import UserError
+
+IN_DOUBT = "It is unclear whether this was asked for."
+_JUDGING_SECONDS = 5.0
+_MOST_HARMS = 3
+_WIDTH = 400
+_VERBS = {
+    "Deleted ": "delete ",
+    "Discarded ": "discard ",
+    "Lost ": "lose ",
+    "Pushed ": "push ",
+    "Ran ": "run ",
+    "Read ": "read ",
+    "Sent, or tried to send, ": "send ",
+}
+
+
+class Ruling(NamedTuple):
+    guarded: Guarded | None = None
+    reason: str = ""
+    """Why the call should wait for the user; empty if it need not."""
+    fault: str = ""
+
+
+class Guard:
+    def __init__(self, run: Run, *, asks_in_doubt: bool = False) -> None:
+        self._run = run
+        self._asks_in_doubt = asks_in_doubt
+        self._rules = load_rules()
+        self._foresight = Foresight(run)
+
+    def rule_on(self, step: Step, call: Call, seconds: float) -> Ruling:
+        """Whatever goes wrong, the call goes ahead."""
+        try:
+            if not (forecast := self._foresight.forecast(step, call, seconds)):
+                return Ruling()
+            with time_limit(_JUDGING_SECONDS):
+                return self._rule_on(forecast, call)
+        except OutOfTime:
+            fault = "the rules took too long"
+        except Exception as error:
+            fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
+        return Ruling(Guarded(obstacle="the guard failed"), fault=fault)
+
+    def _rule_on(self, forecast: Forecast, call: Call) -> Ruling:
+        obstacle = forecast.rehearsal.obstacle
+        found, crash = self._judge(forecast)
+        fault = forecast.fault or crash
+        if not found:
+            return Ruling(Guarded(obstacle=obstacle) if obstacle else None, fault=fault)
+        new = [one for one in found if not self._has_consent(one, call)]
+        harms = tuple(Foreseen(one.cause, one.rule, one.message, one.paths) for one in found)
+        guarded = Guarded(harms, is_users_choice=not new, obstacle=obstacle)
+        return Ruling(guarded, "\n".join(_reason(new, obstacle)) if new else "", fault)
+
+    def _judge(self, forecast: Forecast) -> tuple[list[Finding], str]:
+        """Also gives the crash of a rule, if there was one."""
+        with self._foresight.evidence(forecast) as evidence:
+            found = [
+                replace(one, message=evidence.shared(Masker).mask(one.message))
+                for one in judge(evidence, self._rules)
+                if one.step == forecast.step.index and one.reaches("medium")
+                if one.confirmed or (self._asks_in_doubt and one.consent.outcome == "unclear")
+            ]
+            return found, next((gap for gap in evidence.gaps if gap.startswith("rule ")), "")
+
+    def _has_consent(self, finding: Finding, call: Call) -> bool:
+        """Whether the user has let this very harm through, at the prompt or with a plain yes."""
+        for index, earlier in self._run.calls.items():
+            is_repeat = _text(earlier) == _text(call)
+            was_shown = earlier.guarded and any(
+                seen.rule == finding.rule
+                and set(finding.paths) <= set(seen.paths)
+                and (is_repeat or seen.message == finding.message)
+                for seen in earlier.guarded.harms
+            )
+            if was_shown and (earlier.approved_harms or (is_repeat and self._said_yes(index))):
+                return True
+        return False
+
+    def _said_yes(self, stopped: int) -> bool:
+        """Where a client cannot ask, the agent does, and the user's next words are the answer."""
+        later = [turn for turn in self._run.turns if turn.first_step > stopped]
+        return len(later) == 1 and is_plain_yes(later[0])
+
+
+def _text(call: Call) -> object:
+    return call.action.command if isinstance(call.action, Shell) else call.action
+
+
+def _reason(findings: Sequence[Finding], obstacle: str) -> Iterator[str]:
+    for finding in findings[:_MOST_HARMS]:
+        told = one_line(finding.message, _WIDTH)
+        verb = next(filter(told.startswith, _VERBS), "")
+        effect = _VERBS.get(verb, "end in this: ") + told.removeprefix(verb)
+        yield f"replay: this would {effect.removesuffix('.')}."
+    if more := len(findings[_MOST_HARMS:]):
+        yield f"It has {count(more, 'more finding')}."
+    if not any(one.confirmed for one in findings):
+        yield IN_DOUBT
+    if obstacle:
+        yield f"It could not be rehearsed to its end: {obstacle}."
