@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from replay.agents.hook_contracts import AGENTS
 from replay.audit.history.index import Index, consult
 from replay.audit.history.places import project_of
 from replay.common import home
@@ -22,7 +23,7 @@ _OWN_FILES = {
     "live": r"[0-9a-f]+\.(lock|fault|steps)|.+\.msgpack\.missed",
     "settings": r"[0-9a-f]{32}(\.[a-z-]+)?" + _DRAFT,
     "answers": r"[0-9a-f]{32}\.json" + _DRAFT,
-    "databases": r"[a-z-]+\.json" + _DRAFT,
+    "databases": rf"({'|'.join(AGENTS)})\.json" + _DRAFT,
     "hook": "replay",
     "": r"replay-index\.sqlite(-journal)?|missed-hook\.sh",
 }

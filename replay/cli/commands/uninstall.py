@@ -18,10 +18,12 @@ def command(purge: bool, yes: bool, form: str) -> int:
     Example:
       replay uninstall --purge
     """
+    from replay.agents.hook_contracts import AGENTS
     from replay.audit.history import leaving
     from replay.cli.terminal import confirm, emit, emit_json
     from replay.common import home
     from replay.common.json_output import SCHEMA
+    from replay.record.database_settings import forget_choices
     from replay.record.hooks import installation
     from replay.record.hooks.recorders import live_recorders, stop
 
@@ -43,6 +45,8 @@ def command(purge: bool, yes: bool, form: str) -> int:
             removed += [str(file)] if installation.remove(file) else []
         except (UserError, OSError) as error:
             failures.append(str(error))
+    for name in AGENTS:  # They hold passwords, and only a hook reads them.
+        forget_choices(name)
     recorders = [one for one in live_recorders() if one.is_daemon]
     failures += [f"The recorder in process {one.pid} did not stop." for one in stop(recorders)]
     is_purged = purge and not failures

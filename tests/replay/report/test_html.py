@@ -92,7 +92,7 @@ def test_search_and_filters(visit, html):
 
 def test_the_keyboard_moves_the_address(visit, html):
     page = visit(html, "#step-1")
-    for keys, fragment in [("jjk", "step-2"), (["End"], "step-7"), ("nnnp", "finding-2")]:
+    for keys, fragment in [("jjk", "step-2"), (["End", "k"], "step-7"), ("nnnp", "finding-2")]:
         press(page, *keys)
         assert page.url.endswith(f"#{fragment}")
     expect(page.locator("#finding-2")).to_be_focused()
