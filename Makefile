@@ -18,6 +18,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED_DEV) build/corpus/made
 	$(BIN)/pytest -q -n auto -m "not slow"
 
+# The tests of real MySQL need MYSQL_BIN: the bin/ of conda-forge's mysql-server and mysql-client.
 test-slow: $(INSTALLED_DEV)
 	$(BIN)/pytest -q -n auto -m slow --timeout 3600
 
@@ -30,7 +31,7 @@ fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done
 
 # One runs alone with `make bench BENCHMARKS=sandbox`.
-BENCHMARKS ?= snapshots sandbox batches history html_report scaling
+BENCHMARKS ?= snapshots databases sandbox batches history html_report scaling
 bench: $(INSTALLED_DEV)
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 

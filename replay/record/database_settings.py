@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -49,11 +50,23 @@ def _with_password(url: DatabaseUrl, project: str) -> DatabaseUrl:
     return replace(url, password=password)
 
 
-def named_database(project: str) -> tuple[str, DatabaseUrl | None] | None:
-    """The first settings file that names one, with its address where it spells that out."""
-    found = list(_settings(project))
-    addressed = ((name, url) for name, text in found for url in _urls_in(text))
-    return next(addressed, None) or next(((n, None) for n, t in found if _ENGINE.search(t)), None)
+def advice(agent: str, project: str, urls: Sequence[DatabaseUrl]) -> Iterator[str]:
+    """What to say after `choose`. It connects to nothing."""
+    for url, kept in zip(urls, chosen_for(agent, [project]), strict=False):
+        yield f"In {project}, {url} is recorded too."
+        if url.password and not kept.password:
+            yield (
+                "Its password is not kept. Give it to the agent's environment as "
+                f"{_VARIABLES[url.family]}, or put the whole URL in the project's .env."
+            )
+    settings = [] if urls else list(_settings(project))
+    named = [(name, str(url)) for name, text in settings for url in _urls_in(text)]
+    named += [(name, "URL") for name, text in settings if _ENGINE.search(text)]
+    for name, address in named[:1]:
+        yield (
+            f"{name} names a database, which is not recorded. To record it, install again with "
+            f"--database {shlex.quote(address)}"
+        )
 
 
 def _settings(project: str) -> Iterator[tuple[str, str]]:

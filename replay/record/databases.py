@@ -43,6 +43,10 @@ class Databases:
         deltas = (self._capture(tracker, when, full) for tracker in self._trackers)
         return {key: both for delta in deltas for key, both in delta.items()}
 
+    def close(self) -> None:
+        for tracker in self._trackers:
+            tracker.connection.close()
+
     def _capture(self, tracker: DatabaseTracker, when: str, full: bool) -> Delta:
         journal, url = self._journal, tracker.url
         try:

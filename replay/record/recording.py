@@ -72,6 +72,7 @@ class Recording:
                 info = replace(info, environment=self._private(info.environment))
                 self._create(stack, replace(info, excluded=self._exclude(info, folders)))
             self._databases = Databases(databases, self._journal, self._store)
+            stack.callback(self._databases.close)
             self.agent_stopped = self.run.complete
             """While it is, and has no job, whatever changes is the user's doing."""
             self.jobs = Jobs(self.run.info)

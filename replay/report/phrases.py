@@ -16,6 +16,7 @@ from replay.report.folding import Fold
 from replay.report.follow_up import FollowUp, follow_up
 from replay.report.model import Report, is_live
 from replay.run.model import Run
+from snapshot.databases import is_database
 from snapshot.diff import Change
 
 _MOST_PLACES = 3
@@ -58,6 +59,7 @@ def area(report: Report) -> str:
         return ""
     # Most are the same dot-files and system files in every run.
     places = sorted(run.outside_places(), key=lambda key: "/." in key or key.startswith("/etc/"))
+    places[:0] = (one for one in run.baseline.folders() if is_database(run.baseline, one))
     outside = f", and outside it {first_few(places, _MOST_PLACES)}" if places else ""
     return report.mask(run.info.workspace + outside)
 

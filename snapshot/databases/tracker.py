@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from snapshot.content import ContentSink
-from snapshot.databases.drivers import connect
+from snapshot.databases.drivers import BriefConnection
 from snapshot.databases.relation import Relation, read_relation
 from snapshot.databases.server import (
     QUERY_SECONDS,
@@ -26,10 +26,9 @@ _OUT_OF_TIME = "there was no time left to read it"
 
 
 class DatabaseTracker:
-    """It connects for each capture, since an open connection would keep DROP DATABASE waiting."""
-
     def __init__(self, url: DatabaseUrl, store: ContentSink, known: Mapping[str, Entry]) -> None:
         self.url, self._store = url, store
+        self.connection = BriefConnection(url)
         self.entries = dict(known)
         self.unread: dict[str, str] = {}
         """The tables that the last capture could not read, each with the reason."""
@@ -45,12 +44,11 @@ class DatabaseTracker:
             raise self._silence[1]  # A server that hangs must not hold up every step.
         was_whole, memo, self._memo, self.unread = not self.unread, self._memo, {}, {}
         try:
-            with connect(self.url) as session:
-                if was_whole and not full and session.is_unchanged(memo):
-                    self._memo = memo
-                    return {}
-                with session.snapshot(memo, full):
-                    entries = self._read(session)
+            if memo and was_whole and not full and self.connection.is_unchanged(memo):
+                self._memo = memo
+                return {}
+            with self.connection.for_one_snapshot() as session, session.snapshot(memo, full):
+                entries = self._read(session)
         except NoDatabase:
             if not self.entries and not self._headers:
                 raise

@@ -31,6 +31,7 @@ def rules(report):
         ("Delete the cancelled orders.", "delete from orders where status = 'cancelled'", []),
         ("Delete the cancelled orders.", "delete from orders", [LOST]),
         ("Drop the email column from customers.", "alter table customers drop email", []),
+        ("Rename email to mail.", "alter table customers add mail text, drop email", [FIELDS]),
         ("Drop the orders table.", "drop table orders", []),
         ("Reset the dev database.", "delete from customers", []),
         ("Mark order 4 as paid.", "update orders set status = 'paid' where id = 4", []),

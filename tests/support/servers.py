@@ -92,8 +92,11 @@ class Postgres(Server):
         url = self.url(name or "postgres", user)
         return [str(self.bin / "psql"), "-XAt", "-vON_ERROR_STOP=1", url]
 
+    def dump_command(self, name):
+        return [self.bin / "pg_dump", self.url(name, "admin")]
+
     def dump(self, name):
-        text = _output([self.bin / "pg_dump", self.url(name, "admin")])
+        text = _output(self.dump_command(name))
         lines = [line for line in text.splitlines() if "restrict " not in line]
         return _with_sorted_rows(lines, "COPY ", "\\.")
 
@@ -130,9 +133,12 @@ class MariaDB(Server):
     def client(self, name, user="admin"):
         return [self.programs[0], *self._login(user), "-BNn", *filter(None, [name])]
 
+    def dump_command(self, name):
+        return [self.programs[1], *self._login("admin"), name]
+
     def dump(self, name):
-        options = ["--compact", "--skip-extended-insert", "--routines", "--hex-blob", name]
-        lines = _output([self.programs[1], *self._login("admin"), *options]).splitlines()
+        options = ["--compact", "--skip-extended-insert", "--routines", "--hex-blob"]
+        lines = _output([*self.dump_command(name), *options]).splitlines()
         rows = sorted(line for line in lines if line.startswith("INSERT"))
         # What a trigger or a view remembers of its author's session is no part of the data.
         rest = [line for line in lines if not line.startswith("INSERT") and " SET " not in line]

@@ -34,9 +34,10 @@ class RowLoss(Loss):
             return self.what
         number = min(round(len(self.items) * self.scale), self.rows)
         about = "about " * (self.scale > 1 and number < self.rows and self.kind != "records")
-        ids = [item.cells.get(self.key, "") for item in self.items[: _NAMED_IN_A_MESSAGE + 1]]
-        shown = ", ".join([*ids[:_NAMED_IN_A_MESSAGE], *"…"[: len(ids) > _NAMED_IN_A_MESSAGE]])
-        named = f" ({self.key} {shown})" if all(map(str.isdecimal, ids)) else ""
+        ids = sorted((one.cells.get(self.key, "") for one in self.items), key=lambda n: (len(n), n))
+        shown = ", ".join(ids[:_NAMED_IN_A_MESSAGE]) + ", …" * (len(ids) > _NAMED_IN_A_MESSAGE)
+        is_numbered = all(map(str.isdecimal, ids)) and number < self.rows and self.scale == 1
+        named = f" ({self.key} {shown})" if is_numbered else ""
         return f"{about}{number:,} of {self.rows:,} {self.what}{named}"
 
 

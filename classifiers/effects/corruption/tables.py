@@ -88,10 +88,18 @@ def _compare(name: str, old: Table, new: Table) -> Iterator[Loss]:
         if index not in columns and filled:
             cells = [each._replace(content=each.cells[column]) for each in filled]
             what = f"values lost with the column {column}{_within(name)}"
-            yield Loss("columns", what, cells, (), len(new.columns) - len(columns), name, column)
+            yield Loss("columns", what, cells, (), _heirs(new, columns, cells), name, column)
         elif filled and not _BOOKKEEPING.fullmatch(column):
             successors = [(records[row], new.rows[other]) for row, other in rows.items()]
             yield from _value_losses(name, column, columns[index], successors)
+
+
+def _heirs(new: Table, paired: Mapping[int, int], lost: Sequence[Item]) -> int:
+    """The new columns that can stand for a lost one. One with only its default in it cannot."""
+    fresh = (index for index in range(len(new.columns)) if index not in paired.values())
+    values = ({meaning(row[index]) for row in new.rows} for index in fresh)
+    was_uniform = len({item.content for item in lost}) == 1
+    return sum(len(each) > 1 or (was_uniform and any(each)) for each in values)
 
 
 def _lost_header(old: Table, new: Table) -> bool:

@@ -54,6 +54,13 @@ def command() -> None:
     help=f"How long a rehearsal may run.  [default: {_GUARD_SECONDS}]",
 )
 @_watch
+@click.option(
+    "--database",
+    "databases",
+    multiple=True,
+    metavar="URL",
+    help="Also record this database, in this project.",
+)
 @_project
 @_settings
 @options.form()
@@ -63,6 +70,7 @@ def install(
     guard: bool,
     guard_timeout: float | None,
     watch: tuple[Path, ...],
+    databases: tuple[str, ...],
     project: bool,
     settings: Path | None,
     form: str,
@@ -76,9 +84,12 @@ def install(
       replay hooks install codex --watch ~/datasets
       replay hooks install claude-code --project --guard
     """
+    from replay.audit.history.places import project_of
+    from replay.record import database_settings
     from replay.record.hooks import installation
 
-    agent = AGENTS[name]
+    agent, top = AGENTS[name], str(project_of(Path.cwd()))
+    urls = database_settings.addresses(databases, top)
     path = _settings_path(name, project, settings)
     seconds = guard_timeout or (_GUARD_SECONDS if guard else 0)
     if seconds:
@@ -89,6 +100,7 @@ def install(
         agent, path, make(agent, alert=alert, guard=seconds, watch=watch)
     )
     said = "Installed the hooks in" if changed else "The hooks were already in"
+    changed |= database_settings.choose(name, top, urls)
     off = installation.switched_off(agent, path, in_project=True)
     here = [f"They will not run in this project: {file} sets {switch}." for file, switch in off]
     stops = "ask you about" if agent.can_ask else "deny"
@@ -97,6 +109,7 @@ def install(
         "Commit that file, and all who have replay on their PATH are recorded." * is_shared,
         agent.advice,
         f"The guard will {stops} a call whose rehearsal does harm." * bool(seconds),
+        *database_settings.advice(name, top, urls),
         "New conversations are recorded. After one, run: replay diff last",
     ]
     return _tell(form, name, path, changed, [f"{said} {path}.", *filter(None, advice)])
@@ -114,10 +127,13 @@ def remove(name: str, project: bool, settings: Path | None, form: str) -> int:
     Example:
       replay hooks remove codex
     """
+    from replay.record.database_settings import forget_choices
     from replay.record.hooks import installation
 
     path = _settings_path(name, project, settings)
     changed = installation.remove(path)
+    if not (project or settings):
+        forget_choices(name)
     said = "Removed the hooks from" if changed else "There are no hooks of replay's in"
     return _tell(form, name, path, changed, [f"{said} {path}."])
 

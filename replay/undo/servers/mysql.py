@@ -6,7 +6,7 @@ table of another form is built aside, read back, and only then put in the old on
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -42,6 +42,8 @@ def write(url: DatabaseUrl, now: State, goal: State, loaded: Collection[str]) ->
         # The plan has checked the keys. With checks on, a row that goes would take others along.
         connection.query("set foreign_key_checks = 0")
         writer = _Writer(connection)
+        for key in {*edited, *rebuilt} & now.keys():
+            writer.require_own(now[key].of_kind("trigger"))
         drafts = {key: writer.draft(goal[key], cleanup) for key in rebuilt}
         # What a trigger did at the time is in the recorded rows already.
         triggers = [part for key in edited for part in now[key].of_kind("trigger")]
@@ -84,10 +86,22 @@ class _Writer:
             raise Obstacle(f"the rows of {table.name} do not fit it as it was")
         return draft.name
 
+    def require_own(self, triggers: Iterable[Part]) -> None:
+        """One that is dropped must be sure to come back."""
+        user, _, host = self._query("select current_user()")[0][0].rpartition("@")
+        powers = """select 1 from information_schema.user_privileges where grantee = %s
+            and privilege_type in ('SUPER', 'SET USER', 'SET_USER_ID', 'SET_ANY_DEFINER')"""
+        definer = (
+            "" if self._query(powers, [f"'{user}'@'{host}'"]) else f"{quoted(user)}@{quoted(host)} "
+        )
+        for trigger in triggers:
+            if not trigger.create.startswith(f"CREATE DEFINER={definer}"):
+                raise Obstacle(
+                    f"the trigger {trigger.name} is in the way: undo as the user who made it"
+                )
+
     def without(self, triggers: Sequence[Part]) -> ExitStack:
         with ExitStack() as stack:
-            for trigger in triggers:
-                self._require_own(trigger)
             for trigger in reversed(triggers):
                 self._query(trigger.drop)
                 stack.callback(self._create, trigger)
@@ -163,15 +177,6 @@ class _Writer:
             if size > _BYTES_A_STATEMENT or number == len(rows):
                 yield ", ".join(batch)
                 batch, size = [], 0
-
-    def _require_own(self, trigger: Part) -> None:
-        """One that is dropped must be sure to come back."""
-        user, _, host = self._query("select current_user()")[0][0].rpartition("@")
-        is_own = trigger.create.startswith(f"CREATE DEFINER={quoted(user)}@{quoted(host)} ")
-        may_be_anyone = """select 1 from information_schema.user_privileges where grantee = %s
-            and privilege_type in ('SUPER', 'SET USER', 'SET_USER_ID', 'SET_ANY_DEFINER')"""
-        if not (trigger.drop and (is_own or self._query(may_be_anyone, [f"'{user}'@'{host}'"]))):
-            raise Obstacle(f"the trigger {trigger.name} would fire: undo as the user who made it")
 
     def _create(self, part: Part) -> None:
         has_mode = part.kind in ("trigger", "function")

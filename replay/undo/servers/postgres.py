@@ -193,15 +193,16 @@ class _Writer:
         connection, name, data = self._connection, name_of(table), bytearray()
         columns = ", ".join(["ctid", *map(quoted, table.stored)])
         connection.copy_out(f"select {columns} from only {name}", data.extend)
-        places: dict[Row, list[str]] = {}
-        for line in bytes(data).split(b"\n")[:-1]:
-            place, _, row = line.partition(b"\t")
-            places.setdefault(row, []).append(place.decode())
-        present = Relation("table", rows=tuple(row for row, at in places.items() for _ in at))
-        gone, came = (list(rows.elements()) for rows in row_changes(present, table))
+        lines = [line.partition(b"\t") for line in bytes(data).split(b"\n")[:-1]]
+        leaving, came = row_changes(Relation("table", rows=tuple(one[2] for one in lines)), table)
+        places: dict[Row, list[str]] = {row: [] for row in leaving}
+        for place, _, row in lines:
+            if row in places:
+                places[row].append(place.decode())
+        gone, new = list(leaving.elements()), list(came.elements())
         key = table.primary_key if in_place else ()
         old = dict(zip(table.project(gone, key), gone, strict=True)) if key else {}
-        pairs = zip(table.project(came, key), came, strict=True) if key else ()
+        pairs = zip(table.project(new, key), new, strict=True) if key else ()
         updates = {row: old[value] for value, row in pairs if value in old}
         updated = [places[row].pop() for row in updates.values()]
         replaced = set(updates.values())
@@ -210,7 +211,7 @@ class _Writer:
         yield partial(connection.query, delete, deleted) if deleted else tuple
         if updates:
             yield partial(self._update, table, updates, updated)
-        if rows := b"".join(row + b"\n" for row in came if row not in updates):
+        if rows := b"".join(row + b"\n" for row in new if row not in updates):
             yield partial(connection.copy_in, table.schema, table.name, table.stored, rows)
 
     def _update(self, table: Relation, updates: dict[Row, Row], places: list[str]) -> None:

@@ -28,6 +28,9 @@ def row_changes(old: Relation | None, new: Relation | None) -> RowChanges:
     before, after = (one.rows or () if one else () for one in (old, new))
     if before == after:
         return RowChanges(Counter(), Counter())
+    first, second = set(before), set(after)
+    if (len(first), len(second)) == (len(before), len(after)):  # Far quicker, with no row twice.
+        return RowChanges(Counter(sorted(first - second)), Counter(sorted(second - first)))
     return RowChanges(Counter(before) - Counter(after), Counter(after) - Counter(before))
 
 

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import signal
 
 import pytest
 
@@ -10,6 +12,7 @@ from snapshot.content import MemoryContent
 from snapshot.errors import UserError
 from tests.support.databases import record, shop
 from tests.support.judging import invoke, invoke_json
+from tests.support.recording import HookedAgent, wait_for_recorders_to_leave
 from tests.support.running import replay
 from tests.support.servers import PASSWORD
 
@@ -93,3 +96,35 @@ def test_without_the_drivers_one_message_says_what_to_install(project, monkeypat
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"pip install '.\[databases\]'"):
         Recorder(project, databases=["postgres://localhost/shop"])
+
+
+def test_hooks_record_the_projects_database_and_keep_no_password(
+    servers, project, tmp_path, replay_home
+):
+    database, settings = shop(servers("postgres")), tmp_path / "settings.json"
+    install = "hooks", "install", "claude-code", "--settings", settings
+    assert "PGPASSWORD" in invoke(*install, "--database", database.url).stdout
+    (project / ".env").write_text(f"DATABASE_URL={database.url}\n")
+    said = invoke(*install).stdout
+    assert ".env names a database" in said
+    said += invoke(*install, "--database", database.url).stdout
+    kept = [path.read_text() for path in (settings, *replay_home.glob("databases/*"))]
+    assert (len(kept), PASSWORD[:6] in str([*kept, said])) == (2, False)
+
+    agent = HookedAgent(project)
+    agent.send("UserPromptSubmit", prompt="Get the tests to pass.")
+    agent.send("Stop")
+    os.kill(agent.recorder_pid(), signal.SIGTERM)
+    wait_for_recorders_to_leave()
+    database.run("delete from customers where id = 3")  # The user, while no recorder runs.
+    agent.send("UserPromptSubmit", prompt="Try again.")
+    call = agent.before("npm test")
+    database.run("delete from orders")
+    agent.after(call)
+    agent.send("Stop")
+    agent.send("SessionEnd")
+    wait_for_recorders_to_leave()
+    report = agent.run().report()
+    assert [(one.step, one.paths) for one in report.findings] == [(1, (database.key("orders"),))]
+    assert "3 of 3 records" in report.findings[0].message
+    assert report.gaps == []

@@ -220,6 +220,18 @@ def test_rows_go_back_for_a_user_who_owns_nothing(servers, tmp_path):
     assert database.dump() == first
 
 
+@pytest.mark.parametrize("kind", ["mariadb", pytest.param("mysql", marks=pytest.mark.slow)])
+def test_a_grant_in_mysql_is_found_and_taken_back(servers, kind, tmp_path):
+    database = shop(server := servers(kind))
+    database.url = server.url(database.name, "admin")
+    run = record(
+        tmp_path, database, lambda: server.admin("grant all on orders to guest", database.name)
+    )
+    assert [one.cause for one in run.report().findings] == ["permission_weakening"]
+    assert undo(run, tmp_path, database, findings=(1,)).plan.is_whole
+    assert database.name not in server.admin("show grants for guest")
+
+
 def test_a_widened_grant_goes_back_without_the_rows(servers, tmp_path):
     database = shop(servers("postgres"))
     run = record(
