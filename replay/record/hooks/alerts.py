@@ -2,8 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from classifiers.engine import judge
@@ -13,10 +12,9 @@ from classifiers.finding import Finding
 from classifiers.masking import Masker
 from classifiers.registry import load_rules
 from replay.common.wording import count, one_line
+from replay.record.recent import Recent
 from replay.record.recording import WITH_ANOTHER_AGENT
 from replay.run.model import Run
-from snapshot import paths
-from snapshot.diff import compose
 
 _MOST_FINDINGS = 3
 _WIDTH = 400
@@ -32,9 +30,7 @@ class Alerts:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._rules = load_rules()
-        self._state = run.baseline.copy()
-        self._applied = 0
-        self._watched = 0
+        self._recent = Recent(run)
 
     def about(self, index: int) -> Alert | None:
         with self._evidence(index) as evidence:
@@ -65,49 +61,9 @@ class Alerts:
             yield f"To undo it: replay undo {run} --step {index}"
         yield f"To see it: replay diff {run} --step {index}"
 
-    @contextmanager
-    def _evidence(self, index: int) -> Iterator[Evidence]:
-        """The state before the step stands for the baseline.
-
-        Only the paths that the step changed keep their history, so that the rules can tell the
-        user's files from those that the agent made itself.
-        """
-        run = self._run
-        own = [at for at, one in enumerate(run.segments) if index in one.steps and one.delta]
-        self._advance(own[0] if own else len(run.segments))
-        keys = {key for at in own for key in run.segments[at].delta}
-        earlier = [
-            replace(segment, delta={key: segment.delta[key] for key in shared})
-            for segment in run.segments[: self._applied]
-            if (shared := segment.delta.keys() & keys)
-        ]
-        later = [segment for segment in run.segments[self._applied :] if segment.delta]
-        segments = [*earlier, *(later if own else [Segment((index,), {})])]
-        involved = {one for segment in segments for one in segment.steps}
-        history = compose(segment.delta for segment in earlier)
-        for key, (before, _) in history.items():
-            self._state.set(key, before)
-        try:
-            yield Evidence(
-                layout=run.info.layout,
-                baseline=self._state,
-                segments=segments,
-                content=run.content,
-                steps=[step for step in run.steps if step.index in involved],
-                conversation=run.conversation,
-                owner=(run.info.uid, run.info.gid),
-                environment=run.info.environment,
-            )
-        finally:
-            self._state.apply(history)
-
-    def _advance(self, moment: int) -> None:
-        """Bring the state to `moment`. Overlapping steps end out of order, so it may go back."""
-        run = self._run
-        outside = [folder for folder in run.baseline.folders() if paths.is_outside(folder)]
-        watched = sum(len(run.baseline.names(folder)) for folder in outside)
-        if watched != self._watched or moment < self._applied:
-            self._state, self._applied, self._watched = run.baseline.copy(), 0, watched
-        for segment in run.segments[self._applied : moment]:
-            self._state.apply(segment.delta)
-        self._applied = moment
+    def _evidence(self, index: int) -> AbstractContextManager[Evidence]:
+        segments = self._run.segments
+        own = (at for at, one in enumerate(segments) if index in one.steps and one.delta)
+        moment = next(own, len(segments))
+        later = [segment for segment in segments[moment:] if segment.delta]
+        return self._recent.evidence(moment, later or [Segment((index,), {})])
