@@ -39,15 +39,16 @@ class Measured(NamedTuple):
     """The peak of the largest process."""
 
 
-def measure(*arguments: object) -> Measured:
-    command = [sys.executable, "-m", "replay", *map(str, arguments), "--format", "json"]
+def measure(*arguments: object, form: str = "json") -> Measured:
+    command = [sys.executable, "-m", "replay", *map(str, arguments), "--format", form]
     with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
         # A child's peak begins at its parent's size, so a small process has to start it.
         subprocess.run([sys.executable, "-S", "-c", _WITH_PEAK, peak.name, *command], stdout=output)
         seconds = time.perf_counter() - start
         output.seek(0)
-        return Measured(json.load(output), seconds, int(peak.read()) / 1024)
+        result = json.load(output) if form == "json" else output.read()
+        return Measured(result, seconds, int(peak.read()) / 1024)
 
 
 _WITH_PEAK = """

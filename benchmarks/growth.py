@@ -3,11 +3,8 @@
 python -m benchmarks.growth
 """
 
-import os
-import tempfile
-from pathlib import Path
-
-from benchmarks.snapshots import Size, Time, first_snapshot, in_new_process, warm_cache
+from benchmarks.measuring import Size, Time, in_new_process, scratch_folder, warm_cache
+from benchmarks.snapshots import first_snapshot
 from benchmarks.source_tree import generate
 
 SIZES = (100_000, 1_000_000)
@@ -15,11 +12,8 @@ SIZES = (100_000, 1_000_000)
 
 def measure(files: int) -> tuple[Time, Time, Size]:
     """The first snapshot, that of a later run, and the higher of their peaks."""
-    with tempfile.TemporaryDirectory() as scratch:
-        tree = Path(scratch, "tree")
-        generate(tree, files)
-        (own_home := Path(scratch, "home")).mkdir()
-        os.environ.update(HOME=str(own_home), REPLAY_HOME=f"{scratch}/data")
+    with scratch_folder() as scratch:
+        generate(tree := scratch / "tree", files)
         warm_cache([path for path in tree.rglob("*") if path.is_file()])
         first, first_peak = in_new_process(first_snapshot, tree)
         later, later_peak = in_new_process(first_snapshot, tree)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.snapshots import in_new_process
+from benchmarks.measuring import in_new_process
 from benchmarks.source_tree import generate
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan, Start, describe_trajectory, layout_at

@@ -6,25 +6,34 @@ A row is a function in ROWS that takes a Bench and returns replay's figure and g
 """
 
 import json
-import multiprocessing
 import os
 import random
-import resource
-import statistics
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
 
 import click
 
+from benchmarks.measuring import (
+    ShadowGit,
+    Size,
+    Time,
+    children_read,
+    disk_use,
+    evict,
+    in_new_process,
+    median,
+    peak_memory,
+    scratch_folder,
+    timed,
+    warm_cache,
+)
 from benchmarks.source_tree import generate
 from replay import Recorder, load
 from replay.agents.hook_contracts import CLAUDE_CODE
@@ -32,76 +41,10 @@ from replay.common import home
 from replay.record.hooks.installation import hook_command
 from snapshot.restore import copy_folder
 
-T = TypeVar("T")
 STEPS = 1000
 EDITED_FILES = 300
 HOOKED_STEPS = 30
 CHECKPOINTS = 7
-
-
-class Time(NamedTuple):
-    """In seconds. CPU time includes threads and child processes."""
-
-    wall: float
-    cpu: float
-
-    def __str__(self) -> str:
-        return f"{self.wall * 1000:,.2f} ms (CPU {self.cpu * 1000:,.2f})"
-
-
-class Size(NamedTuple):
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.megabytes:,.0f} MB"
-
-
-def timed(action: Callable[[], object]) -> Time:
-    def now() -> Time:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return Time(
-            time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime
-        )
-
-    start = now()
-    action()
-    end = now()
-    return Time(end.wall - start.wall, end.cpu - start.cpu)
-
-
-def median(times: list[Time]) -> Time:
-    return Time(*map(statistics.median, zip(*times, strict=True)))
-
-
-def disk_use(folder: Path) -> Size:
-    return Size(sum(path.lstat().st_blocks for path in folder.rglob("*")) * 512 / 1e6)
-
-
-def children_read() -> float:
-    """The megabytes that child processes have read from the disk itself."""
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock * 512 / 1e6
-
-
-def warm_cache(files: list[Path]) -> float:
-    """Some machines drop idle pages within seconds, so each side gets this just before its turn."""
-    os.sync()
-    for _ in range(2):  # A page counts as in use from its second read.
-        for path in files:
-            path.read_bytes()
-    return children_read()
-
-
-def in_new_process(function: Callable[..., T], *arguments: object) -> T:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def peak_memory() -> Size:
-    # On Linux, ru_maxrss starts from the parent's peak.
-    if sys.platform == "linux":
-        kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-        return Size(int(kilobytes) * 1024 / 1e6)
-    return Size(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
 
 
 def first_snapshot(tree: Path) -> tuple[Time, Size]:
@@ -110,13 +53,18 @@ def first_snapshot(tree: Path) -> tuple[Time, Size]:
         return timed(lambda: stack.enter_context(Recorder(tree))), peak_memory()
 
 
+def read_in_parallel(tree: Path) -> None:
+    command = "find . -type f -print0 | xargs -0 -P 8 -n 256 cat"
+    subprocess.run(command, shell=True, cwd=tree, stdout=subprocess.DEVNULL, check=True)
+
+
 class Bench:
     """One tree, and the measurements that rows share."""
 
     def __init__(self, tree: Path, scratch: Path) -> None:
         self.tree = tree
         self.scratch = scratch
-        self.shadow = scratch / "shadow.git"
+        self.git = ShadowGit(tree, scratch / "shadow.git")
         files = sorted(
             path
             for path in tree.rglob("*")
@@ -125,15 +73,19 @@ class Bench:
         self.files = len(files)
         code = [path for path in files if path.suffix == ".py"] or files
         self._to_edit = cycle(random.Random(0).sample(code, min(len(code), EDITED_FILES)))
-        self._git("init", "--quiet")
+        evict(files)
+        self.cold_read = timed(partial(read_in_parallel, tree))
+        evict(files)
+        self.cold_first = in_new_process(first_snapshot, tree)[0]
+        shutil.rmtree(home.data_folder())
         read_before = warm_cache(files)
         self.first, self.memory = in_new_process(first_snapshot, tree)
         self.read = Size(children_read() - read_before)
         self.store_size = disk_use(home.data_folder())
         read_before = warm_cache(files)
-        self.git_first = timed(self._checkpoint)
+        self.git_first = timed(self.git.checkpoint)
         self.git_read = Size(children_read() - read_before)
-        self.git_size = disk_use(self.shadow)
+        self.git_size = disk_use(self.git.folder)
         os.sync()
 
     def edit_three_files(self) -> None:
@@ -150,16 +102,7 @@ class Bench:
 
     @cached_property
     def git_step(self) -> Time:
-        return self.after_edits(self._checkpoint, CHECKPOINTS)
-
-    def _checkpoint(self) -> None:
-        self._git("add", "--all", "--force")
-        self._git("write-tree")
-
-    def _git(self, *arguments: str) -> None:
-        command = ["git", f"--git-dir={self.shadow}", f"--work-tree={self.tree}", *arguments]
-        environment = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
-        subprocess.run(command, cwd=self.tree, env=environment, check=True, capture_output=True)
+        return self.after_edits(self.git.checkpoint, CHECKPOINTS)
 
 
 def later_snapshot(bench: Bench) -> tuple[Time, Time]:
@@ -212,6 +155,7 @@ def diff(bench: Bench) -> tuple[Time, Time]:
 
 ROWS: dict[str, Callable[[Bench], tuple[Time | Size, Time | Size | None]]] = {
     "first snapshot": lambda bench: (bench.first, bench.git_first),
+    "the same on a cold cache, against a parallel `cat`": lambda b: (b.cold_first, b.cold_read),
     "first snapshot of a later run, against a checkpoint": later_snapshot,
     "a step that changes three files": step,
     "one hook call, process start included": hook_call,
@@ -225,15 +169,13 @@ ROWS: dict[str, Callable[[Bench], tuple[Time | Size, Time | Size | None]]] = {
 
 @contextmanager
 def bench_of(source: int | Path) -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory() as scratch:
-        tree = Path(scratch, "tree")
+    with scratch_folder() as scratch:
+        tree = scratch / "tree"
         if isinstance(source, Path):
             copy_folder(source, tree)
         else:
             generate(tree, source)
-        (own_home := Path(scratch, "home")).mkdir()
-        os.environ.update(HOME=str(own_home), REPLAY_HOME=f"{scratch}/data")
-        yield Bench(tree, Path(scratch))
+        yield Bench(tree, scratch)
 
 
 @click.command(help=__doc__)
@@ -244,7 +186,7 @@ def main(files: tuple[int, ...], tree: tuple[Path, ...]) -> None:
     for source in sources or [10_000]:
         with bench_of(source) as bench:
             name = source.name if isinstance(source, Path) else "generated"
-            click.echo(f"\n| {name}, {bench.files:,} files | replay | shadow git | git / replay |")
+            click.echo(f"\n| {name}, {bench.files:,} files | replay | peer | peer / replay |")
             click.echo("|---|---|---|---|")
             for label, row in ROWS.items():
                 ours, theirs = row(bench)
