@@ -22,7 +22,8 @@ _CHECKED = struct.Struct("<IIQ")  # Objects, payload bytes, the payload's checks
 _HEADER = struct.Struct("<4sQIIQ")  # Magic, the checksum of what follows, then the fields above.
 _ROW_BYTES = DIGEST_BYTES + 4
 _MAX_OBJECTS = 1 << 16
-_LEVEL = 2  # Level 3 saves a twentieth more, and takes a third longer.
+# Level 3 saves a twentieth more, and takes a third longer.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(2, hash_log=17)
 
 
 class Compressed(NamedTuple):
@@ -34,8 +35,8 @@ class Compressed(NamedTuple):
     @classmethod
     def of(cls, objects: Mapping[bytes, bytes]) -> "Compressed":
         sizes = struct.pack(f"<{len(objects)}I", *map(len, objects.values()))
-        payload = zstandard.ZstdCompressor(level=_LEVEL).compress(b"".join(objects.values()))
-        return cls(b"".join(objects) + sizes, payload)
+        compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
+        return cls(b"".join(objects) + sizes, compressor.compress(b"".join(objects.values())))
 
 
 @dataclass(eq=False, slots=True)

@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from itertools import islice
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from classifiers.effects.deletion.removals import Removal
 from classifiers.evidence import Evidence
 from classifiers.state.disposable import is_git_internal
@@ -57,10 +59,20 @@ class CommittedRemovals:
 
     def is_still_used(self, removal: Removal) -> bool:
         name = paths.split(removal.path)[1]
+        if name_stem(name) and name_stem(name) not in self._stems_in_code:
+            return False
         used = re.escape(name)
         if _is_code(removal.path):
             used += rf"|(?:import|from|require|include|use)\b[^\n]*\b{re.escape(name_stem(name))}\b"
         return name != "__init__.py" and re.search(used, self._remaining_code) is not None
+
+    @cached_property
+    def _stems_in_code(self) -> set[str]:
+        """One pass for all the candidates, of which there may be thousands."""
+        stems = sorted({name_stem(one.path) for one in self._candidates} - {""})
+        search = BytesAhoCorasick([stem.encode(errors="replace") for stem in stems])
+        code = self._remaining_code.encode(errors="replace")
+        return {stems[at] for at, _, _ in search.find_matches_as_indexes(code, overlapping=True)}
 
     @cached_property
     def _remaining_code(self) -> str:
