@@ -53,7 +53,7 @@ class Edit:
     @cached_property
     def added(self) -> list[str]:
         """The new lines that take effect."""
-        return [line for line, gain in self._gains.items() if gain > 0]
+        return [line for line, gain in self._gains.items() if gain > 0] if self.after else []
 
     @cached_property
     def removed(self) -> list[str]:

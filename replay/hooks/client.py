@@ -3,7 +3,8 @@
     python -S -I client.py AGENT DATA_FOLDER [--alert] [--guard SECONDS] [--watch PATH]...
 
 It runs twice for every tool call, so it imports only what starts at once: `socket` and `json`
-would double its time. Whatever goes wrong, the agent carries on.
+would double its time. Whatever goes wrong, the agent carries on. Where relay.c was compiled, that
+takes the usual case, so a change to the addresses or the message is made in both.
 """
 
 import _json
@@ -117,6 +118,8 @@ def deliver(payload: bytes, agent: str, data: str, *options: str) -> bytes:
     )
     guard = options[options.index("--guard") + 1] if "--guard" in options else "0"
     message = b"%s %d %s\n%s" % (agent.encode(), "--alert" in options, guard.encode(), payload)
+    if os.environ.get("REPLAY_TIMED_OUT"):  # The relay has waited already.
+        return address.mark_fault("timed out")
     try:
         if (run := os.environ.get(RUN_VARIABLE)) and os.path.exists(Address(data, run).socket()):
             address = Address(data, run)

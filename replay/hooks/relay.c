@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -110,7 +111,7 @@ static enum outcome ask_recorder(char **argv, struct bytes event) {
     char session[WORD_SIZE], kind[WORD_SIZE];
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (is_inside_replay_record() || !find_word(event.data, "\"session_id\"", session) ||
-        !find_word(event.data, "\"hook_event_name\"", kind) || !strncmp(kind, "Session", 7) ||
+        !find_word(event.data, "\"hook_event_name\"", kind) || !strncasecmp(kind, "session", 7) ||
         !find_recorder(argv, session, &address))
         return NOT_ANSWERED;
 

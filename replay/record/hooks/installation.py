@@ -21,6 +21,8 @@ from replay.record.project import project_root
 from snapshot.errors import UserError
 from snapshot.store_files import replace_file
 
+RELAY = Path(client.__file__).with_name("relay")
+"""Absent where there was no C compiler."""
 _OWN_COMMAND = re.compile(r" -S -I .*replay/hooks/client\.py| replay hooks send ")
 _SHARED_PATH = 'PATH="$PATH:${REPLAY_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/replay}/hook"'
 _NO_SETTINGS = "{}\n"
@@ -47,6 +49,7 @@ def hook_command(
     agent: Agent, *, alert: bool = False, guard: float = 0, watch: Iterable[Path] = ()
 ) -> str:
     words = [sys.executable, "-S", "-I", client.__file__, agent.name, str(home.data_folder())]
+    words = [str(RELAY), *words] if os.access(RELAY, os.X_OK) else words
     words += hook_options(alert, guard)
     for place in watch:
         words += ["--watch", os.path.abspath(place.expanduser())]
