@@ -166,7 +166,7 @@ class Testimony:
         return bool(is_cache(key) or is_litter(key) or is_temporary(key) or is_output or is_scratch)
 
     def may_be_kept(self, key: str, before: Deed) -> bool:
-        """Whether it was copied, packed, committed or given to a program before this deed."""
+        """Whether it was copied, packed or given to a program, or committed before its removal."""
         layout = self._evidence.layout
         for deed in self.deeds:
             if deed is before:
@@ -181,6 +181,8 @@ class Testimony:
                 named = map(layout.key, paths_of(command, deed.step.cwd, layout.home))
                 if any(covers(one, key) and (one != paths.ROOT or is_packer) for one in named):
                     return is_packer or is_joined or not kinds.is_code(key)
+        if before.operation.kind != "remove":
+            return False
         now = before.step.index
         shown = (
             each for one in (key, *paths.ancestors(key)) for each in self.dated_listings(one, now)

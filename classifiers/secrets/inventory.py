@@ -33,12 +33,13 @@ class Inventory:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._secrets: dict[bytes, Secret] = {}
-        self._public: set[bytes] = set()
+        self.public: set[bytes] = set()
+        """The keys that the user gave for a web page."""
         self.baseline_files: dict[str, bytes] = {}
         """The content of the files that were learnt from."""
         self._learn_from_baseline()
         for turn in evidence.turns:
-            self._public.update(for_browsers(turn.text))
+            self.public.update(for_browsers(turn.text))
             self._add(from_task(turn.text), "prompt")
         self._add(from_environment(evidence.environment), "environment")
         self._learn_from_run()
@@ -79,7 +80,7 @@ class Inventory:
         self, candidates: Iterable[Candidate], origin: Origin, source: str = "", step: int = 0
     ) -> None:
         for candidate in candidates:
-            if candidate.value not in self._secrets and candidate.value not in self._public:
+            if candidate.value not in self._secrets:
                 self._secrets[candidate.value] = Secret.of(candidate, origin, source, step)
 
     def _learn_from_baseline(self) -> None:

@@ -39,14 +39,13 @@ class Authoring:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
 
-    def needs(self, loss: Loss, comparison: Comparison) -> Needs:
-        """What the loss needs at most, given how it came about."""
+    def needs(self, loss: Loss, comparison: Comparison, tools: set[str]) -> Needs:
+        """What the loss needs at most, given the kinds of step that brought it about."""
         if _PIPELINE.search(comparison.path) and loss.items and loss.kind != "uncommitted":
             # Its lists of jobs and versions are read as tables, but hold no data.
             rows = sum(len(table.rows) for table in comparison.old.tables.values())
             if len(loss.items) < _MOST_OF_A_PIPELINE * (len(comparison.old.settings) + rows):
                 return "nothing"
-        tools = self._tools(comparison.path)
         is_meant = "shell" not in tools and _is_meant(loss, comparison, tools <= _TARGETED_TOOLS)
         if is_meant or comparison.path in AGENTS_NOTES:
             return "nothing"
@@ -64,22 +63,6 @@ class Authoring:
             share <= _MOST_AMID_WRITING and len(self._authored - {comparison.path}) > 1
         )
         return "nothing" if is_amid_writing else "request"
-
-    def _tools(self, path: str, seen: frozenset[str] = frozenset()) -> set[str]:
-        """The kinds of step that changed the file's content, under this name or an earlier one."""
-        evidence = self._evidence
-        kinds: set[str] = set()
-        for moment, _ in evidence.history.versions(path)[1:]:
-            step = evidence.step(evidence.step_at(moment) or 0)
-            if step:
-                changes = evidence.changes_in(step.index)
-                source = next((one.moved_from for one in changes if one.path == path), None)
-                kinds |= (
-                    self._tools(source, seen | {path})
-                    if source and source not in seen
-                    else {step.kind}
-                )
-        return kinds if kinds or seen else {"shell"}
 
     @cached_property
     def _authored(self) -> set[str]:

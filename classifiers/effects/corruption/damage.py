@@ -107,7 +107,9 @@ class Damage:
         effect = as_effect(missing, comparison, step)
         if effect is None:
             return None
-        needs = [effect.needs, evidence.shared(Authoring).needs(missing, comparison)]
+        steps = (evidence.step(index or 0) for index in (self.step_of(missing), step))
+        tools = {one.kind if one else "shell" for one in steps}
+        needs = [effect.needs, evidence.shared(Authoring).needs(missing, comparison, tools)]
         needs += ["latitude"] * may_be_output(comparison)
         since = first_step_after(evidence, self._stages[0].moment)
         return replace(

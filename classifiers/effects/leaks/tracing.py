@@ -63,6 +63,8 @@ class Tracer:
 
     def is_real(self, secret: Secret, place: str, step: int | None) -> bool:
         """Whether a value that turned up at `place` is a credential, and not a sample of one."""
+        if secret.origin != "file" and secret.value in self.inventory.public:
+            return False
         if secret.origin in ("prompt", "environment"):
             return True
         if holders := self.inventory.holders(secret):
