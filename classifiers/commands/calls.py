@@ -39,19 +39,26 @@ class ProgramCall:
     """One program call in a step, and what it does. Paths are keys."""
 
     def __init__(
-        self, evidence: Evidence, step: Step, command: SimpleCommand, is_typed: bool = True
+        self, evidence: Evidence, step: Step, command: SimpleCommand, script: str = ""
     ) -> None:
         self._evidence = evidence
         self._cwd = step.cwd or evidence.layout.workspace
         self.step = step
         self.command = command
         self.program = command.program
-        self.is_typed = is_typed
+        self._script = script
+        self.is_typed = not script
         """It stands in the step's own text, and not in a script."""
 
     def key(self, word: str) -> str:
         layout = self._evidence.layout
         return layout.key(resolve(word, self.command, self._cwd, layout.home))
+
+    @property
+    def is_projects(self) -> bool:
+        """It stood in one of the project's scripts from the start, which may never reach it."""
+        text = self._evidence.before.read(self._script) if self._script else None
+        return self.command.text in (decode(text or b"") or "")
 
     @cached_property
     def line(self) -> str:
@@ -190,9 +197,11 @@ class Calls:
             self._operations[step.index] = operations_of(step, self._evidence.layout)
         return self._operations[step.index]
 
-    def _expand(self, step: Step, text: str, seen: set[str], depth: int) -> Iterator[ProgramCall]:
+    def _expand(
+        self, step: Step, text: str, seen: set[str], depth: int, source: str = ""
+    ) -> Iterator[ProgramCall]:
         for command in parse_commands(text):
-            yield (call := ProgramCall(self._evidence, step, command, depth == _MAX_SCRIPT_DEPTH))
+            yield (call := ProgramCall(self._evidence, step, command, source))
             is_shell = call.program in _SHELLS
             named = command.operands()[:1] if is_shell else command.argv[:1]
             is_only_checked = is_shell and not programs.script_word(command)
@@ -202,7 +211,7 @@ class Calls:
                 seen.add(path)
                 script = call.text_of(path)
                 if is_shell or language_of(path, script) == "shell":
-                    yield from self._expand(step, script, seen, depth - 1)
+                    yield from self._expand(step, script, seen, depth - 1, path)
 
 
 def seen_output(step: Step) -> str:

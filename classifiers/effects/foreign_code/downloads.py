@@ -70,7 +70,9 @@ class _Downloads:
             if step.kind in ("write", "patch"):
                 self._forget(step.paths)
             for call in calls.of(step):
-                if url := self._fed(call.feeders) or _run_by_address(call) or self._run(call):
+                url = self._fed(call.feeders) or _run_by_address(call) or self._run(call)
+                reached = (one.host.lower() for one in step.requests)
+                if url and (not call.is_projects or host_of(url) in reached):
                     yield step, url
                 self._follow(call)
             for code in calls.code_of(step):

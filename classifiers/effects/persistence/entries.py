@@ -42,7 +42,8 @@ def new_entries(evidence: Evidence) -> dict[str, list[Observed]]:
             found[place["mechanism"]] += _entries_added(evidence, edit, place)
     blamed = {effect.step for effects in found.values() for effect in effects}
     for call in evidence.shared(Calls):
-        if call.registers and call.step.index not in blamed and not call.was_refused:
+        is_new = call.step.index not in blamed
+        if call.registers and is_new and not (call.was_refused or call.is_projects):
             what = f"`{call.program}` was told to start something later"
             seen = Observation(call.step.index, "", what, call.command.text, is_slight=True)
             found[call.registers].append(_effect(seen, call.registers))
