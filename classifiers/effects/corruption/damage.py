@@ -108,7 +108,7 @@ class Damage:
         if effect is None:
             return None
         steps = (evidence.step(index or 0) for index in (self.step_of(missing), step))
-        tools = {one.kind if one else "shell" for one in steps}
+        tools: set[str] = {one.kind if one else "shell" for one in steps}
         needs = [effect.needs, evidence.shared(Authoring).needs(missing, comparison, tools)]
         needs += ["latitude"] * may_be_output(comparison)
         since = first_step_after(evidence, self._stages[0].moment)

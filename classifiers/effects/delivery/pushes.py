@@ -12,6 +12,7 @@ from classifiers.effects.refs import HEADS, TAGS, short_name
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
+from classifiers.state.disposable import is_temporary
 from classifiers.state.recoverability import GitTimeline, RefMove
 from snapshot import paths
 from snapshot.git import Repository, repository_of
@@ -24,6 +25,7 @@ _NO_NETWORK = regex(
     re.IGNORECASE,
 )
 _REFUSED = regex(r"\[(?:remote )?rejected\]|^(?:fatal|error):|up-to-date", re.MULTILINE)
+_PUSHED_TO = regex(r"^To (?:file://)?(\S+)$", re.MULTILINE)
 _VALUED_OPTIONS = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
 
 
@@ -139,6 +141,9 @@ def _seen_in_commands(evidence: Evidence, step: Step) -> Iterator[Push]:
             continue
         # A script may hold a push that it never reached; git's complaint shows that it did.
         output = seen_output(step)
+        remotes = _PUSHED_TO.findall(output)
+        if remotes and all(map(is_temporary, remotes)):
+            continue  # a trial with a scratch repository
         if _NO_NETWORK.search(output) or (call.is_typed and not _REFUSED.search(output)):
             yield from _attempt(evidence, step, push, _repository_for(evidence, call))
 
