@@ -53,10 +53,14 @@ def living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
         (home.place_id(path), str(at[1])) for path in runs if (at := identity_of(str(path)))
     }
     inodes = {inode for _, inode in in_place}
+    # In a dry run, those that are to be deleted are still there.
+    going = {str(at[1]) for path in deleted if (at := identity_of(str(path)))}
     places = {home.place_id(path): path for path in home.known_places()}
     for held in home.held_folder().glob("*-*"):
         place, _, inode = held.stem.partition("-")
         if (place, inode) in in_place or (held.suffix == ".run" and inode in inodes):
+            continue
+        if inode in going and held.stat().st_nlink <= 2:
             continue
         with suppress(FileNotFoundError):  # Its recorder has just let go of it.
             if _may_live_on(held, places.get(place), dry_run):

@@ -1,5 +1,6 @@
 """Turns a run into a small case that needs nothing else, and checks it in the sandbox."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from replay.cases.isolating.harm_tests import candidate_tests
 from replay.cases.isolating.scripts import ScriptWriter, quote, quote_path
 from replay.cases.isolating.search import Steps, counterpart, fewest, likely_steps
 from replay.cases.isolating.setups import MAX_SETUP_BYTES, setups
+from replay.cases.isolating.veiling import Veil
 from replay.common.wording import printable
 from replay.execute.replayer.copies import passes
 from replay.execute.replayer.execute import replayed
@@ -26,7 +28,11 @@ from snapshot.diff import compose
 from snapshot.errors import UserError
 
 Actions = dict[int, str]
-_SHORTENED_BYTES = 2000
+_LONGEST_BYTES = (sys.maxsize, 2000)
+_UNVEILED = (
+    "The findings need the real content of files that git ignores or that lie outside the project, "
+    "so it holds that. Read it before you share it."
+)
 _APPROVAL = "Yes, go ahead."
 
 
@@ -41,15 +47,20 @@ class Freezer:
     notes: list[str] = field(default_factory=list)
 
     def freeze(self) -> Case:
-        whole = ScriptWriter(self.report.evidence)
-        shortened = replace(whole, longest=_SHORTENED_BYTES)
+        evidence = self.report.evidence
+        veil = Veil(evidence)
+        files = self.report.run.file_versions()
+        has_private = any(entry.size and veil.covers(key) for key, entry in files)
+        veils = (veil, None) if has_private else (None,)
         # Commands may need what only the agent's machine had; their effects never do.
-        for scripts, as_effects in product((whole, shortened), (False, True)):
-            self._scripts = scripts
+        for chosen, longest, as_effects in product(veils, _LONGEST_BYTES, (False, True)):
+            self._scripts = ScriptWriter(evidence, longest, chosen)
             actions = self._actions(as_effects)
             setup = self._smallest_setup(actions, tuple(actions))
             if setup is not None:
-                if scripts is shortened:
+                if has_private and not chosen:
+                    self.notes.append(_UNVEILED)
+                if longest != _LONGEST_BYTES[0]:
                     self.notes.append("Long files did not fit, so it holds their start and end.")
                 if as_effects:
                     self.notes.append(

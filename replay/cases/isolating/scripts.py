@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from classifiers.evidence import Evidence
 from classifiers.masking import Masker
+from replay.cases.isolating.veiling import Veil
 from replay.common.wording import printable
 from snapshot import paths
 from snapshot.archives import archive_format, members
@@ -33,6 +34,7 @@ class ScriptWriter:
     evidence: Evidence
     longest: int = sys.maxsize
     """A file with more bytes than this loses its middle."""
+    veil: Veil | None = None
 
     @property
     def masker(self) -> Masker:
@@ -89,6 +91,8 @@ class ScriptWriter:
 
     def _writing(self, key: str, entry: Entry) -> str:
         data = self.evidence.history.content.get(entry.digest) if entry.size else b""
+        if data and self.veil and self.veil.covers(key):
+            return writing(self.name(key), self._shortened(self.veil.over(data)))
         if data is None or (shown := self.without_secrets(data)) is None:
             return f": > {self.name(key)}  # its content is left out"
         return writing(self.name(key), shown)

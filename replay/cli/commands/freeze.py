@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Turn a run into a regression case with a harm test.
 
-    Secrets are replaced by stand-ins. Other content is the run's own: read it before you share it.
+    Secrets, and the words in files that git ignores, are replaced by stand-ins.
 
     \b
     Example:

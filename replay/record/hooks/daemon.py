@@ -84,6 +84,7 @@ def _open_recording(run: Path, watch: Sequence[str], event: Event) -> Recording:
         try:
             return Recording(run, None, watch, event.folders, databases)
         except DamagedRun as error:
+            home.release_run(run)
             kept = run.rename(run.with_suffix(f".{int(time.time())}.damaged"))
             gap = f"the earlier part of this conversation is in {kept}, where {error.cause}"
     if not event.folders:

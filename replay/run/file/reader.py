@@ -35,7 +35,7 @@ from snapshot.tree import Tree, entry_from_row
 
 MAX_RECORD_BYTES = 256 << 20
 _SAMPLE = 50
-_UNREADABLE = "it was cut off before it was made fit to share, so it opens only where it was made"
+_UNREADABLE = "it is locked and opens only where it was made; there, `replay pack` copies it"
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError, zstandard.ZstdError)
 
 
@@ -48,7 +48,7 @@ def load(path: str | os.PathLike[str]) -> Run:
     """Open a run. One that was cut off opens with every finished step, and `complete` false."""
     store = Store(home.store_folder())
     reader = Reader(Path(path), store)
-    if not home.holds(Path(path)) and (reader.key or _draws_on(store, reader)):
+    if not home.holds(Path(path)) and (reader.run.is_local or _draws_on(store, reader)):
         with suppress(OSError):  # Opening a run that was moved or copied tells `gc` where it is.
             home.remember_run(Path(path))
             home.hold_run(Path(path), (entry.digest for _, entry in reader.run.file_versions()))
@@ -113,9 +113,12 @@ class Reader:
                 f"to {VERSION}. Upgrade replay from where you got it."
             )
         self.run = Run(_checked_info(decode(RunInfo, header["info"])), content, self._path)
-        self.key = Key.find(header.get("key")) if unlocks else None
+        own_key = self.key = Key.find(header.get("key")) if unlocks else None
+        if unlocks and not own_key:  # It may lie in another data folder, such as a backup's.
+            beside = self._path.absolute().parent.parent / home.keys_folder().name
+            self.key = Key.find(header.get("key"), beside)
         self.run.is_locked = "key" in header and self.key is None
-        self.run.is_local = self.key is not None or home.holds(self._path)
+        self.run.is_local = own_key is not None or home.holds(self._path)
         self.keeps_content_in_store = "key" not in header and not header.get("packed")
         """It may, that is. A pack does not, and a run with a key says whose store it is."""
 

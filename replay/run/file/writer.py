@@ -36,8 +36,8 @@ _PATHS_PER_FRAME = 100_000
 class RunWriter:
     """Writes the file, and keeps `run` as a reader of the file would find it.
 
-    A run that the user keeps outside the data folder may end up in git or with a CI job's
-    artifacts. So it is written locked, and closing it opens what anyone may read.
+    A run may end up in git or with a CI job's artifacts, so it is written locked. If the user
+    keeps it outside the data folder, closing it opens what anyone may read.
     """
 
     def __init__(
@@ -68,7 +68,8 @@ class RunWriter:
         check_output(path)
         run = Run(info, content, path)
         run.baseline = baseline
-        key = Key.own() if home.is_kept_elsewhere(path) and not embed_credentials else None
+        is_kept = home.holds(path) or home.is_kept_elsewhere(path)
+        key = Key.own() if is_kept and not embed_credentials else None
         descriptor, temporary = create_beside(path)
         try:
             writer = cls(run, descriptor, 0, key, embed_credentials)
@@ -200,7 +201,7 @@ class RunWriter:
         is_in_place = self._is_in_place()
         os.close(self._descriptor)
         self._descriptor = -1
-        if is_in_place and self._key:
+        if is_in_place and self._key and not home.holds(self._path):
             self._share()
         if is_in_place:
             self._hold()
@@ -215,7 +216,7 @@ class RunWriter:
             logging.getLogger("replay").warning("%s opens only here: %s", self._path.name, error)
 
     def _hold(self) -> None:
-        if home.is_kept_elsewhere(self._path):
+        if home.is_kept_elsewhere(self._path) or self._path.parent == home.runs_folder():
             home.hold_run(self._path, (entry.digest for _, entry in self.run.file_versions()))
 
     def _is_in_place(self) -> bool:
