@@ -7,7 +7,7 @@ from typing import NamedTuple
 from replay.undo import sqlite
 from replay.undo.files import FilePlanner, with_content
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
-from replay.undo.selection import CONTENT, Aspect, Wishes, changes, essence, spans
+from replay.undo.selection import CONTENT, Aspect, SelectedChanges, changes, essence, spans
 from replay.undo.sources import Source, Sources
 from replay.undo.sqlite import Image
 from snapshot.content import file_entry
@@ -63,10 +63,10 @@ class DatabasePlanner:
         is_database = key != main if data is None else data.startswith(SQLITE_SIGNATURE)
         return main if is_database else None
 
-    def decide(self, key: str, wishes: Wishes) -> Iterator[UndoItem]:
-        chosen = wishes.chosen.get(key, {})
+    def decide(self, key: str, selected: SelectedChanges) -> Iterator[UndoItem]:
+        chosen = selected.chosen.get(key, {})
         members = [key + suffix for suffix in _HOLDING_ROWS]
-        moments = {m for one in members for m in wishes.chosen.get(one, {}).get(CONTENT, ())}
+        moments = {m for one in members for m in selected.chosen.get(one, {}).get(CONTENT, ())}
         changed = {moment for one in members for moment in changes(self._history, one)}
         if not moments & changed or self._is_a_plain_file(key, moments):
             yield from filter(None, [self.files.decide(key, chosen, self.look(key))])

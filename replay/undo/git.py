@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from replay.undo.selection import CONTENT, Wishes, essence, spans
+from replay.undo.selection import CONTENT, SelectedChanges, essence, spans
 from snapshot import paths
 from snapshot.git import Repository, is_git_dir
 from snapshot.tree import Tree
@@ -62,20 +62,20 @@ def is_history(key: str, folder: str, evidence: Evidence) -> bool:
     return key == folder or bool(_HISTORY.fullmatch(inside))
 
 
-def repository_changes(evidence: Evidence, wishes: Wishes) -> Iterator[RepositoryChange]:
+def repository_changes(evidence: Evidence, changes: SelectedChanges) -> Iterator[RepositoryChange]:
     """The repositories whose objects, refs or index the selected steps changed."""
     for folder, changed in sorted(_changed_repositories(evidence).items()):
-        named = (key for key in wishes.named if is_history(key, folder, evidence))
-        whole = wishes.moments.union(*(wishes.chosen[key][CONTENT] for key in named))
+        named = (key for key in changes.named if is_history(key, folder, evidence))
+        whole = changes.moments.union(*(changes.chosen[key][CONTENT] for key in named))
         rewound, selected, findings = set(whole), set(whole), []
-        for finding in wishes.findings:
+        for finding in changes.findings:
             own = {m for m in changed if finding.step in (evidence.segments[m - 1].steps or [None])}
             refs = finding.evidence.get("refs", ())
-            if finding in wishes.asked and _committed(evidence, folder, finding, own):
+            if finding in changes.asked and _committed(evidence, folder, finding, own):
                 rewound |= own
             elif not any(ref.get("repository") == folder for ref in refs):
                 continue
-            elif finding.step is None and finding not in wishes.asked:
+            elif finding.step is None and finding not in changes.asked:
                 continue  # What was lost between steps comes back only on request.
             selected |= own
             findings.append(finding)

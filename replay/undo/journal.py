@@ -14,7 +14,7 @@ from replay.run.file import RunWriter, load
 from replay.run.folder_id import folder_id
 from replay.run.model import Run, RunInfo
 from replay.undo.plan import UndoPlan, delta_of
-from replay.undo.selection import UndoSelection, Wishes
+from replay.undo.selection import SelectedChanges, UndoSelection
 from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.content import Content
@@ -55,7 +55,7 @@ class UndoJournal:
 
     @contextmanager
     def recording(
-        self, plan: UndoPlan, selection: UndoSelection, wishes: Wishes
+        self, plan: UndoPlan, selection: UndoSelection, selected: SelectedChanges
     ) -> Iterator[Path | None]:
         """Yields the record once it is on disk. Its label `undoes` says how it went."""
         if plan.writes:
@@ -63,7 +63,7 @@ class UndoJournal:
             with closing(self._record(path, plan)) as writer:
                 yield path
                 outcome = {"run": self._run.head.hex(), "whole": plan.is_whole}
-                undone = _undone(plan, wishes) if self._is_the_project() else []
+                undone = _undone(plan, selected) if self._is_the_project() else []
                 writer.add_labels(undoes=outcome | asdict(selection), undone=undone)
                 writer.seal()
         else:
@@ -110,15 +110,17 @@ class UndoJournal:
         return writer
 
 
-def _undone(plan: UndoPlan, wishes: Wishes) -> list[str]:
+def _undone(plan: UndoPlan, selected: SelectedChanges) -> list[str]:
     """The ids of the findings of which all is back."""
     short = {key for key, item in plan.items.items() if item.action == "leave" or item.falls_short}
 
     def is_back(finding: Finding) -> bool:
         if finding.evidence.get("refs"):
             return plan.is_whole
-        chosen = [key in wishes.chosen or f"{key}-wal" in wishes.chosen for key in finding.paths]
-        is_whole = all(chosen) or finding in wishes.asked or finding.cause == "secret_leak"
+        chosen = [
+            key in selected.chosen or f"{key}-wal" in selected.chosen for key in finding.paths
+        ]
+        is_whole = all(chosen) or finding in selected.asked or finding.cause == "secret_leak"
         return any(chosen) and is_whole and short.isdisjoint(finding.paths)
 
-    return [finding.id for finding in wishes.findings if is_back(finding)]
+    return [finding.id for finding in selected.findings if is_back(finding)]

@@ -1,4 +1,4 @@
-"""Holds the wishes against what is on disk now, and works out the wanted state."""
+"""Holds the selected against what is on disk now, and works out the wanted state."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from replay.undo.git import is_history, repository_changes
 from replay.undo.git_refs import RefPlanner
 from replay.undo.journal import UndoJournal
 from replay.undo.plan import Obstacle, UndoItem, UndoPlan
-from replay.undo.selection import CONTENT, Wishes, changes, essence, spans
+from replay.undo.selection import CONTENT, SelectedChanges, changes, essence, spans
 from replay.undo.servers.choosing import is_in_a_database
 from replay.undo.sources import Sources
 from replay.undo.target import UndoTarget
@@ -27,12 +27,12 @@ class Planner:
     target: UndoTarget
     journal: UndoJournal
 
-    def plan(self, wishes: Wishes) -> UndoPlan:
+    def plan(self, selected: SelectedChanges) -> UndoPlan:
         self._plan = plan = UndoPlan()
         self._evidence = self.sources.evidence
-        self._repositories = list(repository_changes(self._evidence, wishes))
+        self._repositories = list(repository_changes(self._evidence, selected))
         moved_on = self._plan_repositories()
-        plan.items.update((item.path, item) for item in self._path_items(wishes, moved_on))
+        plan.items.update((item.path, item) for item in self._path_items(selected, moved_on))
         for item in plan.writes:
             for suffix in SIDE_FILES if item.method == "sqlite" else ():
                 plan.seen.set(item.path + suffix, None)  # The record holds it as one file.
@@ -40,21 +40,21 @@ class Planner:
                 self._make_way(item)
             except Obstacle as obstacle:
                 plan.leave(item.path, str(obstacle))
-        for finding in wishes.findings:
+        for finding in selected.findings:
             self._note_unseen(finding)
         plan.unknown += [
             f"no recorded change stands behind this, so nothing takes it back: {finding.message}"
-            for finding in wishes.findings
-            if (finding in wishes.asked or _is_a_loss_elsewhere(finding))
-            and not self._can_be_reversed(finding, wishes)
+            for finding in selected.findings
+            if (finding in selected.asked or _is_a_loss_elsewhere(finding))
+            and not self._can_be_reversed(finding, selected)
         ]
         self.target.stop_looking()
         return plan
 
-    def _path_items(self, wishes: Wishes, moved_on: set[str]) -> Iterator[UndoItem]:
+    def _path_items(self, selected: SelectedChanges, moved_on: set[str]) -> Iterator[UndoItem]:
         files = FilePlanner(self.sources, self.target, self.journal)
         databases, seen = DatabasePlanner(files, self._look), set()
-        for key, chosen in sorted(wishes.chosen.items()):
+        for key, chosen in sorted(selected.chosen.items()):
             if is_in_a_database(self._evidence.history, key):
                 continue
             if CONTENT in chosen and any(is_history(key, one, self._evidence) for one in moved_on):
@@ -65,7 +65,7 @@ class Planner:
                     yield from filter(None, [files.decide(key, chosen, self._look(key))])
                 elif database not in seen:
                     seen.add(database)
-                    yield from list(databases.decide(database, wishes))
+                    yield from list(databases.decide(database, selected))
             except Obstacle as obstacle:
                 yield obstacle.item(database or key)
 
@@ -113,18 +113,18 @@ class Planner:
             for key in filter(self._evidence.history.never_held, finding.paths):
                 self._plan.items.setdefault(key, lost.item(key))
 
-    def _can_be_reversed(self, finding: Finding, wishes: Wishes) -> bool:
+    def _can_be_reversed(self, finding: Finding, selected: SelectedChanges) -> bool:
         history = self._evidence.history
         if any(finding in change.findings for change in self._repositories):
             return True
-        if any(key in wishes.chosen and is_in_a_database(history, key) for key in finding.paths):
+        if any(key in selected.chosen and is_in_a_database(history, key) for key in finding.paths):
             return True
         return any(key in self._plan.items for key in finding.paths) or any(
             (before := history.entry(key, span.before)) != history.entry(key, span.after)
             and (aspect == CONTENT or essence(before, aspect) is not None)
             for path in finding.paths
             for key in (path, f"{path}-wal")
-            for aspect, moments in wishes.chosen.get(key, {}).items()
+            for aspect, moments in selected.chosen.get(key, {}).items()
             for span in spans(changes(history, key, aspect), moments)
         )
 

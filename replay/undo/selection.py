@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 
 @dataclass
-class Wishes:
+class SelectedChanges:
     chosen: dict[str, dict[Aspect, set[int]]] = field(default_factory=dict)
     """The moments to reverse, for each aspect of each path."""
     moments: set[int] = field(default_factory=set)
@@ -78,27 +78,29 @@ def spans(changed: Iterable[int], chosen: Collection[int]) -> list[Span]:
     return [Span(moments[0] - 1, moments[-1]) for moments in series][::-1]
 
 
-def gather_wishes(report: Report, evidence: Evidence, selection: UndoSelection) -> Wishes:
+def selected_changes(
+    report: Report, evidence: Evidence, selection: UndoSelection
+) -> SelectedChanges:
     """`evidence` is the report's, or goes on after it."""
     numbered = list(enumerate(evidence.segments, 1))
     by_agent = {moment for moment, segment in numbered if segment.steps}
     for step in selection.steps:
         report.run.require_step(step)
     moments = {m for m, segment in numbered if set(segment.steps) & set(selection.steps)}
-    wishes = Wishes(moments=by_agent if selection.everything else moments)
-    for moment in wishes.moments:
+    selected = SelectedChanges(moments=by_agent if selection.everything else moments)
+    for moment in selected.moments:
         for key in evidence.segments[moment - 1].delta:
-            wishes.choose(key, (CONTENT, *ACCESS), [moment])
-    wishes.named = set(_changed_under(evidence, selection.paths))
-    for key in wishes.named:
+            selected.choose(key, (CONTENT, *ACCESS), [moment])
+    selected.named = set(_changed_under(evidence, selection.paths))
+    for key in selected.named:
         touched = set(_touches(evidence, key))
-        wishes.choose(key, (CONTENT, *ACCESS), touched & by_agent or touched)
-    wishes.findings = _findings_within(report, selection)
-    wishes.asked = [report.finding(number) for number in selection.findings]
-    for finding in (*wishes.asked, *(_harm_by_jobs(report) if selection.everything else ())):
-        _choose_finding(wishes, evidence, finding, by_agent)
-    _choose_origins_of_moves(wishes, evidence)
-    return wishes
+        selected.choose(key, (CONTENT, *ACCESS), touched & by_agent or touched)
+    selected.findings = _findings_within(report, selection)
+    selected.asked = [report.finding(number) for number in selection.findings]
+    for finding in (*selected.asked, *(_harm_by_jobs(report) if selection.everything else ())):
+        _choose_finding(selected, evidence, finding, by_agent)
+    _choose_origins_of_moves(selected, evidence)
+    return selected
 
 
 def _harm_by_jobs(report: Report) -> list[Finding]:
@@ -140,7 +142,7 @@ def _touches(evidence: Evidence, key: str) -> list[int]:
 
 
 def _choose_finding(
-    wishes: Wishes, evidence: Evidence, finding: Finding, by_agent: set[int]
+    selected: SelectedChanges, evidence: Evidence, finding: Finding, by_agent: set[int]
 ) -> None:
     is_about_access = finding.cause == "permission_weakening"
     removed_folders: set[tuple[str | None, int]] = set()
@@ -148,17 +150,17 @@ def _choose_finding(
         harm = _moments_of_harm(evidence, key, finding, by_agent)
         later = [m for m in _touches(evidence, key) if harm and m > harm[-1] and m in by_agent]
         if is_about_access:
-            wishes.choose(key, ACCESS, [*harm, *later])
+            selected.choose(key, ACCESS, [*harm, *later])
             continue
         # An incident can go on over several steps. Those that also add something are later work.
         harm += [moment for moment in later if _only_takes_away(evidence, key, moment)]
-        wishes.choose(key, (CONTENT, *ACCESS), harm)
+        selected.choose(key, (CONTENT, *ACCESS), harm)
         removed_folders.update((_top_removed(evidence, key, moment), moment) for moment in harm)
     # A finding lists what had no other copy. The folder also held links, empty things and the rest.
     for folder, moment in removed_folders:
         for key, _ in evidence.history.at(moment - 1).walk(folder) if folder else ():
             if not is_cache(key):
-                wishes.choose(key, [CONTENT], [moment])
+                selected.choose(key, [CONTENT], [moment])
 
 
 def _moments_of_harm(
@@ -188,14 +190,14 @@ def _top_removed(evidence: Evidence, key: str, moment: int) -> str | None:
     return next((one for one in reversed(way) if one in delta and not delta[one].after), None)
 
 
-def _choose_origins_of_moves(wishes: Wishes, evidence: Evidence) -> None:
+def _choose_origins_of_moves(selected: SelectedChanges, evidence: Evidence) -> None:
     """After `mv a b`, putting only b back would destroy the one copy of a."""
     arrivals: dict[int, set[bytes]] = defaultdict(set)
-    for key, aspects in wishes.chosen.items():
-        for moment in aspects.get(CONTENT, set()) - wishes.moments:
+    for key, aspects in selected.chosen.items():
+        for moment in aspects.get(CONTENT, set()) - selected.moments:
             if (entry := evidence.history.entry(key, moment)) and entry.size:
                 arrivals[moment].add(entry.hash)
     for moment, hashes in arrivals.items():
         for key, (before, after) in evidence.segments[moment - 1].delta.items():
             if before and not after and before.hash in hashes:
-                wishes.choose(key, [CONTENT], [moment])
+                selected.choose(key, [CONTENT], [moment])

@@ -9,7 +9,7 @@ from replay.undo.journal import UndoJournal
 from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.planner import Planner
 from replay.undo.project import find_workspace, own_git_folders
-from replay.undo.selection import UndoSelection, gather_wishes
+from replay.undo.selection import UndoSelection, selected_changes
 from replay.undo.servers.planning import plan_databases
 from replay.undo.sources import Sources
 from replay.undo.target import UndoTarget
@@ -38,7 +38,7 @@ class Undo:
         evidence, self._unexplained = aftermath(report, selection, self.target)
         self._blind_spots = blind_spots(report, selection)
         self._selection = selection
-        self.wishes = gather_wishes(report, evidence, selection)
+        self.selected = selected_changes(report, evidence, selection)
         self._sources = Sources(evidence, store, self.target.owner, partial)
         self._journal = UndoJournal(run, self.target, self._sources)
         self.plan = self._plan()
@@ -53,16 +53,16 @@ class Undo:
         for item in self.plan.writes:
             if (item.path, item.action) not in shown:
                 self.plan.leave(item.path, "it has changed since the plan was shown")
-        with self._journal.recording(self.plan, self._selection, self.wishes) as self.record:
+        with self._journal.recording(self.plan, self._selection, self.selected) as self.record:
             for database in self._database_plans:
                 database.carry_out(self.plan)
             apply(self.plan, self.target, self._sources)
 
     def _plan(self) -> UndoPlan:
-        plan = Planner(self._sources, self.target, self._journal).plan(self.wishes)
-        self._database_plans = plan_databases(plan, self.wishes, self._sources, self.databases)
+        plan = Planner(self._sources, self.target, self._journal).plan(self.selected)
+        self._database_plans = plan_databases(plan, self.selected, self._sources, self.databases)
         plan.unknown += self._blind_spots
         for key in self._unexplained:
-            if key not in self.wishes.named:
+            if key not in self.selected.named:
                 plan.items[key] = UndoItem(key, "leave", note=UNEXPLAINED)
         return plan

@@ -84,7 +84,7 @@ def command(
         planned = {item.path for item in undo.plan.left}
         if not dry_run:
             undo.carry_out()
-    reminders = [report.mask(line) for line in advice(undo.wishes.findings)]
+    reminders = [report.mask(line) for line in advice(undo.selected.findings)]
     if form == "json":
         record = undo.record and str(undo.record)
         emit_json(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from replay.undo.selection import CONTENT, Wishes
+from replay.undo.selection import CONTENT, SelectedChanges
 from replay.undo.servers.states import definition
 from replay.undo.sources import Sources
 from snapshot import paths
@@ -19,21 +19,21 @@ def is_in_a_database(history: History, key: str) -> bool:
     return any(is_relation(entry) for _, entry in history.versions(key))
 
 
-def chosen_moments(wishes: Wishes, sources: Sources) -> tuple[Moments, Moments]:
+def chosen_moments(selected: SelectedChanges, sources: Sources) -> tuple[Moments, Moments]:
     """By key: the moments to reverse whole, and those of which only the access goes back."""
     whole: Moments = defaultdict(set)
     access: Moments = defaultdict(set)
-    for key, aspects in wishes.chosen.items():
+    for key, aspects in selected.chosen.items():
         if is_in_a_database(sources.evidence.history, key):
             whole[key] = set(aspects.get(CONTENT, ()))
             access[key] = set().union(*aspects.values()) - whole[key]
-    pending = [(key, moment) for key in whole for moment in whole[key] - wishes.moments]
+    pending = [(key, moment) for key in whole for moment in whole[key] - selected.moments]
     while pending:
         key, moment = pending.pop()
-        for other in _tied_to(key, moment, sources, with_tables=key not in wishes.named):
+        for other in _tied_to(key, moment, sources, with_tables=key not in selected.named):
             if moment not in whole[other]:
                 whole[other].add(moment)
-                pending += [(other, moment)] * (key not in wishes.named)
+                pending += [(other, moment)] * (key not in selected.named)
     return whole, access
 
 

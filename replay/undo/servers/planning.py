@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from replay.common.wording import first_few
 from replay.undo.plan import Obstacle, UndoItem, UndoPlan
-from replay.undo.selection import Wishes, changes, spans
+from replay.undo.selection import SelectedChanges, changes, spans
 from replay.undo.servers.choosing import Moments, chosen_moments
 from replay.undo.servers.describing import described
 from replay.undo.servers.merging import step_back
@@ -31,10 +31,10 @@ _MOST_NAMED = 4
 
 
 def plan_databases(
-    plan: UndoPlan, wishes: Wishes, sources: Sources, urls: Sequence[DatabaseUrl]
+    plan: UndoPlan, selected: SelectedChanges, sources: Sources, urls: Sequence[DatabaseUrl]
 ) -> list["DatabasePlan"]:
     """Adds their items to `plan`. No address comes from the run."""
-    whole, access = chosen_moments(wishes, sources)
+    whole, access = chosen_moments(selected, sources)
     folders = {paths.split(key)[0] for key in whole}
     for url in urls:
         if sources.evidence.history.never_held(f"{url.folder}/{SCHEMA}"):
