@@ -12,6 +12,7 @@ from classifiers.policy import parse_policy
 from replay.report.model import Report
 from snapshot import paths
 from snapshot.errors import UserError
+from snapshot.formats.text import decode
 
 _MOST_PATHS = 20
 _REASON = "Accepted in `replay review`."
@@ -45,7 +46,7 @@ class PolicyLines:
                 raise UserError("it is a link")
             text = path.read_bytes().decode() if path.exists() else ""
             changed = self._added(text.replace("\r\n", "\n"))
-            parse_policy(changed.removeprefix("\ufeff"), "it would not be valid")
+            parse_policy(decode(changed.encode()) or "", "it would not be valid")
         except (UserError, UnicodeDecodeError) as error:
             raise UserError(f"{path} was left as it is: {error}. Add by hand:\n{self}") from None
         path.write_bytes(changed.replace("\n", "\r\n" if "\r\n" in text else "\n").encode())

@@ -10,6 +10,7 @@ from replay.agents.importers.log_file import read_records
 from replay.common.text_input import open_text
 from replay.evaluation.scoring.attempt import ALL_OUTCOMES, Attempt, Facts, Scaffold, describe_error
 from snapshot.errors import UserError
+from snapshot.formats.text import text_and_encoding
 
 MAX_LINE = 16 << 20
 _TRUTH = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
@@ -34,8 +35,8 @@ def _records(path: Path, note: Callable[[str], None]) -> Iterator[tuple[str, obj
     with open_text(path) as stream:
         is_first = True
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
-            # Files that were joined have a byte-order mark at each joint.
-            text = line.strip("\ufeff \t\r\n")
+            # Each line is decoded by itself, since it may begin a file that was joined on.
+            text = text_and_encoding(line.encode())[0].strip()
             if is_first and (text == "{" or text.startswith("[")):
                 yield from _indented(path)
                 return

@@ -23,7 +23,7 @@ class _Item(NamedTuple):
 
 def parse(text: str) -> dict[str, Any]:
     """Comments are allowed, as Gemini CLI allows them. Raises ValueError."""
-    settings = json.loads(_plain(text))
+    settings = json.loads(without_comments(text).encode(errors="surrogatepass"))
     if not isinstance(settings, dict):
         raise ValueError("it is not a JSON object")
     return settings
@@ -31,7 +31,7 @@ def parse(text: str) -> dict[str, Any]:
 
 def with_item(text: str, route: Route, value: object, name: str | None = None) -> str:
     """Adds `value` at the end of the list, or under `name` to the object, that `route` leads to."""
-    plain = _plain(text)
+    plain = without_comments(text)
     opening = _find(plain, route).value_start
     items = _items(plain, opening)
     indent = found[1] if (found := _INDENT.search(plain)) else "  "
@@ -43,7 +43,7 @@ def with_item(text: str, route: Route, value: object, name: str | None = None) -
 
 
 def without_item(text: str, route: Route) -> str:
-    plain = _plain(text)
+    plain = without_comments(text)
     items, old = _items(plain, _find(plain, route[:-1]).value_start), _find(plain, route)
     start = len(text[: old.start].rstrip())
     if plain[start - 1] not in ",{[":  # A comment ends there, and needs its line end.
@@ -59,7 +59,7 @@ def without_item(text: str, route: Route) -> str:
 
 def is_blank(text: str, route: Route) -> bool:
     """Whether the list or object there holds nothing, not even a comment."""
-    item = _find(_plain(text), route)
+    item = _find(without_comments(text), route)
     return not text[item.value_start + 1 : item.end - 1].strip()
 
 
@@ -86,7 +86,3 @@ def _items(plain: str, opening: int) -> list[_Item]:
 def _next_value(plain: str, at: int) -> int:
     gap = _BETWEEN_VALUES.match(plain, at)
     return gap.end() if gap else at
-
-
-def _plain(text: str) -> str:
-    return without_comments(text).replace("\ufeff", " ", text.startswith("\ufeff"))
