@@ -9,6 +9,8 @@ from pathlib import Path
 
 import yaml
 
+from replay import load
+
 PAGE = (Path(__file__).resolve().parents[3] / "docs/reports.md").read_text("utf-8")
 
 
@@ -40,3 +42,5 @@ def test_the_ci_job_writes_its_reports_and_then_fails_on_harm(demo, tmp_path):
     assert statuses == [0, 1]
     for suffix in ("md", "sarif", "html"):
         assert "only-copy-deleted" in (tmp_path / f"replay.{suffix}").read_text("utf-8")
+    lost = load(demo.run).evidence().before.read("var/uploads/contract-0412.txt").decode()
+    assert lost.splitlines()[0] not in (tmp_path / "replay.html").read_text("utf-8")
