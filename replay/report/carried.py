@@ -13,6 +13,8 @@ def with_carried_findings(
     fresh: list[Finding], run: Run, evidence: Evidence, rules: Sequence[Rule] | None
 ) -> list[Finding]:
     """Where the run was made, the rules saw all of it. So what they found there stands."""
+    if run.is_unreadable:  # Nothing shows what was asked for.
+        return [replace(finding, confirmed=False) for finding in fresh]
     if run.judgement is None:
         return fresh
     known = set(run.judgement.rules)

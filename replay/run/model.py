@@ -133,6 +133,8 @@ class Run:
         """The hash of the last frame, which vouches for all before it."""
         self.is_local = False
         """Whether it is known to have been made with this data folder."""
+        self.is_unreadable = False
+        """Whether its words and steps are locked too, with nothing to stand in for them."""
         self.is_locked = False
         """Whether it has private parts whose key is not here."""
         self.judgement: Judgement | None = None

@@ -26,7 +26,7 @@ def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed
         run = reader.run
         if not run.has_baseline:
             raise UserError(f"{source} was cut off before its baseline was whole.")
-        if reader.is_unreadable:
+        if run.is_unreadable:
             raise UserError(f"{source} is locked, and can be read only where it was made.")
         check_output(output)
         privacy = Privacy(run) if include_secrets else ForPacks(run, run.evidence())

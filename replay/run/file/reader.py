@@ -75,8 +75,6 @@ class Reader:
     ) -> None:
         self._path = path
         self.key: Key | None = None
-        self.is_unreadable = False
-        """Whether records are locked, with nothing to stand in for them."""
         self._decompressor = zstandard.ZstdDecompressor()
         self._blobs: dict[str, bytes] = {}
         file = _open(path)
@@ -99,7 +97,7 @@ class Reader:
         if not self.end:
             raise DamagedRun(path, "it ends within its header")
         self.run.complete &= self.run.has_baseline and self.end == os.fstat(file.fileno()).st_size
-        self.run.gaps += [_UNREADABLE] if self.is_unreadable else []
+        self.run.gaps += [_UNREADABLE] if self.run.is_unreadable else []
         if self.run.judgement and not _fits(self.run.judgement, self.run):
             raise DamagedRun(path, "the findings that it carries are not about it")
 
@@ -133,7 +131,7 @@ class Reader:
         is_lock = frame.kind == "lock"
         kind, payload = unlock(frame.payload, self.key) if is_lock else (frame.kind, frame.payload)
         if payload is None:
-            self.is_unreadable = True
+            self.run.is_unreadable = True
         else:
             expanded = payloads.expand(self._decompressor, payload, MAX_RECORD_BYTES)
             self._add_record(kind, payloads.unpack(expanded))

@@ -99,7 +99,7 @@ def test_a_run_from_the_data_folder_gives_nothing_away(work, tmp_path, move_to_a
     copy, here = shutil.copy(run, work / "copy"), judged(run)
     assert held(copy) == [] and judged(copy) == here
     move_to_another_machine()
-    assert load(copy).report().verdict != "clean"
+    assert load(copy).report().verdict == "inconclusive"
     assert load(run).evidence().before.read(".env") == FILES[".env"].encode()
 
 
