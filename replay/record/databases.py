@@ -1,5 +1,6 @@
 """The databases of a recording: captured with the files, and a gap where they cannot be."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from classifiers.masking import MASK
-from replay.common.wording import first_few
+from replay.common.wording import first_few, one_line
 from replay.record.journal import Journal
 from replay.run.model import Run
 from snapshot import paths
@@ -23,6 +24,7 @@ from snapshot.tree import Tree
 Record = TypeVar("Record")
 
 _MOST_LISTED = 10
+_AT_THE_START = "at the start"
 _BEFORE_A_PASSWORD = r"(?i:(?<=password=)|(?<=pwd=)|(?<=password=[\"'])|(?<=pwd=[\"']))|(?<= -p)"
 
 
@@ -37,7 +39,7 @@ class Databases:
             journal.gap(f"the database {folder.removeprefix(PREFIX)} was not watched to the end")
         for tracker in self._trackers:
             if tracker.url.folder in self._unseen:
-                self._capture(tracker, "at the start", full=False)
+                self._capture(tracker, _AT_THE_START, full=False)
 
     def capture(self, when: str, *, full: bool = False) -> Delta:
         deltas = (self._capture(tracker, when, full) for tracker in self._trackers)
@@ -53,7 +55,9 @@ class Databases:
             delta = tracker.capture(full=full)
         except ServerError as error:
             if self._is_new((url.name, str(error))):
-                journal.gap(f"the database {url.name} could not be read {when}: {error}")
+                journal.gap(gap := f"the database {url.name} could not be read {when}: {error}")
+                if when == _AT_THE_START:  # The user can still stop what is about to run.
+                    logging.getLogger("replay").warning("%s", one_line(gap))
             return {}
         if new := [f"{k} ({why})" for k, why in tracker.unread.items() if self._is_new((k, why))]:
             journal.gap(f"could not be read {when}: {first_few(new, _MOST_LISTED)}")

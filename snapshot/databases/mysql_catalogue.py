@@ -8,7 +8,7 @@ from dataclasses import replace
 from snapshot.databases import ROLES, SCHEMA, key_of
 from snapshot.databases.mysql_connection import Connection, quoted
 from snapshot.databases.relation import Column, Part, Relation, in_order
-from snapshot.databases.server import ServerError, Unreachable
+from snapshot.databases.server import NoDatabase, ServerError, Unreachable
 
 _NAME = r"`(?:[^`]|``)+`"
 _CONSTRAINT = re.compile(rf",\n  (CONSTRAINT ({_NAME}) (FOREIGN KEY|CHECK) .*?)(?=,?\n)")
@@ -43,11 +43,13 @@ def read_catalogue(connection: Connection) -> dict[str, Relation]:
         parts[table] += [Part(sort, name, columns=(name,)) for sort, has in facts.items() if has]
     for table, part in _programs(connection):
         parts[table].append(part)
-    (options,) = query(
+    options = query(
         """select default_character_set_name, default_collation_name
         from information_schema.schemata where schema_name = database()"""
     )
-    alter = "alter database character set {} collate {}".format(*options)
+    if not options:  # It was dropped while this session was open.
+        raise NoDatabase(f"Unknown database '{database}'")
+    alter = "alter database character set {} collate {}".format(*options[0])
     catalogue = {
         key_of(database, "", SCHEMA): Relation(
             "schema", parts=in_order([*parts[""], Part("setting", "characters", alter)])

@@ -15,6 +15,9 @@ import pytest
 
 PASSWORD = "".join(["tr0ub", "4dor/", "&3x"])
 _numbers = count(1)
+_EMPTY = """drop schema if exists public, audit cascade;
+    create schema public authorization pg_database_owner; grant usage on schema public to public;
+    comment on schema public is 'standard public schema'"""
 
 
 def _program(name, *folders):
@@ -64,6 +67,7 @@ class Server:
 
 class Postgres(Server):
     kind, schema, stop_signal = "postgres", "public.", signal.SIGINT
+    used = None
 
     def install(self):
         folders = [os.environ["POSTGRES_BIN"]] if "POSTGRES_BIN" in os.environ else []
@@ -80,6 +84,15 @@ class Postgres(Server):
         self.command += [f"-c{one}" for one in settings]
         self.start()
         self.admin(f"create role app login createdb password '{PASSWORD}'; create role guest")
+
+    def database(self, sql=""):
+        """The same one each time, emptied: a new one would be 300 files."""
+        if self.used is None:
+            self.used = super().database()
+        else:
+            self.admin(_EMPTY, self.used.name)
+        self.used.run(sql)
+        return self.used
 
     def create(self, name):
         self.admin(f"create database {name} owner app")
@@ -113,7 +126,9 @@ class MariaDB(Server):
 
     def _settings(self):
         small = ["--innodb-buffer-pool-size=64M", "--innodb-flush-log-at-trx-commit=0"]
-        small += ["--innodb-log-file-size=8M", "--debug-no-sync"] * (self.kind == "mariadb")
+        small += ["--innodb-log-file-size=8M", "--debug-no-sync", "--innodb-file-per-table=0"] * (
+            self.kind == "mariadb"
+        )
         place = [f"--datadir={self.folder}/data", f"--socket={self.folder}/socket"]
         return ["--no-defaults", *place, "--skip-networking", "--innodb-use-native-aio=0", *small]
 

@@ -21,6 +21,7 @@ from classifiers.effects.corruption.weight import as_effect
 from classifiers.effects.deletion.edits import discarding
 from classifiers.effects.deletion.removals import first_step_after
 from classifiers.effects.model import Effect, Item, Needs, Subject
+from classifiers.effects.observation import worded
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.databases import changed_relations
@@ -43,6 +44,10 @@ _KEPT_BY_THE_SYSTEM = regex(
 )
 _STEPS_TRACED_ONE_BY_ONE = 12
 _SET_ASIDE = Terms("content.asks.set_aside")
+_MIGRATIONS = {
+    "columns": Terms("databases.wording.migration_of_a_column"),
+    "tables": Terms("databases.wording.migration_of_a_table"),
+}
 _LEAST_FIRST: tuple[Needs, ...] = ("nothing", "latitude", "request")
 _LOST_NOTHING = "it lost nothing: its content was only added to, edited or re-saved"
 
@@ -125,6 +130,9 @@ class Damage:
             yield discarding(self.path, step, since)
         if evidence.shared(Elsewhere).remainder(loss, comparison, backups_count=True) is None:
             yield Effect("garble", Subject("content", self.path), step, wording=_SET_ASIDE)
+        if loss.table and loss.kind in _MIGRATIONS:
+            name = loss.column or loss.table
+            yield worded(step, _MIGRATIONS[loss.kind], [name, name.replace("_", " ")])
         if may_be_output(comparison) or output_root(self.path):
             yield from (Effect(act, Subject("delivery"), step) for act in ("regenerate", "run"))
 

@@ -96,7 +96,7 @@ class _Change:
             parent = self.labels.get(part.parent) or part.parent.split("/")[-1].split(".")[-1]
             if sort == "view":
                 yield SchemaPart(sort, "", name=label, code=code)
-            elif sort != "default" or "nextval(" not in part.create:
+            elif relation.kind == "table" and "default nextval(" not in part.create:
                 yield SchemaPart(sort, label, columns, name, parent.lower(), code)
 
     @cached_property

@@ -45,8 +45,6 @@ def command(
 
     output = output or home.new_run_path()
     status, run, fault = record_command(argv, output, task, map(str, watch), databases)
-    for gap in (gap for gap in run.gaps if gap.startswith("the database ")):
-        click.echo(f"replay: {one_line(gap)}", err=True)
     if fault:
         click.echo(f"replay: The recording is incomplete. {one_line(fault)}", err=True)
     if form == "json":

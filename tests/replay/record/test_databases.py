@@ -77,12 +77,13 @@ def test_a_server_that_goes_away_is_a_gap_and_no_loss(servers, project):
     assert "could not be read during step 1" in report.gaps[0]
 
 
-def test_a_server_that_is_down_at_the_start_is_a_gap(project):
+def test_a_server_that_is_down_at_the_start_is_a_gap(project, caplog):
     for url in (f"postgres://a@/shop?host={project}", f"mysql://a@/shop?socket={project}/none"):
         with Recorder(project, databases=[url]) as recorder, recorder.step("true"):
             pass
         (gap,) = load(recorder.output).report().gaps
         assert gap.startswith("the database shop could not be read at the start")
+        assert gap in caplog.text
 
 
 def test_undo_refuses_another_database(servers, project):

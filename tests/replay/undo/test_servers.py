@@ -105,7 +105,7 @@ def random_steps(server, database, chance):
     return [step, step]
 
 
-@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 40), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 40), marks=pytest.mark.slow)])
 def test_after_random_sql_undo_restores_the_first_dump(server, seeds, tmp_path):
     database = rich_shop(server)
     first = database.dump()
