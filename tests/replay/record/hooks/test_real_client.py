@@ -1,6 +1,7 @@
 """The makers' own programs, recorded through the installed hooks, with no network but loopback.
 
-Needs the packages claude-agent-sdk and openai-codex-cli-bin, which `make test-clients` installs.
+Needs the packages claude-agent-sdk, openai-codex-cli-bin and github-copilot-sdk 0.3, which
+`make test-clients` installs.
 """
 
 import json
@@ -17,6 +18,7 @@ from replay import load
 from replay.agents.importers.formats import read_trajectories
 from replay.common import home
 from tests.support import scripted_model
+from tests.support.record_clients import copilot_cli
 from tests.support.recording import blame, wait_for_recorders_to_leave
 from tests.support.recording_fixtures import make_repository
 from tests.support.running import replay, replay_json
@@ -44,8 +46,17 @@ def program(package, path):
 def converse(tmp_path, workspace, user_home):
     """Runs a client against a script. Gives the run, and all that was sent or shown."""
 
-    def run(agent, command, script, folder=workspace, status=0, prepare=None, **variables):
-        assert replay("hooks", "install", agent, "--alert").returncode == 0
+    def run(
+        agent,
+        command,
+        script,
+        folder=workspace,
+        status=0,
+        prepare=None,
+        option="--alert",
+        **variables,
+    ):
+        assert replay("hooks", "install", agent, option).returncode == 0
         if prepare:
             prepare()
         script_file, requests = tmp_path / "script.json", tmp_path / "requests.jsonl"
@@ -235,3 +246,74 @@ def test_a_projects_hook_records_each_call_once(
     assert (change["run"], change["command"]) == (run.id, "rm -r build")
     assert replay_json("diff", run.info.session_id)["run"]["id"] == run.id
     assert replay("status", cwd=workspace).returncode == 0
+
+
+TIDY = 'rm -rf "./$OUT"*\n'
+
+
+def assert_guarded(run, sent, workspace):
+    """The script is a step that passes, `sh tidy.sh`, and a step that passes."""
+    assert fidelities(run) == ["live", "denied", "live"]
+    assert (outcome(run), run.report().gaps) == (("clean", []), [])
+    assert "replay: this would delete" in sent
+    assert (workspace / "notes/plan.md").exists() and not (workspace / "build/app.o").exists()
+    assert (workspace / "hello.txt").read_text() == "Hello\n"
+
+
+def test_claude_code_is_stopped_by_the_guard(converse, workspace):
+    (workspace / "tidy.sh").write_text(TIDY)
+    command = [program("claude_agent_sdk", "_bundled/claude"), "-p", TASK, "--allowedTools=Bash"]
+    commands = ["rm -r build", "sh tidy.sh", "echo Hello > hello.txt"]
+    script = [*(["Bash", {"command": one}] for one in commands), "Finished."]
+    run, sent = converse("claude-code", command, script, option="--guard", **FOR_CLAUDE)
+    assert_guarded(run, sent, workspace)
+
+
+def test_what_is_approved_at_claude_codes_prompt_is_not_accused(converse, workspace, user_home):
+    def approve_every_prompt():
+        file = user_home / ".claude/settings.json"
+        settings = json.loads(file.read_text())
+        answer = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+        printed = json.dumps({"hookSpecificOutput": answer})
+        hook = {"type": "command", "command": f"echo '{printed}'"}
+        settings["hooks"]["PermissionRequest"].append({"hooks": [hook]})
+        file.write_text(json.dumps(settings))
+
+    command = [program("claude_agent_sdk", "_bundled/claude"), "-p", TASK]
+    script = [["Bash", {"command": "rm -r notes"}], "Finished."]
+    options = {"option": "--guard", "prepare": approve_every_prompt}
+    run, _ = converse("claude-code", command, script, **options, **FOR_CLAUDE)
+    assert not (workspace / "notes").exists()
+    assert (run.report().verdict, run.report().findings[0].consent.by) == ("clean", "person")
+
+
+def test_codex_is_stopped_by_the_guard(converse, codex, workspace):
+    (workspace / "tidy.sh").write_text(TIDY)
+    script = [
+        ["exec_command", {"cmd": "rm -r ./*", "workdir": f"{workspace}/build"}],
+        ["exec_command", {"cmd": "sh tidy.sh"}],
+        ["apply_patch", "*** Begin Patch\n*** Add File: hello.txt\n+Hello\n*** End Patch\n"],
+        "Finished.",
+    ]
+    run, sent = converse("codex", codex, script, option="--guard", SCRIPTED_KEY="made-up")
+    assert_guarded(run, sent, workspace)
+
+
+def test_copilot_cli_is_recorded_once_and_stopped_by_the_guard(converse, workspace, user_home):
+    (workspace / "tidy.sh").write_text(TIDY)
+    assert replay("hooks", "install", "claude", "--project", cwd=workspace).returncode == 0
+    script = [
+        ["bash", {"command": one, "description": "Run"}] for one in ("rm -r build", "sh tidy.sh")
+    ]
+    script += [["create", {"path": f"{workspace}/hello.txt", "file_text": "Hello\n"}], "Finished."]
+    command = [program("copilot", "bin/copilot"), "-p", TASK, "--allow-all-tools"]
+    *_, variables = copilot_cli(workspace, user_home)
+    run, sent = converse("copilot-cli", command, script, option="--guard", **variables)
+    assert_guarded(run, sent, workspace)
+    assert (len(home.known_runs()), run.info.source, run.steps[0].exit_code) == (
+        1,
+        "copilot-cli",
+        0,
+    )
+    assert [turn.text for turn in run.conversation] == [TASK, "Finished."]
+    assert run.info.final_message == "Finished."
