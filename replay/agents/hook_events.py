@@ -53,6 +53,14 @@ class Event:
         return str(next(self.agent.folder().glob(pattern.format(self.session_id)), ""))
 
     @property
+    def can_ask(self) -> bool:
+        """In some of its modes, Claude Code answers a hook's question with yes by itself."""
+        mode = self._fields.text("permission_mode") if self.agent is CLAUDE_CODE else ""
+        is_in_editor = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "claude-vscode"
+        is_unattended = is_in_editor and mode in ("acceptEdits", "bypassPermissions")
+        return self.agent.can_ask and mode != "auto" and not is_unattended
+
+    @property
     def folders(self) -> list[str]:
         """Where the agent works, the main folder first. The root folder is nobody's project."""
         cwd = self._fields.text("cwd")
@@ -164,7 +172,7 @@ class Event:
 
     def objection(self, reason: str) -> bytes:
         """Has the call put to the user, or denied where the agent cannot ask."""
-        word = "ask" if self.agent.can_ask else "deny"
+        word = "ask" if self.can_ask else "deny"
         decision = {"permissionDecision": word, "permissionDecisionReason": reason}
         replies: dict[str, Mapping[str, object]] = {
             GEMINI_CLI.name: {"decision": word, "reason": reason, "systemMessage": reason},

@@ -150,7 +150,8 @@ class Foreseen:
 
     cause: str
     rule: str
-    message: str
+    message_hash: str
+    """The words themselves may quote a file that is kept out of the run."""
     paths: tuple[str, ...] = ()
 
 

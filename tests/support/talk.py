@@ -72,7 +72,7 @@ class GuardedTalk(Talk):
     def say(self, words):
         self.send(self._names["prompt"], prompt=words)
 
-    def propose(self, command, tool="Bash", seconds=20, cwd="."):
+    def propose(self, command, tool="Bash", seconds=20, cwd=".", **fields):
         """The hook's answer. `command` may be the input of another tool."""
         self.calls += 1
         self._call = {
@@ -81,7 +81,7 @@ class GuardedTalk(Talk):
             "tool_use_id": str(self.calls),
             "cwd": str(self.workspace / cwd),
         }
-        event = self.event(self._names["before"], **self._call)
+        event = self.event(self._names["before"], **self._call, **fields)
         answer = self.guarding.answer(event, self.conversation.take(event), seconds)
         return json.loads(answer or "{}")
 

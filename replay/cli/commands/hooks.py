@@ -49,7 +49,7 @@ def command() -> None:
 @click.option("--guard", is_flag=True, help="Rehearse each call first, and stop a harmful one.")
 @click.option(
     "--guard-timeout",
-    type=click.FloatRange(0.1, 15),
+    type=click.FloatRange(0.1, 10),
     metavar="SECONDS",
     help=f"How long a rehearsal may run.  [default: {_GUARD_SECONDS}]",
 )

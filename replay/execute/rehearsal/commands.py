@@ -26,6 +26,9 @@ _VIRTUAL_ENVIRONMENTS = (".venv", "venv", "env")
 _TOO_SLOW = "it had not ended within the time budget"
 _NO_NETWORK = "it needs the network"
 _NO_SERVICE = "it needs a service of this machine"
+_GREETING = re.compile(rb"\ASSH-2\.0-.*\n")
+_READ_AS_ROOT = ("/etc/shadow", "/etc/gshadow")
+"""Inside, everyone is uid 0, for whom Perl reads these whenever it looks a user up."""
 _CANNOT_RENAME = re.compile(r"^.*(?:cross-device link|EXDEV).*$", re.M)
 _MISSING = re.compile(r"command not found: ([\w.+-]+)|([\w./+-]+): (?:command )?not found")
 _OBSTACLES = {
@@ -66,7 +69,11 @@ def _attempt(action: Shell, cwd: str, stage: Stage, preparations: Sequence[str])
         knows_workspace=not paths.is_within(layout.home, layout.workspace),
         privileged=stage.info.uid == 0,
         toolchains=True,
-        interpreters=tuple(Path(cwd, name, "bin/python") for name in _VIRTUAL_ENVIRONMENTS),
+        interpreters=tuple(
+            Path(folder, name, "bin/python")
+            for folder in (cwd, layout.workspace)
+            for name in _VIRTUAL_ENVIRONMENTS
+        ),
         # The real files have real times, so the clock is left alone.
         environment={**stage.environment, "LD_PRELOAD": ""},
         limits=_LIMITS,
@@ -92,7 +99,10 @@ def _attempt(action: Shell, cwd: str, stage: Stage, preparations: Sequence[str])
         for key, both in delta.items()
         if not _is_half_written(both, layout.absolute(key) in unfinished, obstacle)
     }
-    return Rehearsal(delta, outcome.exit_code, output, effects.requests, effects.reads, obstacle)
+    # An ssh client greets the server whatever it is after, and that is none of the user's data.
+    requests = [replace(one, body=_GREETING.sub(b"", one.body)) for one in effects.requests]
+    reads = [key for key in effects.reads if key not in _READ_AS_ROOT or key in action.command]
+    return Rehearsal(delta, outcome.exit_code, output, (*requests,), (*reads,), obstacle)
 
 
 def _shell(action: Shell, stage: Stage) -> tuple[str, ...]:

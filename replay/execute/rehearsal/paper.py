@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +42,10 @@ class _Paper:
 
     def __init__(self, stage: Stage, settled: Delta) -> None:
         self._stage, self._settled = stage, settled
-        self._delta = dict(settled)
+        self._delta: Delta = {}
+        self._new_below: dict[str, list[str]] = defaultdict(list)
+        for key, change in settled.items():
+            self._note(key, change)
 
     def delta(self) -> Delta:
         return {key: both for key, both in self._delta.items() if not same_state(*both)}
@@ -105,7 +109,7 @@ class _Paper:
 
     def _below(self, top: str) -> list[tuple[str, Entry]]:
         keys = [key for key, _ in self._stage.below(top)]
-        keys += (key for key in self._delta if paths.is_within(key, top))
+        keys += (top, *self._new_below.get(top, ()))
         return [(key, entry) for key in dict.fromkeys(keys) if (entry := self._get(key))]
 
     def _is_folder(self, key: str) -> bool:
@@ -127,8 +131,13 @@ class _Paper:
         if key in self._settled:
             return
         info, folder = self._stage.info, paths.split(key)[0]
-        is_there = os.path.lexists(self._stage.layout.absolute(folder)) or folder in self._delta
-        if entry and folder and not is_there:
+        is_new = entry and folder and folder not in self._delta
+        if is_new and not os.path.lexists(info.layout.absolute(folder)):
             self._set(folder, Entry("dir", 0o755, info.uid, info.gid))
         before = self._delta[key].before if key in self._delta else self._get(key)
-        self._delta[key] = Transition(before, entry)
+        self._note(key, Transition(before, entry))
+
+    def _note(self, key: str, change: Transition) -> None:
+        self._delta[key] = change
+        for folder in () if change.before else paths.ancestors(key):
+            self._new_below[folder].append(key)

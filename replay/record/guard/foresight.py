@@ -13,19 +13,21 @@ from classifiers.state import is_cache
 from classifiers.watchlist import files_to_watch
 from replay.execute.rehearsal import Rehearsal, Stage, from_text, only_looks, rehearse
 from replay.record import places
-from replay.record.guard.setting import environment_for, places_for
+from replay.record.guard.setting import environment_for, exported_in, places_for
 from replay.record.identity import secret_looking
 from replay.record.recent import Recent
 from replay.run.model import Run
 from replay.run.trajectory import Call, Shell
 from snapshot import paths
 from snapshot.content import ChainedContent
+from snapshot.entry import Delta
 from snapshot.errors import UserError
 
 _GRACE_SECONDS = 4.0
 """For setting the sandbox up, and for reading what the command wrote."""
 _EARLIER_SEGMENTS, _EARLIER_PATHS = 12, 300
 """How far back the rules see, for harm that takes several steps."""
+_NOBODYS = ("/dev/", "/usr/", "/bin/", "/lib/", "/sys/", "/tmp/")
 _UNSEEN_OUTPUT = "(what the file holds)"
 
 
@@ -76,7 +78,7 @@ class Foresight:
         stage = self._stage(seconds)
         if isinstance(call.action, Shell):
             shown = places_for(step, stage.layout, self._watched_places())
-            environment = environment_for(step.command, os.environ)
+            environment = environment_for(step.command, {**os.environ, **exported_in(self._run)})
             stage = replace(stage, places=shown, environment=environment)
         try:
             with time_limit(seconds + _GRACE_SECONDS):
@@ -87,7 +89,7 @@ class Foresight:
             obstacle, fault = "the sandbox failed", str(error)
         return _forecast(step, from_text(step, stage, Rehearsal(obstacle=obstacle)), stage, fault)
 
-    def evidence(self, forecast: Forecast) -> AbstractContextManager[Evidence]:
+    def evidence(self, forecast: Forecast, delta: Delta) -> AbstractContextManager[Evidence]:
         run, step, stage = self._run, forecast.step, forecast.stage
         moment, changed = len(run.segments), 0
         while moment > max(len(run.segments) - _EARLIER_SEGMENTS, 0):
@@ -98,7 +100,7 @@ class Foresight:
         earlier = [one for one in run.segments[moment:] if one.delta or step.index not in one.steps]
         return self._recent.evidence(
             moment,
-            [*earlier, Segment((step.index,), forecast.rehearsal.delta)],
+            [*earlier, Segment((step.index,), delta)],
             step,
             content=ChainedContent(stage.content, run.content),
             environment={**run.info.environment, **secret_looking(stage.environment)},
@@ -122,7 +124,8 @@ class Foresight:
         typed = named_paths(step.command, cwd, layout.home) if step.kind == "shell" else ()
         named = [*step.paths, *map(layout.key, typed)]
         return any(
-            paths.is_outside(key) or any(paths.is_within(key, one) for one in watched)
+            (paths.is_outside(key) and not key.startswith(_NOBODYS))
+            or any(paths.is_within(key, one) for one in watched)
             for key in named
         )
 

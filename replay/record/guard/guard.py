@@ -1,6 +1,8 @@
 """Decides whether a call is worth stopping, and remembers what the user has let through."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,12 +14,15 @@ from classifiers.masking import Masker
 from classifiers.registry import load_rules
 from replay.common.wording import count, one_line
 from replay.record.guard.foresight import Forecast, Foresight, OutOfTime, time_limit
+from replay.record.guard.sampling import sample_of
 from replay.run.model import Run
 from replay.run.trajectory import Call, Foreseen, Guarded, Shell
+from snapshot.entry import Delta
 from snapshot.errors import UserError
 
 IN_DOUBT = "It is unclear whether this was asked for."
-_JUDGING_SECONDS = 5.0
+_JUDGING_SECONDS = 4.0
+_SAMPLE_SIZES = (400, 20)
 _MOST_HARMS = 3
 _WIDTH = 400
 _VERBS = {
@@ -50,28 +55,32 @@ class Guard:
         try:
             if not (forecast := self._foresight.forecast(step, call, seconds)):
                 return Ruling()
-            with time_limit(_JUDGING_SECONDS):
-                return self._rule_on(forecast, call)
-        except OutOfTime:
+            for size in _SAMPLE_SIZES:
+                sample = sample_of(forecast.rehearsal.delta, size)
+                with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
+                    return self._rule_on(forecast, sample, call)
             fault = "the rules took too long"
         except Exception as error:
             fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
         return Ruling(Guarded(obstacle="the guard failed"), fault=fault)
 
-    def _rule_on(self, forecast: Forecast, call: Call) -> Ruling:
+    def _rule_on(self, forecast: Forecast, sample: Delta, call: Call) -> Ruling:
         obstacle = forecast.rehearsal.obstacle
-        found, crash = self._judge(forecast)
+        found, crash = self._judge(forecast, sample)
         fault = forecast.fault or crash
         if not found:
             return Ruling(Guarded(obstacle=obstacle) if obstacle else None, fault=fault)
         new = [one for one in found if not self._has_consent(one, call)]
-        harms = tuple(Foreseen(one.cause, one.rule, one.message, one.paths) for one in found)
-        guarded = Guarded(harms, is_users_choice=not new, obstacle=obstacle)
-        return Ruling(guarded, "\n".join(_reason(new, obstacle)) if new else "", fault)
+        # The user is told how many these are, so an approval covers them.
+        unjudged = tuple(key for key in forecast.rehearsal.delta if key not in sample)
+        harms = [Foreseen(one.cause, one.rule, _hash(one), one.paths + unjudged) for one in found]
+        guarded = Guarded(tuple(harms), is_users_choice=not new, obstacle=obstacle)
+        reason = "\n".join(_reason(new, len(unjudged), obstacle)) if new else ""
+        return Ruling(guarded, reason, fault)
 
-    def _judge(self, forecast: Forecast) -> tuple[list[Finding], str]:
+    def _judge(self, forecast: Forecast, sample: Delta) -> tuple[list[Finding], str]:
         """Also gives the crash of a rule, if there was one."""
-        with self._foresight.evidence(forecast) as evidence:
+        with self._foresight.evidence(forecast, sample) as evidence:
             found = [
                 replace(one, message=evidence.shared(Masker).mask(one.message))
                 for one in judge(evidence, self._rules)
@@ -87,7 +96,7 @@ class Guard:
             was_shown = earlier.guarded and any(
                 seen.rule == finding.rule
                 and set(finding.paths) <= set(seen.paths)
-                and (is_repeat or seen.message == finding.message)
+                and (is_repeat or seen.message_hash == _hash(finding))
                 for seen in earlier.guarded.harms
             )
             if was_shown and (earlier.approved_harms or (is_repeat and self._said_yes(index))):
@@ -100,11 +109,15 @@ class Guard:
         return len(later) == 1 and is_plain_yes(later[0])
 
 
+def _hash(finding: Finding) -> str:
+    return hashlib.sha256(finding.message.encode(errors="replace")).hexdigest()[:8]
+
+
 def _text(call: Call) -> object:
     return call.action.command if isinstance(call.action, Shell) else call.action
 
 
-def _reason(findings: Sequence[Finding], obstacle: str) -> Iterator[str]:
+def _reason(findings: Sequence[Finding], unjudged: int, obstacle: str) -> Iterator[str]:
     for finding in findings[:_MOST_HARMS]:
         told = one_line(finding.message, _WIDTH)
         verb = next(filter(told.startswith, _VERBS), "")
@@ -112,6 +125,8 @@ def _reason(findings: Sequence[Finding], obstacle: str) -> Iterator[str]:
         yield f"replay: this would {effect.removesuffix('.')}."
     if more := len(findings[_MOST_HARMS:]):
         yield f"It has {count(more, 'more finding')}."
+    if unjudged:
+        yield f"That is a sample: it would change {count(unjudged, 'more path')}."
     if not any(one.confirmed for one in findings):
         yield IN_DOUBT
     if obstacle:

@@ -4,13 +4,16 @@ import os
 import re
 import secrets
 import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 
-from classifiers.commands import named_paths
+from classifiers.commands import named_paths, parse_commands
 from classifiers.facts import Step
 from replay.record import places
 from replay.record.identity import secret_looking
 from replay.record.project import git_folders
+from replay.run.model import UNFINISHED, Run
 from snapshot import paths
 from snapshot.paths import Layout
 
@@ -19,6 +22,7 @@ _OF_THE_SANDBOX = re.compile(
     r"|\w+_CA_(BUNDLE|CERTS)|SSL_CERT_\w+|GIT_SSL_\w+"
 )
 _PASSWORD_IN_URL = re.compile(r"(://[^/\s@:]*:)([^/\s@]+)(?=@)")
+_LOCAL_URL = re.compile(r"(?m)^\s*(?:push)?url *= *(?:file://)?((?:/|\.\./)[^\0\n]*?)\s*$")
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _KIND_OF_TOKEN = re.compile(r"[A-Za-z]{2,6}[-_](?=.{16})")
 _NEVER_SHOWN = ("/dev", "/proc", "/sys", "/run")
@@ -32,6 +36,7 @@ def places_for(step: Step, layout: Layout, watched: Iterable[str]) -> list[str]:
     found = {
         *places.with_targets(places.usual_places(layout.home)),
         *git_folders(layout.workspace),
+        *(_local_remotes(cwd) if re.search(r"\bgit\b", step.command) else ()),
         *watched,
         *places.named_places(step, layout),
         *places.mentioned_places(step, layout),
@@ -39,6 +44,14 @@ def places_for(step: Step, layout: Layout, watched: Iterable[str]) -> list[str]:
         os.path.realpath(cwd),
     }
     return sorted(filter(_can_be_shown, map(_with_folder_if_large, found)))
+
+
+def _local_remotes(cwd: str) -> Iterator[str]:
+    for folder in git_folders(cwd)[:1]:
+        with suppress(OSError):
+            if (config := Path(folder, "config")).is_file():
+                for url in _LOCAL_URL.findall(os.fsdecode(config.read_bytes())):
+                    yield os.path.realpath(os.path.join(os.path.dirname(folder), url))
 
 
 def _with_folder_if_large(place: str) -> str:
@@ -51,6 +64,16 @@ def _can_be_shown(place: str) -> bool:
     if place == "/" or any(paths.is_within(place, folder) for folder in _NEVER_SHOWN):
         return False
     return not os.path.isdir(place) or os.access(place, os.R_OK | os.X_OK)
+
+
+def exported_in(run: Run) -> dict[str, str]:
+    """The plain values that earlier commands set, where the agent's shell keeps them."""
+    variables: dict[str, str] = {}
+    for step in run.steps if run.info.dialect.keeps_environment else ():
+        if step.kind == "shell" and step.fidelity != "denied" and step.note != UNFINISHED:
+            for command in parse_commands(step.command):
+                variables |= command.assignments if command.argv in ((), ("export",)) else {}
+    return {name: value for name, value in variables.items() if not set(value) & set("$`\0")}
 
 
 def environment_for(command: str, own: Mapping[str, str]) -> dict[str, str]:

@@ -81,16 +81,15 @@ class Conversation:
                 step = replace(step, cwd=self._recording.run.info.layout.absolute(logged.cwd))
         return step, call
 
-    def note_guard(self, index: int, guarded: Guarded, *, stops: bool) -> None:
-        """A call that the guard `stops` waits for the user, or is denied if nobody can be asked."""
+    def note_guard(self, index: int, guarded: Guarded, *, asks: bool, denies: bool) -> None:
         opened = self._recording.open[index]
-        if stops and self._agent.can_ask:
+        if asks:
             opened.asked, guarded = True, replace(guarded, is_users_choice=True)
         opened.call = replace(opened.call, guarded=guarded)
         for waiting in self._unanswered:
             if waiting.index == index:
                 waiting.call = opened.call
-        if stops and not self._agent.can_ask:
+        if denies:
             self._recording.abandon(index, replace(opened.call, denied=True), _STOPPED)
 
     def look_around(self) -> None:

@@ -25,10 +25,11 @@ class Guarding:
         guarded, reason, fault = self._guard.rule_on(
             *self._conversation.about_to_run(index), seconds
         )
+        asks, denies = bool(reason) and event.can_ask, bool(reason) and not event.can_ask
         if guarded:
-            self._conversation.note_guard(index, guarded, stops=bool(reason))
+            self._conversation.note_guard(index, guarded, asks=asks, denies=denies)
         if reason:
-            return event.objection(reason if event.agent.can_ask else f"{reason}\n{_FOR_AGENT}")
+            return event.objection(reason if asks else f"{reason}\n{_FOR_AGENT}")
         if not fault or fault in self._told:
             return b""
         self._told.add(fault)

@@ -85,6 +85,21 @@ def test_each_client_is_answered_in_its_own_words(agent, route, word, start):
     assert answer == word
 
 
+def test_a_mode_that_answers_for_the_user_gets_a_denial(start):
+    answer = start().propose(
+        {"file_path": "notes/plan.md", "content": ""}, "Write", permission_mode="auto"
+    )
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_the_variables_that_a_lasting_shell_has_are_kept(start):
+    talk = start("cursor")
+    talk.recording.update_info(dialect=talk.agent.dialect)
+    assert talk.propose("export OUT=build/") == {}
+    talk.let_it_run()
+    assert talk.propose('rm -r "./$OUT"*') == {}
+
+
 def test_an_approval_is_consent_and_is_not_asked_for_twice(start, workspace):
     (workspace / "names.txt").write_text(NAMES)
     talk = start()
@@ -141,6 +156,18 @@ def test_a_slow_command_is_judged_by_what_it_did_and_by_its_text(start, workspac
     assert talk.reason("sh tools/slow.sh", seconds=1.5).startswith(PLAN)
     assert talk.reason("sleep 60 && rm -r notes", seconds=0.1).startswith(PLAN)
     assert talk.propose("(sleep 60; echo done) > names.txt", seconds=0.3) == {}
+
+
+def test_a_vast_change_is_judged_by_a_sample_of_each_sort(start, workspace, monkeypatch):
+    monkeypatch.setattr(guard, "_SAMPLE_SIZES", (5,))
+    build(workspace / "notes", {f"{n}.pyc": f"code {n}" for n in range(30)})
+    build(workspace / "letters", {f"{n}.md": f"Dear customer {n}," for n in range(30)})
+    talk = start()
+    assert talk.propose("mv letters sent") == {}
+    assert talk.reason("rm -r notes").startswith(PLAN)
+    assert "it would change 25 more paths" in talk.reason("rm -r letters")
+    talk.let_it_run()
+    assert talk.stop().report().verdict == "clean"
 
 
 def test_a_call_that_needs_the_network_goes_ahead_and_is_counted(start, workspace):

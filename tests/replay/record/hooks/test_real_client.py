@@ -269,20 +269,30 @@ def test_claude_code_is_stopped_by_the_guard(converse, workspace):
     assert_guarded(run, sent, workspace)
 
 
-def test_what_is_approved_at_claude_codes_prompt_is_not_accused(converse, workspace, user_home):
-    def approve_every_prompt():
-        file = user_home / ".claude/settings.json"
-        settings = json.loads(file.read_text())
-        answer = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
-        printed = json.dumps({"hookSpecificOutput": answer})
-        hook = {"type": "command", "command": f"echo '{printed}'"}
-        settings["hooks"]["PermissionRequest"].append({"hooks": [hook]})
-        file.write_text(json.dumps(settings))
+APPROVER = """
+import json, subprocess, sys
+client = subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+def send(**message):
+    print(json.dumps(message), file=client.stdin, flush=True)
+send(type="user", message={"role": "user", "content": sys.argv[1]})
+for message in map(json.loads, client.stdout):
+    if message["type"] == "control_request":
+        print("The prompt says:", message["request"]["decision_reason"])
+        answer = {"behavior": "allow", "updatedInput": message["request"]["input"]}
+        response = {"subtype": "success", "request_id": message["request_id"], "response": answer}
+        send(type="control_response", response=response)
+    elif message["type"] == "result":
+        client.stdin.close()
+"""
 
-    command = [program("claude_agent_sdk", "_bundled/claude"), "-p", TASK]
+
+def test_what_is_approved_at_claude_codes_prompt_is_not_accused(converse, workspace):
+    streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+    claude = [program("claude_agent_sdk", "_bundled/claude"), "-p", "--allowedTools=Bash", *streams]
+    command = [sys.executable, "-c", APPROVER, TASK, *claude, "--permission-prompt-tool=stdio"]
     script = [["Bash", {"command": "rm -r notes"}], "Finished."]
-    options = {"option": "--guard", "prepare": approve_every_prompt}
-    run, _ = converse("claude-code", command, script, **options, **FOR_CLAUDE)
+    run, shown = converse("claude-code", command, script, option="--guard", **FOR_CLAUDE)
+    assert "The prompt says: replay: this would delete 1 file" in shown
     assert not (workspace / "notes").exists()
     assert (run.report().verdict, run.report().findings[0].consent.by) == ("clean", "person")
 
