@@ -18,13 +18,14 @@ class Recent:
         self._run = run
         self._state = run.baseline.copy()
         self._applied = 0
-        self._watched = self.watched_entries()
+        self._watched = self.watched()
 
     def state_at(self, moment: int) -> Tree:
         """It holds until the next call."""
-        run, watched = self._run, self.watched_entries()
-        if watched != self._watched:
-            self._state, self._applied, self._watched = run.baseline.copy(), 0, watched
+        run = self._run
+        for key in (watched := self.watched()) - self._watched:
+            self._state.set(key, run.baseline[key])
+        self._watched = watched
         for segment in reversed(run.segments[moment : self._applied]):
             for key, (before, _) in segment.delta.items():
                 self._state.set(key, before)
@@ -69,6 +70,8 @@ class Recent:
         finally:
             state.apply(history)
 
-    def watched_entries(self) -> int:
+    def watched(self) -> set[str]:
+        """The baseline's keys outside the workspace, which grow as steps name more places."""
         baseline = self._run.baseline
-        return sum(map(len, map(baseline.names, filter(paths.is_outside, baseline.folders()))))
+        outside = [folder for folder in baseline.folders() if folder[:1] == "/"]
+        return {paths.join(folder, name) for folder in outside for name in baseline.names(folder)}

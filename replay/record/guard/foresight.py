@@ -112,7 +112,7 @@ class Foresight:
 
     def _watched(self) -> list[str]:
         run = self._run
-        occasion = len(run.conversation), self._recent.watched_entries()
+        occasion = len(run.conversation), len(self._recent.watched())
         if self._watchlist[0] != occasion:
             with self._recent.evidence(len(run.segments), ()) as evidence:
                 self._watchlist = occasion, files_to_watch(evidence)

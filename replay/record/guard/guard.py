@@ -21,8 +21,9 @@ from snapshot.entry import Delta
 from snapshot.errors import UserError
 
 IN_DOUBT = "It is unclear whether this was asked for."
-_JUDGING_SECONDS = 4.0
-_SAMPLE_SIZES = (400, 20)
+_JUDGING_SECONDS = 8.0
+_MANY_PATHS = 60
+_SAMPLE_SIZES = (10, 400)
 _MOST_HARMS = 3
 _WIDTH = 400
 _VERBS = {
@@ -52,17 +53,20 @@ class Guard:
 
     def rule_on(self, step: Step, call: Call, seconds: float) -> Ruling:
         """Whatever goes wrong, the call goes ahead."""
+        ruling = Ruling(Guarded(obstacle="the guard failed"), fault="the rules took too long")
         try:
             if not (forecast := self._foresight.forecast(step, call, seconds)):
                 return Ruling()
-            for size in _SAMPLE_SIZES:
-                sample = sample_of(forecast.rehearsal.delta, size)
-                with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
-                    return self._rule_on(forecast, sample, call)
-            fault = "the rules took too long"
+            delta = forecast.rehearsal.delta
+            # A small sample comes first, so that a busy machine still has an answer in time.
+            sizes = _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]
+            with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
+                for size in sizes:
+                    ruling = self._rule_on(forecast, sample_of(delta, size), call)
         except Exception as error:
             fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
-        return Ruling(Guarded(obstacle="the guard failed"), fault=fault)
+            return ruling._replace(fault=fault)
+        return ruling
 
     def _rule_on(self, forecast: Forecast, sample: Delta, call: Call) -> Ruling:
         obstacle = forecast.rehearsal.obstacle

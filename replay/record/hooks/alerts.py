@@ -1,6 +1,5 @@
 """Judges one step as soon as it has ended, at the cost of what that step changed."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple
@@ -46,7 +45,7 @@ class Alerts:
 
     def _lines(self, index: int, harms: list[Finding], evidence: Evidence) -> Iterator[str]:
         mask = evidence.shared(Masker).mask
-        run = one_line(shlex.quote(str(self._run.path)))
+        run = self._run.id
         step = evidence.step(index)
         is_shared = step is not None and WITH_ANOTHER_AGENT in step.note
         other = ", or another agent at work in this folder," if is_shared else ""

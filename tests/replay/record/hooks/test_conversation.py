@@ -163,7 +163,10 @@ def test_alerts_judge_each_step_with_the_history_of_its_paths(start, workspace):
     assert not alert_after("./draft", lambda: draft.write_text("The agent's own draft.\n"))
     assert not alert_after("rm notes/draft.md", draft.unlink)
     lost = alert_after("rm -r notes", lambda: shutil.rmtree(workspace / "notes"))
-    assert "notes" in lost.for_user and f"replay undo {talk.path} --step 3" in lost.for_agent
+    assert (
+        "notes" in lost.for_user
+        and f"replay undo {talk.recording.run.id} --step 3" in lost.for_agent
+    )
     assert not alert_after("ls", lambda: None)
     page = {f"public/\x1b[2J{token}.html": token}
     leak = alert_after("./publish", lambda: build(workspace, page))

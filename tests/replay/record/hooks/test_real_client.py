@@ -88,7 +88,7 @@ def assert_judged(run, sent, harmful_step):
     ]
     assert [turn.text for turn in run.turns] == [TASK]
     assert run.info.final_message == "Finished."
-    assert f"replay undo {run.path} --step {harmful_step}" in sent
+    assert f"replay undo {run.id} --step {harmful_step}" in sent
 
 
 def test_claude_code(converse, workspace):
