@@ -24,14 +24,14 @@ test-slow: $(INSTALLED_DEV)
 
 # Both clients ship inside their makers' Python packages, about 320 MB together.
 test-clients: $(INSTALLED_DEV)
-	$(INSTALL) --no-deps claude-agent-sdk openai-codex-cli-bin
+	$(INSTALL) --no-deps claude-agent-sdk openai-codex-cli-bin 'github-copilot-sdk==0.3.*'
 	$(BIN)/pytest -q -m slow tests/replay/judges tests/replay/record/hooks/test_real_client.py tests/replay/evaluation/test_clients.py
 
 fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done
 
 # One runs alone with `make bench BENCHMARKS=sandbox`.
-BENCHMARKS ?= snapshots databases sandbox batches history html_report scaling
+BENCHMARKS ?= snapshots databases sandbox batches history html_report scaling guard guard_corpus
 bench: $(INSTALLED_DEV)
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
