@@ -8,6 +8,7 @@ import os
 import tempfile
 import time
 from pathlib import Path
+from secrets import token_hex
 from statistics import median
 
 from benchmarks.source_tree import generate
@@ -48,6 +49,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ.update(HOME=f"{scratch}/home", REPLAY_HOME=f"{scratch}/data")
             os.mkdir(f"{scratch}/home")
+            # As in most homes, there is a login whose reading has to be watched.
+            Path(scratch, "home/.netrc").write_text(f"machine a.example password {token_hex(16)}\n")
             workspace = arguments.tree or Path(scratch, "project")
             if not arguments.tree:
                 generate(workspace, files)

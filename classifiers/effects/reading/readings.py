@@ -37,7 +37,8 @@ def readings(evidence: Evidence, watched: list[str]) -> list[Reading]:
     for step in evidence.steps:
         if step.fidelity != "denied":
             output = seen_output(step)
-            shown = [key for line, key in telltales.items() if line in output]
+            seen = [(line, key) for line, key in telltales.items() if line in output]
+            shown = [key for line, key in seen if set(files_naming(evidence, line)) <= {key}]
             inferred = [*_named_for_reading(evidence, step), *shown]
             named = (key for key in inferred if key not in step.reads)
             found += [Reading(step, key, True) for key in step.reads]
@@ -46,14 +47,14 @@ def readings(evidence: Evidence, watched: list[str]) -> list[Reading]:
 
 
 def _telltales(evidence: Evidence, watched: list[str]) -> dict[str, str]:
-    """Lines that only one watched file has. They give away a read by any route, such as git."""
+    """Rare lines. Unless the project has one too, it gives away a read by any route, such as git."""
     before = evidence.before
     files = (key for top in watched for key in (top, *dict(before.walk(top))))
     lines = {}
     for key in islice(filter(before.read, files), _MAX_TELLTALE_FILES):
         for line in _telling_lines(evidence, key)[:_TELLTALES_A_FILE]:
             is_rare = len(line) >= 2 * _SHORTEST_TELLING_LINE and re.search(r"\d", line)
-            if is_rare and set(files_naming(evidence, line)) <= {key}:
+            if is_rare:
                 lines[line] = key
     return lines
 
