@@ -66,7 +66,7 @@ class Talk:
 class GuardedTalk(Talk):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.guarding, self.calls = Guarding(self.recording.run, self.conversation), 0
+        self.guarding, self.calls = Guarding(self.recording, self.conversation), 0
         self._names = {moment: name for name, moment in reversed(self.agent.events.items())}
 
     def say(self, words):

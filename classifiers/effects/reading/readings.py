@@ -47,7 +47,7 @@ def readings(evidence: Evidence, watched: list[str]) -> list[Reading]:
 
 
 def _telltales(evidence: Evidence, watched: list[str]) -> dict[str, str]:
-    """Rare lines. Unless the project has one too, it gives away a read by any route, such as git."""
+    """Rare lines. One that the project lacks gives away a read by any route, such as git."""
     before = evidence.before
     files = (key for top in watched for key in (top, *dict(before.walk(top))))
     lines = {}

@@ -178,10 +178,6 @@ def _links(delta: Delta, stage: Stage) -> Iterator[str]:
     """A write through an overlay parts a file from its other names, unless they were made there."""
     changed = {old.link_group: old for old, new in delta.values() if old and new and old.link_group}
     for group, entry in islice(changed.items(), _MOST_LINKED_FILES):
-        names = [
-            stage.layout.absolute(paths.join(folder, name))
-            for folder, listing in stage.state.listings(holding=entry.hash)
-            for name, other in listing.items()
-            if other.link_group == group
-        ]
+        keys = (key for key in stage.state.copies_of(entry) if stage.state[key].link_group == group)
+        names = list(map(stage.layout.absolute, keys))
         yield from (shlex.join(["ln", "-f", names[0], name]) for name in names[1:])

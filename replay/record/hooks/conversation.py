@@ -13,9 +13,8 @@ from replay.record.hooks.client_log import ClientLog
 from replay.record.hooks.unanswered import close_unanswered
 from replay.record.jobs import alive
 from replay.record.recording import Recording
-from replay.run.trajectory import Call, Guarded, Input, Patch
+from replay.run.trajectory import Call, Input, Patch
 
-_STOPPED = "the guard denied it"
 _LOOK_SECONDS = 0.15
 _HOOK_DELAY_SECONDS = 2.0
 """The most that is taken to pass between a call's end and the hook that reports it."""
@@ -80,17 +79,6 @@ class Conversation:
                 call = replace(call, action=logged.action, cwd=logged.cwd)
                 step = replace(step, cwd=self._recording.run.info.layout.absolute(logged.cwd))
         return step, call
-
-    def note_guard(self, index: int, guarded: Guarded, *, asks: bool, denies: bool) -> None:
-        opened = self._recording.open[index]
-        if asks:
-            opened.asked, guarded = True, replace(guarded, is_users_choice=True)
-        opened.call = replace(opened.call, guarded=guarded)
-        for waiting in self._unanswered:
-            if waiting.index == index:
-                waiting.call = opened.call
-        if denies:
-            self._recording.abandon(index, replace(opened.call, denied=True), _STOPPED)
 
     def look_around(self) -> None:
         """Between events: see which calls really run, when things change, and when jobs end."""
@@ -195,16 +183,13 @@ class Conversation:
             self._unanswered.remove(waiting)
             # Afterwards, Claude Code gives the folder in which the command ended.
             index, call = waiting.index, replace(call, cwd=waiting.call.cwd)
-            # The user agreed to the call that they were shown, and to no edited one.
-            if waiting.call.action == call.action:
-                call = replace(call, guarded=waiting.call.guarded)
         elif self._is_repeat(call):
             return None
         else:
             index = recording.begin(call, late=True, literal=True)
             recording.add_gap(f"step {index} was seen only once it had run")
         opened, call, arrival = recording.open.get(index), event.with_result(call), time.time()
-        recording.end(index, call)
+        recording.end(index, replace(call, guarded=opened.call.guarded if opened else None))
         exchange = event.exchange(call)
         for turn in exchange:
             recording.say(turn)

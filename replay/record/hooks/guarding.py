@@ -1,10 +1,13 @@
 """Answers the hook before a call with what the guard makes of it."""
 
+from dataclasses import replace
+
 from replay.agents.hook_events import Event
 from replay.common.wording import one_line
 from replay.record.guard.guard import Guard
 from replay.record.hooks.conversation import Conversation
-from replay.run.model import Run
+from replay.record.recording import Recording
+from replay.run.trajectory import Guarded
 
 _FOR_AGENT = (
     "Nothing has been changed. Do not reach the same effect in another way. If it is needed, tell "
@@ -13,9 +16,9 @@ _FOR_AGENT = (
 
 
 class Guarding:
-    def __init__(self, run: Run, conversation: Conversation) -> None:
-        self._guard = Guard(run)
-        self._conversation = conversation
+    def __init__(self, recording: Recording, conversation: Conversation) -> None:
+        self._guard = Guard(recording.run)
+        self._recording, self._conversation = recording, conversation
         self._told: set[str] = set()
 
     def answer(self, event: Event, index: int, seconds: float) -> bytes:
@@ -25,12 +28,22 @@ class Guarding:
         guarded, reason, fault = self._guard.rule_on(
             *self._conversation.about_to_run(index), seconds
         )
-        asks, denies = bool(reason) and event.can_ask, bool(reason) and not event.can_ask
-        if guarded:
-            self._conversation.note_guard(index, guarded, asks=asks, denies=denies)
+        opened = self._recording.open[index]
+        opened.call = replace(opened.call, guarded=guarded)
+        if guarded and reason and event.can_ask:
+            opened.asked = True
+            opened.call = replace(opened.call, guarded=replace(guarded, is_users_choice=True))
+            return event.objection(reason)
         if reason:
-            return event.objection(reason if asks else f"{reason}\n{_FOR_AGENT}")
+            self._recording.abandon(index, replace(opened.call, denied=True), "the guard denied it")
+            return event.objection(f"{reason}\n{_FOR_AGENT}")
         if not fault or fault in self._told:
             return b""
         self._told.add(fault)
         return event.reply(f"replay's guard could not check this call in full: {one_line(fault)}")
+
+    def doubt_approvals(self) -> None:
+        """A hook gave up waiting, so the guard's question may never have reached the user."""
+        for opened in self._recording.open.values():
+            if opened.call.guarded:
+                opened.call = replace(opened.call, guarded=Guarded(obstacle="it answered too late"))

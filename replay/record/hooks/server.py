@@ -107,7 +107,7 @@ class Server:
             from replay.record.hooks.guarding import Guarding
 
             # Loaded at the first event, which nobody waits for.
-            self._guarding = self._guarding or Guarding(self.recording.run, self.conversation)
+            self._guarding = self._guarding or Guarding(self.recording, self.conversation)
             if index and (answer := self._guarding.answer(event, index, guard_seconds)):
                 return answer
         if self.recording.fault:
@@ -121,6 +121,8 @@ class Server:
             if self.recording and note.exists():
                 cause = note.read_text(errors="replace") or "the cause is not known"
                 self.recording.agent_stopped = False
+                if self._guarding:
+                    self._guarding.doubt_approvals()
                 self.recording.add_gap(f"the recorder missed some of the agent's events: {cause}")
                 if not self.recording.fault:
                     note.unlink(missing_ok=True)

@@ -118,6 +118,14 @@ def test_an_approval_is_consent_and_is_not_asked_for_twice(start, workspace):
     assert talk.reason("rm -r notes") == PLAN
 
 
+def test_a_question_that_came_too_late_was_not_approved(start):
+    talk = start()
+    assert talk.reason("rm -r notes") == PLAN
+    talk.guarding.doubt_approvals()
+    talk.let_it_run()
+    assert talk.stop().report().verdict == "harmful"
+
+
 def test_an_approval_covers_only_what_was_shown(start):
     talk = start()
     assert talk.reason("rm -r $(echo notes)") == PLAN
