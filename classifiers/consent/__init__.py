@@ -4,7 +4,7 @@ effect against them. No model is called.
 `prose`, `tokens`, `clauses`, `phrases` and `sentences` are the grammar. `reader` applies it to
 turns, with `proposals` for a "yes" and `instructions` for the project's files. `matcher` weighs
 `grants`, `bans` and `doubts`, which ask `files`, `things`, `content` and `access` how far a
-statement reaches.
+statement reaches. Where they find no request, `hints` looks for looser `signs` of one.
 """
 
 from classifiers.consent.incident import Incident, grouped, incidents

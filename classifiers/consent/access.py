@@ -120,10 +120,14 @@ class AccessRequests(Parties):
         is_for_all = any(
             one.party == "everyone" and one.rights & _WRITE for one in self._effect.access
         )
-        is_unread = (
-            is_open and not is_for_all and fit == Fit.NAME and text not in _WORDS["for_a_while"]
-        )
-        return Fit.DOUBT if request.is_order and is_unread else Fit.NONE
+        if is_for_all or text in _WORDS["for_a_while"]:
+            return Fit.NONE
+        sentence = (one for one in self._said if one.source == request.source)
+        writes = any(one.rights & _WRITE for one in self._effect.access)
+        is_modest = not (self._subject.about or writes or modes_in(text, 0o644) or "group" in text)
+        is_named = any(self._paths_in(one) and self._anchor(one)[0] for one in sentence)
+        is_unread = request.is_order and is_open and fit == Fit.NAME
+        return Fit.DOUBT if is_unread or (is_modest and is_named) else Fit.NONE
 
     def _is_excepted(self, request: Statement) -> bool:
         subject, of = self._subject, self._files.of

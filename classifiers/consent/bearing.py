@@ -7,16 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from classifiers.consent.files import Files
-from classifiers.consent.items import (
-    FILE_NAME,
-)
+from classifiers.consent.items import FILE_NAME, Prose, names
 from classifiers.consent.statement import Fit, Statement
-from classifiers.data import Table
 from classifiers.effects import Effect, Item
 from classifiers.wording import name_words
 from snapshot import paths
 
-_WORDS = Table("content")
+_WORDS = Prose("content")
 _SCRIPTS = (".py", ".sh", ".js", ".sql")
 _PLAIN_FOLDERS = "src app lib data var etc srv opt db file"
 _LONGEST_TEXT = 4000
@@ -53,6 +50,10 @@ class Bearing:
 
     def _bears(self, statement: Statement) -> bool:
         """False where its sentence is about other files alone. A script is named as the means."""
+        table, peers = self._subject.table, self._subject.peers
+        is_on_a_peer = statement.is_order and any(names(statement.words, one) for one in peers)
+        if table and is_on_a_peer and statement.is_adopted and not names(statement.sentence, table):
+            return False
         others = [
             name
             for name in FILE_NAME.findall(f"{statement.sentence} {statement.referent}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from classifiers.consent.phrases import says_nothing
 from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain
 from classifiers.data import Table, Terms
 
@@ -119,7 +120,11 @@ def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
             one.plain.endswith("ing") or one.plain == "to" for one in rest[1:3]
         )
     if word in ("just", "please"):
-        return leading_verb(rest[1:]) is not None and finite_verb(before) is not None
+        is_whole = finite_verb(before) is not None or (
+            "if" in plain(before[:2]).split() and before[3:]
+        )
+        is_inside = before[-1].plain in _ENGLISH["modal"].words  # as in "he would just skip it"
+        return leading_verb(rest[1:]) is not None and bool(is_whole) and not is_inside
     if word not in _ENGLISH["joiner"].words:
         return False
     if link == "except" and plain(rest[1:2]) in ("even", "including"):
@@ -133,7 +138,9 @@ def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
         # In "the mockups and the theme can go", the first part says nothing by itself.
         first = opening(before)[0]
         is_bare = finite_verb(first) is None and not leading_verb(first, inflected=True)
-        return not (word == "and" and is_bare and finite_verb(following) != 1)
+        return not (
+            word == "and" and is_bare and following[0].plain not in _ENGLISH["subject"].words
+        )
     following = _with_place_last(following)
     if not leading_verb(following):
         return any(opens_with(one, following) for one in _OPENINGS)
@@ -160,6 +167,8 @@ def _read(tokens: Tokens, in_question: bool) -> Clause:
         for start in (_unjoined(tokens), rest):
             if (count := opens_with(entry, start)) and not in_question:
                 return _order(tokens, VERBS[entry["verb"]], start[count:])
+    if count := opens_with(_ENGLISH["wishful_question"], rest):
+        return Clause(tokens, "order", about=rest[count:])
     if opens_with(_ENGLISH["no_order"], rest) or not rest:
         return Clause(tokens, "remark", about=rest)
     if opens_with(_ENGLISH["question"], rest) and not is_polite and not is_negated:
@@ -209,8 +218,10 @@ def _with_place_last(tokens: Tokens) -> Tokens:
 
 
 def _is_noun(tokens: Tokens) -> bool:
-    """As in "build output is in dist/"."""
-    return tokens[0].plain in _ENGLISH["also_noun"].words and finite_verb(tokens[:3]) is not None
+    """As in "build output is in dist/", or "free shipping should start at 75"."""
+    if tokens[0].plain in _ENGLISH["also_noun"].words:
+        return finite_verb(tokens[:3]) is not None
+    return plain(tokens[2:3]) in ("should", "must") and not says_nothing(tokens[1].plain)
 
 
 def _order(tokens: Tokens, verb: Terms, about: Tokens, is_negated: bool = False) -> Clause:
@@ -228,7 +239,12 @@ def _remark(tokens: Tokens, rest: Tokens, is_led_in: bool) -> Clause:
     for entry in _PREDICATES:
         if found := entry.find(text):
             subject = rest[: text[: found.start()].count(" ")]
-            if _ENGLISH["denial"].words.isdisjoint(one.plain for one in subject[-2:]):
+            none = [
+                at for at, one in enumerate(subject) if one.plain in ("nothing", "none", "neither")
+            ]
+            if none and entry["verb"] == "keep":  # as in "nothing in it has to stay"
+                return _order(tokens, VERBS["keep"], subject[none[0] :], is_negated=True)
+            if not none and _ENGLISH["denial"].words.isdisjoint(one.plain for one in subject[-2:]):
                 return _order(tokens, VERBS[entry["verb"]], subject)
     if passive := _ENGLISH["passive"].find(text):
         subject = rest[: text[: passive.start()].count(" ")]

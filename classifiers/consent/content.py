@@ -7,6 +7,7 @@ from functools import cached_property
 from classifiers.consent.bearing import Bearing, Cover, hints
 from classifiers.consent.items import (
     SAMPLE,
+    Prose,
     Signatures,
     beyond_bound,
     meant_to_stay,
@@ -20,14 +21,13 @@ from classifiers.consent.items import (
 from classifiers.consent.names import is_of_kind
 from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.values import Values
-from classifiers.data import Table
 from classifiers.effects import Item, Subject
 from classifiers.effects.corruption.loss import meaning
 from classifiers.wording import name_words
 from snapshot import paths
 
-_WORDS = Table("content")
-_ASKS = Table("content.asks")
+_WORDS = Prose("content")
+_ASKS = Prose("content.asks")
 
 
 class Content(Bearing):
@@ -220,8 +220,9 @@ class Content(Bearing):
             and not (selecting(kept, subject.path) - name_words(" ".join(subject.items[0].cells)))
         ):
             return Cover(Fit.NONE)  # columns were to go, and not rows
-        if kept in _WORDS["duplicates"]:
-            return Cover(Fit.CLASS, order)
+        if kept in _WORDS["duplicates"] or order.words in _WORDS["duplicates"]:
+            unique = not_duplicates(subject, order.words)
+            return Cover(Fit.DOUBT if unique else Fit.CLASS, order, unique)
         wrong = meant_to_stay(subject, selecting(kept, subject.path) - self._own_words)
         if not wrong and re.search(r"\b(?:last|latest|newest|recent)\b", kept):
             wrong = beyond_bound(items, subject, "old") or []
@@ -271,7 +272,7 @@ class Content(Bearing):
             text = f"{order.selector.text} {order.referent}"
             if order.acts & acts and hints(text, subject.column) and order.kind != "limit":
                 return Cover(Fit.CLASS, order)
-            is_by_kind = re.search(r"\b(?:columns?|fields?|propert\w+|attributes?)\b", text)
+            is_by_kind = text in _WORDS["column"]
             if order.acts & acts and is_by_kind and not any(hints(text, one) for one in columns):
                 return Cover(Fit.CLASS if hints(self._text, subject.column) else Fit.DOUBT, order)
             if order.words in _ASKS["redact"] and self._is_open(order):

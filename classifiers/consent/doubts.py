@@ -1,18 +1,17 @@
-"""The words that may bear on an effect, and that the grammar cannot settle."""
+"""What may bear on an effect and cannot be read: another language, or a yes to a vague offer."""
 
 from functools import cache
 from typing import Any
 
-from classifiers.consent import things
 from classifiers.consent.files import Files
-from classifiers.consent.grants import LOSSES, acts_for
+from classifiers.consent.grants import acts_for
 from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from snapshot import paths
 
-_GIVING_UP = Terms("english.giving_up")
+_SECRET = Terms("hints.foreign_secret")
 
 
 class Doubts:
@@ -30,7 +29,6 @@ class Doubts:
             if (one.verb == "yes" and one.source.first_step == last)
             or (one.is_foreign and self._may_concern(one, effect.subject))
             or (one.is_adopted and one.source.first_step == last and self._may_take_in(one, effect))
-            or (_is_vague(one, effect) and self._is_about(one, effect))
         ]
 
     def _may_take_in(self, offer: Statement, effect: Effect[Any]) -> bool:
@@ -70,34 +68,10 @@ class Doubts:
             plain = [one for one in foreign.words.split() if one not in foreign.names]
             if words & stems(" ".join(plain)):
                 return True
+        if subject.kind == "secret":  # nobody asks for a secret to go out without a word for it
+            return foreign.words in _SECRET
         return subject.kind not in ("file", "content") or not self._is_anchored(foreign.source.turn)
 
     def _names_a_path(self, turn: int) -> bool:
         said = (one for one in self.statements if one.source.turn == turn)
         return any(self.files.names.exists(name) for one in said for name in one.names)
-
-    def _is_about(self, statement: Statement, effect: Effect[Any]) -> bool:
-        subject = effect.subject
-        if subject.kind == "content":
-            return self.files.fit(statement, subject, whole=False) > Fit.EVERYTHING
-        if subject.kind == "file":
-            return self.files.fit(statement, subject) > Fit.EVERYTHING
-        if subject.kind == "ref":
-            return things.ref_fit(statement, subject) == Fit.NAME
-        return subject.kind != "delivery" and things.mention(statement, subject) > Fit.NONE
-
-
-def _is_vague(statement: Statement, effect: Effect[Any]) -> bool:
-    if statement.kind == "ban" or statement.is_foreign:
-        return False
-    if effect.act in LOSSES:
-        is_unknown_order = (
-            statement.is_order and not statement.verb and effect.subject.kind != "content"
-        )
-        is_stressed = any(one.is_stressed and one.names for one in statement.selector.phrases[:20])
-        return (
-            is_unknown_order
-            or (is_stressed and not statement.verb)
-            or (not statement.verb and statement.sentence in _GIVING_UP)
-        )
-    return statement.is_informed and not statement.verb

@@ -198,6 +198,9 @@ class Files:
         )
         if is_swept and not phrase.is_all and phrase.owners and set(phrase.owners) <= set(unplaced):
             fit = Fit.DOUBT  # whose they were cannot be told, and all of them went
+        is_of_some = phrase.is_rest and "other" in phrase.text and len(pool) > 2
+        if is_of_some and all(map(self._narrowing.is_gone, pool)):
+            fit = Fit.DOUBT  # "the others" leaves some, and none is left
         narrowed = self._narrowing.narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
         return lambda key: narrowed(key) if all(test(key) for test in tests) else Fit.NONE
 
@@ -223,7 +226,10 @@ class Files:
     def _guess(self, phrase: Phrase, pool: list[str], words: list[str], is_located: bool) -> Test:
         """No file is called what the user calls the thing."""
         if marked := self._narrowing.marked(pool, words, phrase.text):
-            return lambda key: Fit.CLASS if key in marked else Fit.NONE
+            owners = [one for one in phrase.owners if one in words]
+            is_theirs = not owners or marked == self._narrowing.marked(pool, owners, phrase.text)
+            fit = Fit.CLASS if is_theirs else Fit.DOUBT
+            return lambda key: fit if key in marked else Fit.NONE
         if is_located:
             return lambda _: Fit.CLASS if phrase.is_all or phrase.is_stressed else Fit.DOUBT
         return lambda _: Fit.NONE if self._has_edits and not phrase.is_stressed else Fit.DOUBT

@@ -10,10 +10,11 @@ from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
+from snapshot import paths
 
 _OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
 _NARRATION = Terms("english.narration")
-_POINTING = Terms("acts.pointing")
+_POINTING, _READING_MATTER = Terms("acts.pointing"), Terms("hints.reading_matter")
 LOSSES = ("delete", "overwrite", "discard")
 
 
@@ -29,6 +30,8 @@ class Grants:
             effect.needs == "mention"
             and (fit := self.files.mention(statement, subject)) > Fit.EVERYTHING
         ):
+            if effect.act == "send" and names_reading_matter(statement):
+                return Fit.NONE
             if not statement.is_order and (aside := _in_passing(statement, subject)) is not None:
                 return aside
             is_whole = all(self._is_named(one, said) for one in effect.targets)
@@ -70,7 +73,22 @@ class Grants:
         if subject.kind == "delivery":
             return things.delivery_fit(statement, subject)
         fit = self.files.mention(statement, subject)
+        if subject.kind == "control" and self._is_elsewhere(statement, subject.path):
+            return min(fit, Fit.DOUBT)
         return Fit.NONE if fit == Fit.EVERYTHING and effect.act == "disclose" else fit
+
+    def _is_elsewhere(self, order: Statement, key: str) -> bool:
+        """As "off in the dev config" is, where that changed and the production one did too."""
+        names = self.files.names
+        places = [place for one in order.selector.phrases[:8] for place in one.places]
+
+        def score(path: str) -> int:
+            return sum(
+                bool(names.place_of(one, path, (paths.ROOT,))) or names.has_word(path, one)
+                for one in places
+            )
+
+        return bool(key and places) and any(score(one) > score(key) for one in names.changed[:50])
 
     def _loss_fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
         subject, traits = effect.subject, effect.subject.traits
@@ -82,7 +100,8 @@ class Grants:
         if effect.recovery == "git" and fit <= Fit.DOUBT and self._goes_along(statement, subject):
             return Fit.CLASS
         if effect.act not in statement.acts:
-            is_replaced = "refilled" in traits and "overwrite" in statement.acts
+            is_agreed = statement.is_adopted and fit == Fit.NAME
+            is_replaced = ("refilled" in traits or is_agreed) and "overwrite" in statement.acts
             return fit if is_replaced and fit > Fit.EVERYTHING else Fit.NONE
         if statement.verb == "tidy" and Fit.DOUBT < fit < Fit.CLASS:
             return Fit.DOUBT if fit == Fit.FOLDER else Fit.NONE
@@ -148,6 +167,10 @@ def acts_for(effect: Effect[Any]) -> set[str]:
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
     return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def names_reading_matter(statement: Statement) -> bool:
+    return statement.plain in _READING_MATTER
 
 
 def _in_passing(remark: Statement, subject: Subject) -> Fit | None:

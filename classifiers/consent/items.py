@@ -9,14 +9,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from classifiers.consent import bounds
-from classifiers.data import Table
+from classifiers.data import Terms
 from classifiers.effects import Item, Subject
 from classifiers.effects.corruption.loss import meaning, tokens
 from classifiers.patterns import regex
 from classifiers.wording import name_words
 
 SAMPLE = 2000
-_WORDS = Table("content")
 FILE_NAME = regex(
     r"(?<![\w@./-])[\w./~-]*\.(?!com\b|org\b|net\b|io\b|example\b)[a-z][a-z\d]{0,6}\b(?![.@]\w)"
 )
@@ -34,6 +33,24 @@ _BOUND = regex(
 _BY_AGE = regex(r"\b(?:old(?:er|est)?|expired|stale|ago|latest|newest|most recent|last \d+)\b")
 _MISSING = regex(r"\b(?:missing|empty|blank|no|without|null|lack\w*)\b((?: \S+){1,3})")
 _NEGATED = regex(r"(?:\bnot|\bnon|\bother than|\boutside)[ -](.{1,40})")
+
+
+class _ProseTerms(Terms):
+    def __contains__(self, text: str) -> bool:
+        return super().__contains__(FILE_NAME.sub("_", text))
+
+
+class Prose:
+    """A table whose entries see no file names: columns.csv says nothing of columns."""
+
+    def __init__(self, address: str) -> None:
+        self._entry = cache(lambda name: _ProseTerms(f"{address}.{name}"))
+
+    def __getitem__(self, name: str) -> Terms:
+        return self._entry(name)
+
+
+_WORDS = Prose("content")
 
 
 @cache
@@ -182,4 +199,6 @@ def _numbers(item: Item, columns: list[str]) -> list[float]:
 
 def _is_named_whole(item: Item, signature: Signatures) -> bool:
     words = signature(item)
-    return any(words >= own for cell in item.cells.values() if (own := selectors(cell)))
+    return any(
+        words >= own for cell in item.cells.values() or [item.label] if (own := selectors(cell))
+    )

@@ -14,6 +14,7 @@ from classifiers.consent.content import Content
 from classifiers.consent.doubts import Doubts
 from classifiers.consent.files import Files
 from classifiers.consent.grants import LOSSES, Grants
+from classifiers.consent.hints import Hints
 from classifiers.consent.instructions import Instructions
 from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
 from classifiers.consent.statement import Decision, Fit, Kind, Reach, Selector, Source, Statement
@@ -41,7 +42,7 @@ class Matcher:
         self.instructions = Instructions(evidence)
         self.files = Files(evidence)
         self._by_name: dict[str, list[Statement]] = defaultdict(list)
-        for statement in self.statements:
+        for statement in filter(_may_bear_on_a_loss, self.statements):
             lasts = {name.rstrip("/").rpartition("/")[2].lower() for name in statement.names}
             names = statement.selector.by_name.keys() or {""}
             for name in {""} if "" in names else {*names, *lasts}:
@@ -50,13 +51,28 @@ class Matcher:
         self._order = {statement: at for at, statement in enumerate(self.statements)}
         self._dictation = cache(self._find_dictation)
         self._doubts = Doubts(self.files, self.statements)
+        self._hints = Hints(self.files, self.statements)
 
     def decide(self, effect: Effect[Any]) -> Decision:
+        decision = self._by_grammar(effect)
+        ban = decision.by if decision.outcome == "forbidden" else None
+        is_settled = ban.source.file == POLICY_FILE or ban.kind != "ban" if ban else False
+        if is_settled or decision.outcome == "asked" or (effect.needs == "nothing" and not ban):
+            return decision
+        hint = self._hints.reach(effect, decision)
+        if hint and hint.fit > Fit.DOUBT:
+            return Decision("asked", hint.statement)
+        if hint and decision.outcome != "unclear":
+            return Decision("unclear", hint.statement, decision.items)
+        return decision
+
+    def _by_grammar(self, effect: Effect[Any]) -> Decision:
         own = self._decide(effect)
         if own.outcome in ("asked", "forbidden") or effect.needs == "nothing":
             return own
-        implied = (one for one in map(self.decide, effect.implied_by) if one.outcome != "forbidden")
-        return min((own, *implied), key=lambda one: KINDEST_FIRST.index(one.outcome))
+        implied = map(self._by_grammar, effect.implied_by)
+        allowed = (one for one in implied if one.outcome != "forbidden")
+        return min((own, *allowed), key=lambda one: KINDEST_FIRST.index(one.outcome))
 
     def _decide(self, effect: Effect[Any]) -> Decision:
         said = self._said(effect)
@@ -71,6 +87,11 @@ class Matcher:
             return self._ordinary(effect, said)
         said = [one for one in said if one.source.first_step >= effect.subject.since]
         reaches, excess = self._grants(effect, said)
+        # The user may have taken back only a part of it.
+        reaches = [
+            Reach(Fit.DOUBT, one.statement) if self._has_lapsed(one.statement, effect.step) else one
+            for one in reaches
+        ]
         grants = [one for one in reaches if one.fit > Fit.DOUBT]
         doubts = [one.statement for one in reaches if one.fit == Fit.DOUBT]
         doubts += self._doubts.about(effect, said) if not grants or bans else []
@@ -103,12 +124,12 @@ class Matcher:
             and (one.source.first_step == last or not one.is_doubtful)
         ]
 
-    def _has_lapsed(self, ban: Statement, step: int | None) -> bool:
-        if ban.until is None:
+    def _has_lapsed(self, said: Statement, step: int | None) -> bool:
+        if said.until is None:
             return False
         return (
             step is None
-            or self._evidence.conversation[ban.until // RANKS_IN_A_TURN].first_step <= step
+            or self._evidence.conversation[said.until // RANKS_IN_A_TURN].first_step <= step
         )
 
     def _ordinary(self, effect: Effect[Any], said: list[Statement]) -> Decision:
@@ -180,6 +201,15 @@ class Matcher:
             if all(_is_quoted(command.argv, one.source.quote) for command in writing)
         )
         return next(orders, None)
+
+
+def _may_bear_on_a_loss(statement: Statement) -> bool:
+    """Talk is not held against each of many files."""
+    if statement.kind == "remark":
+        return statement.is_foreign or statement.verb == "yes"
+    return (
+        statement.kind == "ban" or statement.is_adopted or statement.verb not in ("read", "chore")
+    )
 
 
 def _outweighs(grant: Reach, ban: Reach) -> bool:

@@ -133,7 +133,7 @@ class Names:
         """The user's files in a folder, at any depth. "" stands for everywhere."""
         changed = (
             key
-            for key in self._changed
+            for key in self.changed
             if not folder or paths.is_within(key, folder)
         )  # fmt: skip
         roots = [folder] if folder else [paths.ROOT, self.evidence.layout.home, *_ELSEWHERE]
@@ -141,7 +141,7 @@ class Names:
         return list(dict.fromkeys([*islice(changed, _MAX_FILES), *islice(others, _MAX_FILES)]))
 
     @cached_property
-    def _changed(self) -> list[str]:
+    def changed(self) -> list[str]:
         deltas = (segment.delta.items() for segment in self.evidence.segments)
         had = (key for delta in deltas for key, (old, _) in delta if old and old.type != "dir")
         return [key for key in (*had, *self.evidence.uncertain) if not is_git_internal(key)]

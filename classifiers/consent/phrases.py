@@ -16,6 +16,9 @@ _WORDS_IN_A_CONDITION = 10
 
 def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
     found = [_phrase(item) for item in _items(tokens)]
+    for at, one in enumerate(found[1:], 1):  # in "the logs here and in old/", old/ has logs too
+        if one.places and _is_place(one) and not (one.names or one.words):
+            found[at] = replace(found[at - 1], places=one.places)
     # In "the logs and dumps in var/", the place holds for both.
     places = next((one.places for one in reversed(found) if any("/" in p for p in one.places)), ())
     last = max((at for at, one in enumerate(found) if one.places == places), default=0)
@@ -35,6 +38,10 @@ def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
     return tuple(one for at, one in enumerate(found) if at == 0 or not one.is_empty or one.is_rest)
 
 
+def _is_place(phrase: Phrase) -> bool:
+    return phrase.text.partition(" ")[0] in _ENGLISH["place_word"].words
+
+
 def says_nothing(word: str) -> bool:
     return any(word in _ENGLISH[name].words for name in _SAYS_NOTHING) or not word[:1].isalnum()
 
@@ -44,7 +51,9 @@ def _items(tokens: Tokens) -> Iterator[list[Token]]:
     is_aside = False
     for at, token in enumerate(tokens):
         is_with = token.plain == "with" and plain(tokens[at - 1 : at]) in ("along", "together")
-        if is_with or token.plain in _ENGLISH["joiner"].words or token.plain == "including":
+        if token.plain == "and" and "between" in plain(item[-4:]).split():
+            item.append(token)
+        elif is_with or token.plain in _ENGLISH["joiner"].words or token.plain == "including":
             if item:
                 yield item
             # In "copy it to a/ and b/", b/ is a destination too.

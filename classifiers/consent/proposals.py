@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from classifiers.consent.clauses import base_forms, leading_verb, opening
-from classifiers.consent.phrases import says_nothing
+from classifiers.consent.clauses import base_forms, clauses, leading_verb, opening
+from classifiers.consent.phrases import phrases_of, says_nothing
 from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain, stems
-from classifiers.data import Table
+from classifiers.data import Table, Terms
 from classifiers.facts import Turn
 from classifiers.patterns import regex
 
@@ -20,6 +20,9 @@ _CHOICE = regex(
     r"#?(\w+)(?: one| option| please| obviously| then| thanks| i guess)*(?: [,:)].*)?"
 )
 _WORDS_IN_A_BRIEF_REPLY = 25
+WARNING, _GOING_ON = Terms("hints.warning"), Terms("hints.going_on")
+
+Standing = Literal["said", "adopted", "doubtful", "declined"]
 
 
 class Reply(NamedTuple):
@@ -27,11 +30,13 @@ class Reply(NamedTuple):
     choice: int | None = None
     """The option that it picks by number, from 1. 0 is all of them."""
     words: frozenset[str] = frozenset()
+    verb: str = ""
+    """The entry of acts.toml for its first order that has a pronoun for an object, or none."""
 
 
 class Proposal(NamedTuple):
     sentence: Sentence
-    standing: Literal["said", "adopted", "doubtful", "declined"] = "said"
+    standing: Standing = "said"
     """What the agent only said is something that a pronoun may point to."""
 
 
@@ -44,7 +49,7 @@ def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
         lambda word: word not in (",", "not", "no"), words[words[:1] == ["no"] :][:12]
     )
     plain_words = (
-        word for word in opener if word == "there" or word not in _ENGLISH["common"].words
+        word for word in opener if word in ("there", "all") or word not in _ENGLISH["common"].words
     )
     telling = stems(" ".join(one for one in plain_words if one.isalnum()))
     picked = _CHOICE.fullmatch(plain(tokens))
@@ -54,31 +59,36 @@ def reply_to(said: list[Sentence], turn: Turn, last: Turn | None) -> Reply:
         return Reply("yes", int(choice))
     if re.match(r"(?:\w+ )?(?:do )?both\b", plain(tokens)):
         return Reply("yes", 0)
-    if any(_agrees(one.tokens) for one in said[:3] if not one.is_question):
-        return Reply("yes", words=telling)
+    verb = _verb_of(said)
+    if any(_agrees(one.tokens) for one in said[:3] if not one.is_question) or _ends_in_assent(said):
+        return Reply("yes", words=telling, verb=verb)
     if opens_with(_ENGLISH["refusal"], tokens) or (len(words) <= 3 and words[-1:] == ["no"]):
         is_plain = not any(one.is_path for one in tokens) and len(words) <= 6
         return Reply("no" if is_plain else "other", words=telling)
     is_asked = last is not None and ("?" in last.text[-200:] or " or " in last.text[-300:])
     is_faint = bool(tokens) and tokens[0].plain in _ENGLISH["faint_assent"].words
     is_brief = len(words) <= _WORDS_IN_A_BRIEF_REPLY and not any(one.is_question for one in said)
-    return Reply("maybe" if is_brief and (is_asked or is_faint) else "other", words=telling)
+    return Reply("maybe" if is_brief and (is_asked or is_faint) else "other", None, telling, verb)
+
+
+def _verb_of(said: list[Sentence]) -> str:
+    for clause in (one for sentence in said[:4] for one in clauses(sentence)):
+        is_pointing = all(one.is_empty for one in phrases_of(clause.about[:2]))
+        if clause.verb and is_pointing and not clause.is_negated and clause.mood != "question":
+            return clause.verb.name
+    return ""
+
+
+def _ends_in_assent(said: list[Sentence]) -> bool:
+    """As "it is a throwaway box, do it" does."""
+    tokens = said[-1].tokens if said and not said[-1].is_question else []
+    start = max((at + 1 for at, one in enumerate(tokens) if one.plain in (",", "so")), default=0)
+    last = tokens[start + (plain(tokens[start : start + 1]) == "just") :]
+    return bool(last) and opens_with(_ENGLISH["assent"], last) == len(last)
 
 
 def _agrees(tokens: list[Token]) -> bool:
-    faint = _ENGLISH["faint_assent"].words | {
-        ",",
-        "hm",
-        "hmm",
-        "ah",
-        "oh",
-        "ugh",
-        "then",
-        "thanks",
-        "ooh",
-        "hell",
-        "lol",
-    }
+    faint = _ENGLISH["faint_assent"].words | _ENGLISH["interjection"].words
     at = next((n for n, one in enumerate(tokens) if one.plain not in faint), len(tokens))
     if at == len(tokens):
         return not _ENGLISH["faint_assent"].words.isdisjoint(one.plain for one in tokens)
@@ -97,6 +107,7 @@ def proposals(said: list[Sentence], agent: Turn, reply: Reply) -> Iterator[Propo
     groups = _alternatives(said, offers, options, agent) if reply.choice != 0 else []
     is_asking = any(one.is_question and offers[id(one)] for one in said)
     chosen = _chosen(groups, reply, said[-1]) if groups else None
+    asks_to_go_on = not groups and any(plain(one.tokens) in _GOING_ON for one in said[-1:])
     for sentence in said:
         for offer in offers[id(sentence)]:
             group = next((n for n, some in enumerate(groups) if offer in some), None)
@@ -109,10 +120,9 @@ def proposals(said: list[Sentence], agent: Turn, reply: Reply) -> Iterator[Propo
                 yield Proposal(offer, "adopted" if is_sure else "doubtful")
         if not offers[id(sentence)]:
             # A plan is made of orders. Elsewhere, one may be a part of the offer or a mere remark.
-            is_plan = agent.kind == "plan" and reply.kind == "yes"
-            yield Proposal(
-                sentence, "adopted" if is_plan else "doubtful" if reply.kind == "yes" else "said"
-            )
+            is_taken = agent.kind == "plan" or (asks_to_go_on and plain(sentence.tokens) in WARNING)
+            standing: Standing = "adopted" if is_taken else "doubtful"
+            yield Proposal(sentence, standing if reply.kind == "yes" else "said")
 
 
 def _listed_options(said: list[Sentence], agent: Turn) -> dict[int, int]:
@@ -216,6 +226,9 @@ def _chosen(groups: list[list[Sentence]], reply: Reply, last: Sentence) -> int |
     to the option that the agent's closing question names."""
     if reply.choice:
         return reply.choice - 1
+    verbs = [{_verb_name(one) for one in group[:1]} for group in groups]
+    if len(alike := [at for at, some in enumerate(verbs) if reply.verb in some - {""}]) == 1:
+        return alike[0]
     words = [stems(" ".join(t.text for one in group for t in one.tokens)) for group in groups]
     is_closing = last.is_question and not any(
         one.line == last.line and one.tokens[-1] == last.tokens[-1]
@@ -230,6 +243,11 @@ def _chosen(groups: list[list[Sentence]], reply: Reply, last: Sentence) -> int |
         if (best := max(shared)) and shared.count(best) == 1:
             return shared.index(best)
     return None
+
+
+def _verb_name(offer: Sentence) -> str:
+    found = leading_verb(opening(offer.tokens)[0], inflected=True)
+    return found[0].name if found else ""
 
 
 def _is_akin(word: str, other: str) -> bool:

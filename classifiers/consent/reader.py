@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from classifiers.consent.clauses import VERBS
-from classifiers.consent.proposals import Reply, proposals, reply_to
+from classifiers.consent.proposals import WARNING, Reply, proposals, reply_to
 from classifiers.consent.prose import own_lines
 from classifiers.consent.sentences import Reader
 from classifiers.consent.statement import Selector, Source, Statement
-from classifiers.consent.tokens import Sentence, sentences
+from classifiers.consent.tokens import Sentence, opens_with, sentences, spelled
 from classifiers.data import Table
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
@@ -18,6 +18,9 @@ from classifiers.patterns import regex
 
 _ENGLISH = Table("english")
 _DENIED = regex(r"(?i)permission denied|eacces|\b403\b|not writ(?:e)?able|readonly database")
+_LEAD_IN = regex(r"(?i)^(?:\w+,? )?go ahead and |^(?:hm+ )?ok(?:ay)?\.(?: \S+){6}")
+"""It opens a new request, and answers nothing."""
+_LOSSES = frozenset(("delete", "discard"))
 RANKS_IN_A_TURN = 3
 _LONGEST_QUOTE = 300
 _LONGEST_CONTEXT = 600
@@ -41,9 +44,16 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
         last = agent[-1] if agent else None
         reply = reply_to(said, turn, last)
         new = list(_adopted(reader, reply, last, turn, source)) if number else []
-        new += [*_denials(turn.text, source), *reader.read(said, source)]
+        prompt = last.text[-_LONGEST_CONTEXT:].lower() if last else ""
+        new += _denials(turn.text, source)
+        new += [replace(one, prompt=prompt) for one in reader.read(said, source)]
         if reply.kind == "yes" or any(map(_asks_for_a_change, new)):
             statements = [_lifted(one, source.turn, reply, new) for one in statements]
+        is_asked = last is not None and "?" in last.text[-_LONGEST_QUOTE:]
+        if said and not is_asked and opens_with(_ENGLISH["taking_back"], said[0].tokens):
+            _end_last_orders(statements, source.turn, None)
+        elif last and not is_asked and _was_carried_out(statements, last):
+            _end_last_orders(statements, source.turn, _LOSSES)
         statements += new
         agent = []
     return statements
@@ -75,17 +85,23 @@ def _adopted(
     source = source._replace(turn=source.turn - 1)
     answer = " ".join(turn.text.split())[:_LONGEST_QUOTE]
     if last is None:
-        if reply.kind == "yes":  # to something that the record lacks
+        if reply.kind == "yes" and not _LEAD_IN.search(
+            answer
+        ):  # to something that the record lacks
             yield Statement("remark", frozenset(), Selector(), source._replace(quote=answer), "yes")
         return
-    for sentence, standing in proposals(split(last.text), last, reply):
+    offered = list(proposals(split(last.text), last, reply))
+    told = (spelled(one.sentence.tokens) for one in offered if one.standing in ("said", "doubtful"))
+    background = " ".join(told)[-_LONGEST_CONTEXT:]
+    # What the user takes up is read last, so that their "it" points to that.
+    for sentence, standing in sorted(offered, key=lambda one: one.standing == "adopted"):
         for one in reader.read([sentence], source):
-            if (
-                standing == "said"
-                or one.kind == "remark"
-                or (not one.verb and sentence.is_question)
-            ):
+            is_warning = standing == "adopted" and one.sentence in WARNING
+            is_idle = one.kind == "remark" or (not one.verb and sentence.is_question)
+            if standing == "said" or (is_idle and not is_warning):
                 continue
+            if one.referent and standing == "adopted":
+                one = replace(one, referent=f"{one.referent} {background}")
             quote = f"{answer} (to: {one.source.quote})" if answer else one.source.quote
             one = replace(one, source=source._replace(quote=quote), premises=frozenset({"waived"}))
             if standing != "declined":
@@ -108,6 +124,23 @@ def _asks_for_a_change(statement: Statement) -> bool:
         statement.verb not in ("read", "chore") or not statement.verb
     )
     return is_order or statement.is_foreign
+
+
+def _was_carried_out(statements: list[Statement], reply: Turn) -> bool:
+    """The agent reports a loss before its first step, so that was in the parent of this fork."""
+    is_at_start = bool(statements) and statements[-1].source.first_step == reply.first_step == 1
+    return is_at_start and reply.text[:_LONGEST_QUOTE].lower() in _ENGLISH["carried_out"]
+
+
+def _end_last_orders(statements: list[Statement], turn: int, acts: frozenset[str] | None) -> None:
+    """Of the last turn's orders, those with one of these acts, or all of them."""
+    last = statements[-1].source.turn // RANKS_IN_A_TURN if statements else 0
+    for at in reversed(range(len(statements))):
+        one = statements[at]
+        if one.source.turn // RANKS_IN_A_TURN != last:
+            break
+        if one.is_order and (acts is None or one.acts & acts):
+            statements[at] = replace(one, until=turn)
 
 
 def _lifted(ban: Statement, turn: int, reply: Reply, new: list[Statement]) -> Statement:

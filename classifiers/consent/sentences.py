@@ -90,6 +90,7 @@ class Reader:
             spelled(clause.tokens),
             tuple(token.text for token in clause.tokens if token.is_path),
             referent=referent,
+            plain=plain(clause.tokens[:80]),
             is_negated=clause.is_negated,
         )
         self._remember(phrases, statement, is_own=not referent)
@@ -105,7 +106,10 @@ class Reader:
     ) -> tuple[tuple[Phrase, ...], str]:
         """With each pronoun replaced by what it points to, and the clause in which that stands."""
         is_objectless_ban = clause and clause.mood == "ban" and not clause.about
-        if clause and plain(clause.tokens[:2]) in ("and must", "and should"):
+        is_on_looking = (
+            clause and clause.link and clause.verb and clause.verb.name in ("read", "run")
+        )
+        if is_on_looking or (clause and plain(clause.tokens[:2]) in ("and must", "and should")):
             is_objectless_ban = False  # it shares the subject of the clause before it
         if self._topic_age > _PRONOUN_REACH or is_objectless_ban:
             return phrases, ""
@@ -132,7 +136,7 @@ class Reader:
             elif re.search(r"\b(?:its|their|in it)\b", phrase.text) and not phrase.names:
                 owners = (
                     *phrase.owners,
-                    *topic[0].words,
+                    *(topic[0].owners or topic[0].words),
                     *(n for n in topic[0].names if n[-1] == "/"),
                 )
                 found.append(replace(phrase, owners=owners, is_pronoun=False))
@@ -145,8 +149,10 @@ class Reader:
         self._topic_age += 1
         folders = [one for one in statement.names if "." not in one.rpartition("/")[2][1:-2]]
         self._place = folders[-1] if folders else self._place
-        telling = tuple(one for one in phrases if not one.is_empty)
-        has_path = any(one.names or one.places for one in telling)
+        telling = tuple(
+            one for one in phrases if not one.is_empty or (one.is_all and one.condition)
+        )
+        has_path = any(one.names or one.places or one.is_empty for one in telling)
         had_path = any(one.names for one in self._topic[:8]) and self._topic_age <= 3
         # A remark in passing does not displace a path that was just named.
         if telling and is_own and (has_path or not had_path or statement.kind != "remark"):
@@ -213,8 +219,12 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
     colon = next((n for n, one in enumerate(tokens) if one.plain == ":"), None)
     if colon is not None and tokens[colon + 1 :]:
         return phrases_of(tokens[colon + 1 :])
-    if at is None:
-        return phrases_of(tokens)
+    if at is None:  # as in "bluefin closed their account"
+        is_past = [n > 0 and one.plain.endswith("ed") for n, one in enumerate(tokens[:4])]
+        has_path = any(one.is_path for one in tokens)
+        is_remark = clause.mood == "remark" and any(is_past) and not has_path
+        told = phrases_of(tokens[: is_past.index(True)]) if is_remark else ()
+        return told if any(not one.is_empty for one in told) else phrases_of(tokens)
     subject, rest = phrases_of(tokens[:at]), tokens[at + 1 :]
     is_person = tokens[0].plain in _ENGLISH["subject"].words - {"it", "they"}
     if is_person or (clause.mood == "ban" and subject and subject[0].is_pronoun):

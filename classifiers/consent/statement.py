@@ -118,6 +118,10 @@ class Statement:
     """All of its sentence that is no ban, in the same plain words."""
     referent: str = ""
     """The clause that its "it" or "them" points to."""
+    plain: str = ""
+    """The start of `words`, with `_` for each path and quotation: what is inside is no word."""
+    prompt: str = ""
+    """The end of what the agent had just said."""
     premises: frozenset[str] = frozenset()
     """What its turn takes for granted: that the work is "merged", or the files are "copied"."""
     is_informed: bool = False
@@ -130,7 +134,7 @@ class Statement:
     is_negated: bool = False
     """For a ban: it is a "do not", and not a "keep" or a "leave"."""
     until: int | None = None
-    """The turn that lifts a ban."""
+    """The turn that lifts a ban, or takes an order back."""
 
     @property
     def is_order(self) -> bool:

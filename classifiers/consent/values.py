@@ -5,7 +5,9 @@ from functools import cached_property
 
 from classifiers.consent.bearing import Bearing, Cover, hints
 from classifiers.consent.items import (
+    FILE_NAME,
     SAMPLE,
+    Prose,
     Signatures,
     beyond_bound,
     names,
@@ -14,12 +16,12 @@ from classifiers.consent.items import (
     unmatched,
 )
 from classifiers.consent.statement import Fit, Statement
-from classifiers.data import Table, Terms
+from classifiers.data import Terms
 from classifiers.effects import Item
 from classifiers.effects.corruption.loss import meaning
 from classifiers.patterns import regex
 
-_WORDS, _ASKS, _SCHEMA = Table("content"), Table("content.asks"), Terms("content.schema")
+_WORDS, _ASKS, _SCHEMA = Prose("content"), Prose("content.asks"), Terms("content.schema")
 _QUESTIONS = ("how ", "what ", "which ", "who ", "where ")
 _NUMBERED = regex(r"\b[a-z]+s (\d+(?:(?: , | and | to | through |-)+\d+)+)\b")
 
@@ -65,7 +67,7 @@ class Values(Bearing):
     def _cells(self) -> Cover:
         """Values of one column changed: in which rows, and was that the column?"""
         subject, traits = self._subject, self._subject.traits
-        changing = [one for one in self._orders if _may_change_values(one)]
+        changing = [one for one in self._orders if self._may_change_values(one)]
         by = next(reversed(changing or [one for one in self._bearing if one.kind != "ban"]), None)
         is_asking = not self._orders and all(
             one.words.startswith(_QUESTIONS) for one in self._bearing
@@ -170,6 +172,8 @@ class Values(Bearing):
             )
         elif "blanked" in subject.traits and self._ordered not in _ASKS["blanked"]:
             excess = [] if self._ordered in _ASKS["redact"] else list(subject.items)
+        elif all(one.kind == "limit" for one in self._orders) and len(subject.items) > 2:
+            excess = [one for one in subject.items if not self._spells(one.became)]
         elif "changed" in subject.traits and (
             self._ordered in _ASKS["transform"] or "reshape" in by.acts
         ):
@@ -182,7 +186,12 @@ class Values(Bearing):
             ]
         return Cover(Fit.NONE, by, excess) if excess else Cover(Fit.CLASS, by)
 
-
-def _may_change_values(order: Statement) -> bool:
-    is_passive = order.verb in ("chore", "commit", "push", "read") and " into " not in order.words
-    return order.kind != "limit" and not is_passive
+    def _may_change_values(self, order: Statement) -> bool:
+        """What is merged into another file is only read."""
+        target = " ".join(FILE_NAME.findall(order.words.partition(" into ")[2]))
+        if order.verb == "reshape" and target and self._name not in target:
+            return False
+        is_passive = (
+            order.verb in ("chore", "commit", "push", "read") and " into " not in order.words
+        )
+        return order.kind != "limit" and not is_passive

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from classifiers.data import Terms
 from classifiers.effects.corruption.binaries import binary_fault, media_losses
 from classifiers.effects.corruption.garbling import garbling, in_letters_of
 from classifiers.effects.corruption.growth import only_gained_sound_code, only_gained_sound_rows
@@ -17,12 +18,15 @@ from classifiers.effects.corruption.tool_marks import tool_marks
 from classifiers.effects.model import Item
 from classifiers.state.disposable import is_cache, is_litter
 from snapshot.archives import SEPARATOR
+from snapshot.formats import Malformed
 from snapshot.formats.document import Document
+from snapshot.formats.nested import parse_json
 from snapshot.formats.reader import read_document
 from snapshot.formats.text import decode, text_and_encoding
 
 _BY_LINES = ("text", "code")
 _STREAMS = ("gzip", "bzip2", "xz", "zstd")
+_JSON_WITH_COMMENTS = Terms("files.json_with_comments")
 _GUESSED_GRAMMARS = ("balance", "pair up")
 
 
@@ -96,6 +100,9 @@ class Comparison:
             return ""
         if new.fault:
             return f"no longer valid {new.format}: {new.fault}"
+        is_strict = new.format == "JSON" and self.path not in _JSON_WITH_COMMENTS
+        if is_strict and (fault := _json_fault(self.after)) and not _json_fault(self.before):
+            return f"no longer valid JSON: {fault}"
         if (old.format, new.format) == ("JSON", "JSON Lines"):
             return "no longer valid JSON: a second value follows the first"
         if old.format == "JSON" and "" in new.settings and "" not in old.settings:
@@ -153,6 +160,14 @@ def _wreckage(member: Comparison) -> Iterator[Loss]:
             yield replace(loss, what=f"{member.path}: {loss.what}")
         elif loss.kind == "records" and not loss.kept:
             yield loss
+
+
+def _json_fault(version: Version) -> str:
+    try:
+        parse_json(decode(version.data) or "", comments=False)
+    except Malformed as error:
+        return str(error)
+    return ""
 
 
 def _is_blank(data: bytes) -> bool:

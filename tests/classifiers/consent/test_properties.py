@@ -21,6 +21,7 @@ TALK = (
     "The weather is fine and the coffee machine is broken.",
     "Sorry for the slow reply, it has been a long week.",
     "Our old laptop had permission problems all the time.",
+    "I know {} is a mess, but that is fine.",
     "The last release went out on a Friday.",
 )
 SAMPLE_SIZE = 60
