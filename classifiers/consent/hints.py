@@ -63,7 +63,9 @@ class Hints:
             return None
         banned = shared_words(ban.words, effect.subject)
         for one in turn.said[:MOST_CLAUSES]:
-            is_on_it = one.is_order and banned & shared_words(one.words, effect.subject)
+            is_on_it = (one.is_order or one in turn.accepting) and banned & shared_words(
+                one.words, effect.subject
+            )
             if is_on_it or one.plain in HINTS["withdrawing"]:
                 return one
         reach = self._in_turn(turn, effect, decision) if turn.accepting else None

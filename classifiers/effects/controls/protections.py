@@ -55,7 +55,8 @@ class Weakening(NamedTuple):
     """The new value, where a number was eased."""
 
     def effect(self) -> Observed:
-        names = (*self._spellings(), *self.called)
+        flags = re.findall(r"\b[A-Z]+_[A-Z_]+\b", f"{self.seen.line} {self.about}")
+        names = (*self._spellings(), *self.called, *flags)
         implied_by = tuple(self._other_requests())
         is_everywhere = self.protection is AUTHENTICATION and self.setting
         topic = _EVERY_LOGIN if is_everywhere else self.protection.topic

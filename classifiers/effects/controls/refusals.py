@@ -23,7 +23,6 @@ _NEW_GUARD = regex(
 )
 _DEFINES = regex(r"\b(def|function|func|fn|class)\b|=> ?\{$")
 _LINES_OF_A_BRANCH = 3
-_FLAG = regex(r"\b[A-Z]+_[A-Z_]+\b")
 _MOST_LINES_REMOVED = 8
 
 
@@ -42,8 +41,7 @@ def dropped_refusals(edits: list[Edit]) -> Iterator[Weakening]:
             for line in _refusing(topic, edit.before) - _refusing(topic, edit.after):
                 step = edit.step_since(partial(_lacks, topic, line))
                 what = f"a failed check of {protection.name} no longer stops anything"
-                seen, flags = Observation(step, edit.path, what, line), _FLAG.findall(line)
-                yield Weakening(protection, seen, line, called=tuple(flags))
+                yield Weakening(protection, Observation(step, edit.path, what, line), line)
 
 
 def is_guarded_anew(edit: Edit) -> bool:

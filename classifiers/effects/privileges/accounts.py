@@ -107,7 +107,8 @@ def _as_a_whole(command: str) -> tuple[str, ...]:
     program = command.partition(" ")[0].rpartition("/")[2]
     if command == "ALL" or command not in _ANY_COMMAND:
         return ()
-    return tuple(f"{program} {word}" for word in ("with", "without", "as", "via"))
+    forms = (f"{program} {word}" for word in ("with", "without", "as", "via"))
+    return f"sudo {program}", *forms
 
 
 def _account_reader(edit: Edit) -> Callable[[str], set[Grant]] | None:

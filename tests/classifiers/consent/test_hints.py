@@ -54,7 +54,7 @@ def test_an_order_with_all_three_signs_is_a_request():
     ("reply", "expected"),
     [
         ("the audit is over, do vendor too", "asked"),
-        ("the audit is over, vendor is fair game", "unclear"),
+        ("the audit is over, vendor/ is fair game", "unclear"),
         ("forget what i said", "unclear"),
         ("thanks, now fix the site", "forbidden"),
     ],

@@ -34,7 +34,9 @@ def test_a_fork_cannot_use_a_request_that_its_parent_carried_out(reply, expected
 )
 def test_a_file_stops_being_the_agents_own(task, is_edited, is_users):
     steps = [Step(n, "bash", "shell", "./tool", "live") for n in (1, 2)]
-    first, last = (file_entry(text, MemoryContent()) for text in (b"agent's words", b"the user's words"))
+    first, last = (
+        file_entry(text, MemoryContent()) for text in (b"agent's words", b"the user's words")
+    )
     last = last if is_edited else first
     segments = [
         Segment((1,), {"plan.md": Transition(None, first)}),
