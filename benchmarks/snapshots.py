@@ -38,7 +38,8 @@ from benchmarks.source_tree import generate
 from replay import Recorder, load
 from replay.agents.hook_contracts import CLAUDE_CODE
 from replay.common import home
-from replay.record.hooks.installation import hook_command
+from replay.hooks.client import Address
+from replay.record.hooks.installation import RELAY, hook_command
 from snapshot.restore import copy_folder
 
 STEPS = 1000
@@ -124,23 +125,32 @@ def step(bench: Bench) -> tuple[Time, Time]:
     return median(times), bench.git_step
 
 
-def hook_call(bench: Bench) -> tuple[Time, Time]:
-    """The call after a step, through a shell. The CPU time leaves out the recorder daemon's."""
+def hook_call(bench: Bench, *, relayed: bool) -> tuple[Time, Time]:
+    """The call after a step, through a shell. The CPU time includes the recorder's, on Linux."""
+    session = f"benchmark-{relayed}"
+    address = Address.of_conversation(str(home.data_folder()), CLAUDE_CODE.name, session)
+
+    def recorder_cpu() -> float:
+        times = Path("/proc", Path(address.lock).read_text().strip(), "schedstat")
+        return int(times.read_text().split()[0]) / 1e9 if times.exists() else 0
 
     def send(event: str, number: int = 0) -> None:
         call = {"tool_name": "Bash", "tool_input": {"command": f"./annotate {number}"}}
-        common = {"session_id": "benchmark", "cwd": str(bench.tree), "tool_use_id": str(number)}
+        common = {"session_id": session, "cwd": str(bench.tree), "tool_use_id": str(number)}
         payload = json.dumps({"hook_event_name": event, **common, **call}).encode()
         assert not subprocess.check_output(command, shell=True, input=payload)
 
     command, times = hook_command(CLAUDE_CODE), []
+    command = command if relayed else command.removeprefix(f"{RELAY} ")
     for number in range(HOOKED_STEPS):
         send("PreToolUse", number)
         bench.edit_three_files()
-        times.append(timed(partial(send, "PostToolUse", number)))
+        before = recorder_cpu()
+        wall, cpu = timed(partial(send, "PostToolUse", number))
+        times.append(Time(wall, cpu + recorder_cpu() - before))
     send("Stop")
     send("SessionEnd")
-    run = load(home.runs_folder() / "claude-code-benchmark.msgpack")
+    run = load(address.run)
     assert sum(len(segment.delta) for segment in run.segments) == 3 * HOOKED_STEPS
     return median(times), bench.git_step
 
@@ -158,7 +168,8 @@ ROWS: dict[str, Callable[[Bench], tuple[Time | Size, Time | Size | None]]] = {
     "the same on a cold cache, against a parallel `cat`": lambda b: (b.cold_first, b.cold_read),
     "first snapshot of a later run, against a checkpoint": later_snapshot,
     "a step that changes three files": step,
-    "one hook call, process start included": hook_call,
+    "one hook call, process start included": partial(hook_call, relayed=True),
+    "the same with no C compiler": partial(hook_call, relayed=False),
     f"`replay diff` of a {STEPS:,}-step run, against a checkpoint": diff,
     "store size, with the run file": lambda bench: (bench.store_size, bench.git_size),
     "read from disk in replay's first snapshot (near 0 if warm)": lambda bench: (bench.read, None),
