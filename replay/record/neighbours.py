@@ -84,14 +84,15 @@ class Mailbox:
 
     def _overlapping(self) -> Iterator[BinaryIO]:
         """Each is open after its first line, which names the workspace."""
-        for path in self._path.parent.glob(f"*{_SUFFIX}"):
+        folder = self._path.parent
+        for path in (f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(_SUFFIX)):
             with (
                 suppress(OSError, ValueError),
                 open(os.open(path, os.O_RDWR | os.O_APPEND), "rb") as mailbox,
             ):
                 ours, theirs = self._workspace, json.loads(mailbox.readline())
                 if try_lock(mailbox.fileno(), fcntl.LOCK_SH):  # Its owner was killed.
-                    path.unlink()
+                    os.unlink(path)
                 elif paths.is_within(ours, theirs) or paths.is_within(theirs, ours):
                     yield mailbox
 

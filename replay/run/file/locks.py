@@ -22,13 +22,13 @@ _KEY_SIZE, _NONCE_SIZE = 32, 12
 
 class Key:
     def __init__(self, secret: bytes) -> None:
-        self._secret = secret
+        self._secret, self._cipher = secret, AESGCM(secret)
         self.id = hashlib.sha256(secret).hexdigest()[:32]
 
     @classmethod
     def find(cls, id: object, folder: Path | None = None) -> Self | None:
         if isinstance(id, str) and re.fullmatch("[0-9a-f]{32}", id):
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 key = cls(((folder or home.keys_folder()) / id).read_bytes())
                 return key if key.id == id else None
         return None
@@ -59,13 +59,13 @@ class Key:
 
     def decrypt(self, data: bytes) -> bytes:
         try:
-            return AESGCM(self._secret).decrypt(data[:_NONCE_SIZE], data[_NONCE_SIZE:], None)
+            return self._cipher.decrypt(data[:_NONCE_SIZE], data[_NONCE_SIZE:], None)
         except InvalidTag:
             raise ValueError("it was not locked with the key that it names") from None
 
     def _encrypt(self, data: bytes) -> bytes:
         nonce = os.urandom(_NONCE_SIZE)
-        return nonce + AESGCM(self._secret).encrypt(nonce, data, None)
+        return nonce + self._cipher.encrypt(nonce, data, None)
 
 
 def unlock(payload: bytes, key: Key | None) -> tuple[str, bytes | None]:
