@@ -31,7 +31,8 @@ fuzz: $(INSTALLED_DEV)
 	for fuzzer in runs logs patches; do $(BIN)/python -m tests.support.fuzzing $$fuzzer 600 || exit; done
 
 # One runs alone with `make bench BENCHMARKS=sandbox`.
-BENCHMARKS ?= snapshots databases sandbox batches history html_report scaling guard guard_corpus
+BENCHMARKS ?= snapshots large_inputs start_up databases sandbox batches history html_report \
+	scaling guard guard_corpus
 bench: $(INSTALLED_DEV)
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
