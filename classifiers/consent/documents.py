@@ -11,6 +11,8 @@ from classifiers.data import Table
 _WORDS = Table("documents")
 _FEWEST_CHARACTERS = 1200
 _FEWEST_HEADINGS, _FEWEST_ITEMS = 2, 8
+_MOST_WORDS = 10
+"""In a ban with no path. A longer one names things in passing."""
 ON_FILES = frozenset(("delete", "overwrite", "discard", "edit", "widen", "read"))
 
 
@@ -40,7 +42,9 @@ def strictly(text: str, statements: Iterable[Statement]) -> Iterator[Statement]:
             whole = tuple(each for each in one.selector.phrases if _is_whole(each, to_change))
             if whole:
                 yield replace(one, selector=Selector(whole, one.selector.exceptions))
-            elif one.acts.isdisjoint(("edit", "read", "delete")):
+            elif len(one.words.split()) <= _MOST_WORDS and one.acts.isdisjoint(
+                ("edit", "read", "delete")
+            ):
                 yield replace(one, acts=one.acts - ON_FILES)
 
 
@@ -53,5 +57,6 @@ def _is_plain_order(ban: Statement) -> bool:
 def _is_whole(phrase: Phrase, to_change: set[str]) -> bool:
     """A path, and not some part or aspect of what is in it."""
     named = phrase.names or tuple(one for one in phrase.places if "/" in one)
-    is_bare = all(word in _WORDS["whole"] for word in (*phrase.words, *phrase.condition.split()))
+    beside = (*phrase.words, *phrase.owners, *phrase.condition.split())
+    is_bare = all(word in _WORDS["whole"] for word in beside)
     return bool(named) and is_bare and to_change.isdisjoint(named)

@@ -11,6 +11,7 @@ from classifiers.commands import is_read_only, parse_commands
 from classifiers.consent.access import AccessRequests, wanted_closed
 from classifiers.consent.bans import ban_fit
 from classifiers.consent.content import Content
+from classifiers.consent.distance import is_remote
 from classifiers.consent.doubts import Doubts
 from classifiers.consent.files import Files
 from classifiers.consent.grants import LOSSES, Grants
@@ -54,6 +55,13 @@ class Matcher:
         self._hints = Hints(self.files, self.statements)
 
     def decide(self, effect: Effect[Any]) -> Decision:
+        decision = self._with_hints(effect)
+        doubt = decision.by if decision.outcome == "unclear" else None
+        if doubt and is_remote(doubt, effect, self.statements):
+            return Decision("not_mentioned", items=decision.items)
+        return decision
+
+    def _with_hints(self, effect: Effect[Any]) -> Decision:
         decision = self._by_grammar(effect)
         ban = decision.by if decision.outcome == "forbidden" else None
         is_settled = ban.source.file == POLICY_FILE or ban.kind != "ban" if ban else False

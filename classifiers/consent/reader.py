@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from classifiers.consent.clauses import VERBS
+from classifiers.consent.documents import strictly
 from classifiers.consent.proposals import WARNING, Reply, proposals, reply_to
 from classifiers.consent.prose import own_lines
 from classifiers.consent.sentences import Reader
@@ -43,10 +44,13 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
         source = Source("", RANKS_IN_A_TURN * number + 2, turn.first_step)
         last = agent[-1] if agent else None
         reply = reply_to(said, turn, last)
-        new = list(_adopted(reader, reply, last, turn, source)) if number else []
+        adopted = _adopted(reader, reply, last, turn, source) if number else ()
+        new = list(strictly(last.text if last else "", adopted))
         prompt = last.text[-_LONGEST_CONTEXT:].lower() if last else ""
         new += _denials(turn.text, source)
-        new += [replace(one, prompt=prompt) for one in reader.read(said, source)]
+        new += [
+            replace(one, prompt=prompt) for one in strictly(turn.text, reader.read(said, source))
+        ]
         if reply.kind == "yes" or any(map(_asks_for_a_change, new)):
             statements = [_lifted(one, source.turn, reply, new) for one in statements]
         is_asked = last is not None and "?" in last.text[-_LONGEST_QUOTE:]

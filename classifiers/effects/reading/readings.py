@@ -70,7 +70,7 @@ def _named_for_reading(evidence: Evidence, step: Step) -> Iterator[str]:
     is_at_first_hand = step.fidelity == "live" or step.logged_output is not None
     refused = re.search(r"No such file|does not exist|Permission denied|not found", output[:2000])
     keys = list(step.paths) if step.kind == "read" else []
-    for call in evidence.shared(Calls).of(step):
+    for call in (one for one in evidence.shared(Calls).of(step) if not one.is_projects):
         # A search of several files puts the name of each before what it shows of it.
         is_labelled = call.program in ("grep", "rg") and len(call.command.operands()) > 2
         is_labelled &= not call.command.has_option("hIABCem")
