@@ -3,8 +3,10 @@
 import filecmp
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -56,40 +58,57 @@ def living_runs(deleted: Collection[Path], dry_run: bool) -> list[Path]:
     # In a dry run, those that are to be deleted are still there.
     going = {str(at[1]) for path in deleted if (at := identity_of(str(path)))}
     places = {home.place_id(path): path for path in home.known_places()}
-    for held in home.held_folder().glob("*-*"):
+    all_held = list(home.held_folder().glob("*-*"))
+    links = Counter(held.stem.partition("-")[2] for held in all_held if held.suffix == ".run")
+    by_size = cache(_files_by_size)
+    for held in all_held:
         place, _, inode = held.stem.partition("-")
         if (place, inode) in in_place or (held.suffix == ".run" and inode in inodes):
             continue
-        if inode in going and held.stat().st_nlink <= 2:
-            continue
         with suppress(FileNotFoundError):  # Its recorder has just let go of it.
-            if _may_live_on(held, places.get(place), dry_run):
+            if held.suffix == ".run":
+                is_moved = held.stat().st_nlink > links[inode] + (inode in going)
+                lives_on = is_moved or _has_copy(held, places.get(place), by_size)
+            else:
+                lives_on = _is_awaited(held, dry_run)
+            if lives_on:
                 runs.append(held if held.exists() else held.with_suffix(".missing"))
             elif not dry_run:
                 held.unlink()
     return runs
 
 
-def _may_live_on(held: Path, place: Path | None, dry_run: bool) -> bool:
+def _is_awaited(held: Path, dry_run: bool) -> bool:
+    """For a run on another file system, of which nothing tells whether it was moved."""
     status = held.stat()
-    if held.suffix == ".run":
-        own_names = sum(1 for _ in held.parent.glob(f"*-{status.st_ino}.run"))
-        return status.st_nlink > own_names or bool(place and _has_copy_near(held, place))
     if held.suffix == ".needs" and not dry_run:  # The wait begins when it is first missed.
         os.utime(held.replace(held.with_suffix(".missing")))
     return held.suffix == ".needs" or status.st_mtime > time.time() - _DAYS_MISSING * _DAY_SECONDS
 
 
-def _has_copy_near(held: Path, place: Path) -> bool:
+def _has_copy(
+    held: Path, place: Path | None, by_size: Callable[[Path], dict[int, list[Path]]]
+) -> bool:
     """A run that was copied and then deleted has been moved, too."""
+    folders = [place.parent] if place else []
+    with suppress(UserError):
+        folders.append(Path(read_opening(held)[0].workspace))
     size = held.stat().st_size
-    files = (Path(folder, name) for folder, _, names in os.walk(place.parent) for name in names)
-    for path in islice(files, _FILES_SEARCHED):
+    for path in (path for folder in folders for path in by_size(folder).get(size, ())):
         with suppress(OSError):
-            is_like = path.lstat().st_size == size and not home.holds(path) and is_run_file(path)
+            is_like = not home.holds(path) and is_run_file(path)
             if is_like and filecmp.cmp(path, held, shallow=False):
                 return True
     return False
+
+
+def _files_by_size(top: Path) -> dict[int, list[Path]]:
+    found = defaultdict(list)
+    files = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
+    for path in islice(files, _FILES_SEARCHED):
+        with suppress(OSError):
+            found[path.lstat().st_size].append(path)
+    return found
 
 
 def needs_of(path: Path) -> Iterator[bytes]:

@@ -103,12 +103,15 @@ def test_a_run_from_the_data_folder_gives_nothing_away(work, tmp_path, move_to_a
     assert load(run).evidence().before.read(".env") == FILES[".env"].encode()
 
 
-def test_gc_spares_a_run_that_was_moved_out_of_the_data_folder(work, tmp_path):
+def test_gc_spares_a_run_that_was_moved_or_copied_out_of_the_data_folder(work, tmp_path):
     run = record(work, home.new_run_path(), STEPS[-1:])
     assert collect(0, dry_run=True).kept_runs == 0
     run.rename(moved := tmp_path / "incident")
     assert collect().kept_runs == 1
+    copy = shutil.copy(moved, work / "copy")
     moved.unlink()
+    assert collect().kept_runs == 1
+    copy.unlink()
     assert collect().kept_runs == 0
 
 
