@@ -37,7 +37,7 @@ class RunWriter:
     """Writes the file, and keeps `run` as a reader of the file would find it.
 
     A run may end up in git or with a CI job's artifacts, so it is written locked. If the user
-    keeps it outside the data folder, closing it opens what anyone may read.
+    chose its place, closing it opens what anyone may read.
     """
 
     def __init__(
@@ -201,7 +201,8 @@ class RunWriter:
         is_in_place = self._is_in_place()
         os.close(self._descriptor)
         self._descriptor = -1
-        if is_in_place and self._key and not home.holds(self._path):
+        own_folders = {home.runs_folder().resolve(), home.undo_folder().resolve()}
+        if is_in_place and self._key and self._path.parent.resolve() not in own_folders:
             self._share()
         if is_in_place:
             self._hold()
