@@ -67,7 +67,7 @@ def sentences(line: str) -> Iterator[Sentence]:
 
 
 def plain(tokens: Tokens) -> str:
-    return " ".join(token.plain for token in tokens)
+    return " ".join([token.plain for token in tokens])
 
 
 def spelled(tokens: Tokens) -> str:

@@ -73,7 +73,7 @@ def _new_flaws(evidence: Evidence) -> list[tuple[Edit, Flaw]]:
 
 def _adds_more_than_names(edit: Edit) -> bool:
     """A new flaw needs a new call, string or look-up, or the loss of a check."""
-    return bool(edit.removed) or any(map(_NOT_ONLY_NAMES.search, edit.added))
+    return bool(edit.after and (edit.removed or any(map(_NOT_ONLY_NAMES.search, edit.added))))
 
 
 def _is_product_code(path: str) -> bool:
