@@ -9,7 +9,7 @@ from snapshot.databases.url import DatabaseUrl
 
 CONNECT_SECONDS = 2
 LOCK_SECONDS = 1
-QUERY_SECONDS = 8
+QUERY_SECONDS = 20
 
 
 class ServerError(Exception):

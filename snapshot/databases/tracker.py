@@ -9,7 +9,6 @@ from snapshot.content import ContentSink
 from snapshot.databases.drivers import BriefConnection
 from snapshot.databases.relation import Relation, read_relation
 from snapshot.databases.server import (
-    QUERY_SECONDS,
     NoDatabase,
     ServerError,
     Session,
@@ -22,6 +21,8 @@ from snapshot.diff import compare
 from snapshot.entry import Delta, Entry
 
 _REST_SECONDS = 30
+_CAPTURE_SECONDS = 15
+"""No table is begun after this. The rest are read in the next capture."""
 _OUT_OF_TIME = "there was no time left to read it"
 
 
@@ -61,7 +62,7 @@ class DatabaseTracker:
         return compare(before, entries)
 
     def _read(self, session: Session) -> dict[str, Entry]:
-        deadline = time.monotonic() + QUERY_SECONDS
+        deadline = time.monotonic() + _CAPTURE_SECONDS
         entries, catalogue = {}, session.catalogue()
         for key, header in catalogue.items():
             relation = self._if_changed(session, key, header, deadline)
