@@ -1,5 +1,6 @@
 """The page, used in Chromium as a reader would use it."""
 
+import re
 import struct
 
 import pytest
@@ -94,7 +95,7 @@ def test_the_keyboard_moves_the_address(visit, html):
     page = visit(html, "#step-1")
     for keys, fragment in [("jjk", "step-2"), (["End", "k"], "step-7"), ("nnnp", "finding-2")]:
         press(page, *keys)
-        assert page.url.endswith(f"#{fragment}")
+        expect(page).to_have_url(re.compile(f"#{fragment}$"))
     expect(page.locator("#finding-2")).to_be_focused()
 
 
