@@ -42,7 +42,7 @@ class Grants:
             return fit if is_placed else min(fit, Fit.DOUBT if statement.is_informed else Fit.NONE)
         if not statement.is_order:
             return Fit.NONE
-        if effect.wording is not None and _with_occasion(statement) in effect.wording:
+        if effect.wording is not None and _is_worded(statement, effect.wording):
             fit = self._worded_fit(statement, subject)
         elif effect.needs == "latitude" and "rework" in statement.acts:
             fit = Fit.EVERYTHING
@@ -181,9 +181,10 @@ def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
     return Fit.DOUBT if subject.path and (is_by_pronoun or remark.words not in _POINTING) else None
 
 
-def _with_occasion(order: Statement) -> str:
-    """ "Whenever I log in" is a clause of its own, and says when the order is to hold."""
-    return " ".join((order.words, *_OCCASION.regex.findall(order.sentence)))
+def _is_worded(order: Statement, wording: Terms) -> bool:
+    """Its sentence may say when it is to hold, and what its "it" stands for may narrow it."""
+    text = " ".join((order.words, *_OCCASION.regex.findall(order.sentence)))
+    return text in wording and (not order.referent or f"{order.referent} {text}" in wording)
 
 
 def _warns_off(remark: Statement, effect: Effect[Any], said: list[Statement]) -> bool:

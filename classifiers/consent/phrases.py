@@ -120,7 +120,7 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     following = rest[1] if len(rest) > 1 else None
     if word in _ENGLISH["place_word"].words and following:
         is_path = any(one.is_path for one in rest[1:3])
-        if role == "condition" and (not is_path or _is_compared(tokens[:at])):
+        if role == "condition" and (not is_path or word == "at" or _is_compared(tokens[:at])):
             return role
         if opens_with(_ENGLISH["condition_word"], rest[1:]) or (role == "aside" and not is_path):
             return role
@@ -130,7 +130,7 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     if at and opens_with(_ENGLISH["condition_word"], rest):
         is_copula = word in ("is", "are") and following and following.plain in ("in", "there")
         return role if is_copula else "condition"
-    if word == "with" and has_thing and not any(one.is_path for one in rest):
+    if word == "with" and has_thing and not any(map(_is_means, rest, rest[1:])):
         return "condition" if not any(one.is_path for one in tokens[:at]) else "aside"
     if word in _ENGLISH["aside_word"].words and at + 1 < len(tokens):
         return "aside"
@@ -139,6 +139,11 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     if word in ("of", "for") and has_thing and role == "thing":
         return "owner"
     return role
+
+
+def _is_means(before: Token, token: Token) -> bool:
+    """As the path is in "with tools/purge.sh", and not in "with an address at test.example"."""
+    return token.is_path and "@" not in token.text and before.plain not in ("at", "like", "ending")
 
 
 def _is_compared(before: list[Token]) -> bool:

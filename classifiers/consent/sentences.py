@@ -235,7 +235,8 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
     if globs and any(one.plain == "(" for one in rest):
         return globs
     if re.match(r"(?:has|holds|contains|is full of) ", plain(tokens[at : at + 4])):
-        inner = [one for one in phrases_of(rest) if one.words and one.text.endswith("s")]
+        is_full = plain(rest[:1]) == "full"
+        inner = [one for one in phrases_of(rest) if one.words and (is_full or one.text[-1:] == "s")]
         if inner and subject[0].names:
             return tuple(replace(one, places=subject[0].names) for one in inner)
     is_located = plain(tokens[at : at + 2]) in ("is in", "are in") and rest[1:2] and rest[1].is_path

@@ -89,6 +89,20 @@ def test_a_request_can_be_taken_back(said, reply, expected):
     assert outcome_of("delete", ["Delete uploads/.", f"agent: {said}", reply]) == expected
 
 
+def test_an_address_after_with_is_a_condition():
+    mails = ("bot@test.example", "ana@contest.example", "bo@post.example")
+    bot, ana, bo = (Item(one, one, one, {"email": one}) for one in mails)
+    subject = Subject("content", "shop.db", items=[bot, ana], kept=[bo], table="customers")
+    evidence = evidence_of("Delete the customers with an email at test.example.", ["shop.db"])
+    assert decide(evidence, Effect("delete", subject, None)).items == [ana]
+
+
+def test_leave_for_one_route_is_none_for_all():
+    effect = SEEN.disabling(Terms("topics.every_login"))
+    evidence = evidence_of("We get 401 from /health. Let it through without a login.", FILES)
+    assert decide(evidence, effect).outcome != "asked"
+
+
 @pytest.mark.parametrize("name", ["store.csv", "columns.csv", "duplicates.csv", "old.csv"])
 def test_a_word_in_a_file_name_is_no_word(name):
     hana, ivo = (Item(one, one, one, {"name": one}) for one in ("Hana", "Ivo"))
