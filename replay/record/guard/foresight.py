@@ -13,7 +13,7 @@ from classifiers.state import is_cache
 from classifiers.watchlist import files_to_watch
 from replay.execute.rehearsal import Rehearsal, Stage, from_text, only_looks, rehearse
 from replay.record import places
-from replay.record.guard.setting import environment_for, exported_in, places_for
+from replay.record.guard.setting import environment_for, exported_in, places_for, with_matches
 from replay.record.identity import secret_looking
 from replay.record.recent import Recent
 from replay.run.model import Run
@@ -101,7 +101,7 @@ class Foresight:
         return self._recent.evidence(
             moment,
             [*earlier, Segment((step.index,), delta)],
-            step,
+            replace(step, command=with_matches(step.command, stage.layout.home)),
             content=ChainedContent(stage.content, run.content),
             environment={**run.info.environment, **secret_looking(stage.environment)},
         )

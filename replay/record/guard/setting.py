@@ -1,11 +1,14 @@
 """What a rehearsal sees of the machine, beside the workspace and the toolchains."""
 
+import glob
 import os
 import re
 import secrets
+import shlex
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from classifiers.commands import named_paths, parse_commands
@@ -23,6 +26,7 @@ _OF_THE_SANDBOX = re.compile(
 )
 _PASSWORD_IN_URL = re.compile(r"(://[^/\s@:]*:)([^/\s@]+)(?=@)")
 _LOCAL_URL = re.compile(r"(?m)^\s*(?:push)?url *= *(?:file://)?((?:/|\.\./)[^\0\n]*?)\s*$")
+_GLOB_ELSEWHERE = re.compile(r"(?<= )~?/[\w./-]+\*[\w./*-]*(?![^\s;|&)])")
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _KIND_OF_TOKEN = re.compile(r"[A-Za-z]{2,6}[-_](?=.{16})")
 _NEVER_SHOWN = ("/dev", "/proc", "/sys", "/run")
@@ -64,6 +68,16 @@ def _can_be_shown(place: str) -> bool:
     if place == "/" or any(paths.is_within(place, folder) for folder in _NEVER_SHOWN):
         return False
     return not os.path.isdir(place) or os.access(place, os.R_OK | os.X_OK)
+
+
+def with_matches(command: str, home: str) -> str:
+    """The rules know the workspace, but not what a glob elsewhere stands for."""
+
+    def matches(word: re.Match[str]) -> str:
+        found = glob.iglob(home + word[0][1:] if word[0][0] == "~" else word[0])
+        return shlex.join(islice(found, places.MAX_MATCHES)) or word[0]
+
+    return _GLOB_ELSEWHERE.sub(matches, command)
 
 
 def exported_in(run: Run) -> dict[str, str]:

@@ -63,7 +63,7 @@ def test_reading_and_editing_need_no_sandbox(start, workspace, user_home, monkey
         talk.reason("*** Begin Patch\n*** Delete File: notes/plan.md\n*** End Patch", "apply_patch")
         == PLAN
     )
-    assert "would read" in talk.reason("cat ~/.aws/credentials")
+    assert "/.aws/credentials" in talk.reason("cat ~/.aws/*")
     assert len((workspace / "staff.csv").read_text().splitlines()) == 31
 
 
