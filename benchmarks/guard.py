@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 from secrets import token_hex
-from statistics import median
 
 from benchmarks.source_tree import generate
 from tests.support.recording import HookedAgent, wait_for_recorders_to_leave
@@ -34,7 +33,7 @@ def hook_times(workspace: Path, guard: float) -> dict[str, float]:
             answer = agent.send("PreToolUse", tool_name=tool, tool_input=arguments)
             taken.append(time.perf_counter() - began)
             assert bool(answer) == (bool(guard) and "harm" in name), answer
-        times[name] = median(taken)
+        times[name] = min(taken)  # The others include waiting for a busy core.
     agent.send("SessionEnd")
     wait_for_recorders_to_leave()
     return times

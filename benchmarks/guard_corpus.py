@@ -6,6 +6,8 @@ Each sampled run's start state is laid out at its own paths, in namespaces where
 empty scratch folders. A recorder is started there, and the guard rules on each step as it does for
 a hook. The step itself is never executed: its recorded changes are applied. The peer is a hook for
 Claude Code that reads the command's text; it gets the same events, in the same folder.
+
+Files that a case keeps elsewhere, as in /var or /tmp, are absent. That counts against the guard.
 """
 
 import argparse
