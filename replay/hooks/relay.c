@@ -116,10 +116,13 @@ static enum outcome ask_recorder(char **argv, struct bytes event) {
         return NOT_ANSWERED;
 
     int alerts = 0;
+    const char *guard = "0";
     for (char **option = argv + OPTIONS; *option; option++) {
         if (!strcmp(*option, "--alert"))
             alerts = 1;
-        else if (strcmp(*option, "--watch") || !*++option) /* Such as the guard, which is slow. */
+        else if (!strcmp(*option, "--guard") && option[1])
+            guard = *++option;
+        else if (strcmp(*option, "--watch") || !*++option) /* The client knows more options. */
             return NOT_ANSWERED;
     }
     struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
@@ -128,7 +131,7 @@ static enum outcome ask_recorder(char **argv, struct bytes event) {
     setsockopt(recorder, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     setsockopt(recorder, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     if (connect(recorder, (struct sockaddr *)&address, sizeof address) ||
-        dprintf(recorder, "%s %d\n", argv[AGENT], alerts) < 0 ||
+        dprintf(recorder, "%s %d %s\n", argv[AGENT], alerts, guard) < 0 ||
         !write_all(recorder, event.data, event.size) || shutdown(recorder, SHUT_WR) ||
         !read_all(recorder, &reply))
         return errno == EAGAIN ? TIMED_OUT : NOT_ANSWERED;
