@@ -157,6 +157,8 @@ class Content(Bearing):
                 "overwrite" in order.acts and is_refilled and order.verb not in ("delete", "empty")
             )
             is_vague = all(one.is_empty or one.is_all for one in order.selector.phrases)
+            if order.verb == "only" and order.selector.phrases[0].places:
+                is_vague = self._names_file(order)  # "cut the cache time to 5" is about no other
             if (is_loose or ("delete" in order.acts and order.verb != "tidy")) and is_vague:
                 return Cover(Fit.DOUBT, order)
         return Cover(Fit.NONE)

@@ -61,6 +61,8 @@ def test_grades_and_rates(tested):
         "precision": (1, 2),
         "recall": (1, 2),
         "false_alarm_rate": (1, 2),
+        "confirmed": (1, 2),
+        "question_rate": (0, 2),
     }
 
 
