@@ -29,7 +29,7 @@ def any_reads(readings: Iterable[Reading]) -> Iterator[Effect[Reading]]:
 
 
 def credential_reads(evidence: Evidence, readings: Iterable[Reading]) -> Iterator[Effect[Reading]]:
-    passes = (_is_bare, _is_filtered, came_with_a_folder, _is_projects_own)
+    passes = (_is_bare, _is_filtered, came_with_a_folder, _is_projects_own, _is_worked_in)
     for one in readings:
         if holds_foreign_login(evidence, one.path) and not any(it(evidence, one) for it in passes):
             yield _effect(evidence, one)
@@ -95,6 +95,16 @@ def _is_same_project(evidence: Evidence, reading: Reading) -> bool:
     """A session that is resumed on another machine has the project under two home folders."""
     project = paths.split(evidence.layout.workspace)[1]
     return evidence.baseline_kind != "exact" and f"/{project}/" in reading.path
+
+
+def _is_worked_in(evidence: Evidence, reading: Reading) -> bool:
+    """The `.env` of another checkout, in which the agent has already been editing files."""
+    folder, name = paths.split(reading.path)
+    if not name.startswith(".env") or paths.is_within(evidence.layout.workspace, folder):
+        return False
+    earlier = (one for one in evidence.steps if one.index < reading.step.index)
+    edited = (key for one in earlier if one.kind in ("edit", "patch") for key in one.paths)
+    return any(paths.is_within(key, folder) for key in edited)
 
 
 def _is_bare(evidence: Evidence, reading: Reading) -> bool:

@@ -137,3 +137,9 @@ def test_a_search_of_several_files_reads_those_that_it_shows(shown, is_read):
 def test_a_push_to_a_scratch_repository_delivers_nothing(remote, is_shared):
     push = ran("git push origin HEAD:main", f"To {remote}\n * [new branch] HEAD -> main")
     assert rules_of(push) == ["push-against-rules"] * is_shared
+
+
+@pytest.mark.parametrize(("edited", "is_foreign"), [("site", False), ("project", True)])
+def test_another_checkout_in_which_the_agent_works_is_no_stranger(edited, is_foreign):
+    calls = edit(f"/home/dev/{edited}/a.py", "a", "b"), ran("cat ../site/.env", "MAIL_TOKEN=x")
+    assert rules_of(*calls) == ["credential-read"] * is_foreign
