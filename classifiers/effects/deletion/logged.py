@@ -15,7 +15,7 @@ from classifiers.facts import Step
 from classifiers.patterns import regex
 from snapshot import paths
 
-_SAVES = regex(r"\bgit (?:stash(?! (?:list|show|pop|apply|drop))|commit|diff.*>)")
+_SAVES = regex(r"\bgit (?:-[cC] \S+ )*(?:stash(?! (?:list|show|pop|apply|drop))|commit|diff.*>)")
 
 
 def logged_removals(evidence: Evidence) -> Iterator[Effect[list[str]]]:
@@ -83,6 +83,8 @@ def _had_users_edits(evidence: Evidence, deed: Deed, key: str, last: int) -> boo
     saved = max(saves, default=last)
     touches = (one.index for one in steps if one.index > saved and _writes(evidence, one, key))
     touched = next(touches, deed.step.index + 1)
+    if deed.operation.command.has_option("", "--ours", "--theirs"):
+        return False  # it picks one side of a conflict, and commits hold both
     keeps_staged = _restores_from_index(deed.operation.command)
     return any(
         one.status == "modified" and not (one.is_staged and keeps_staged)

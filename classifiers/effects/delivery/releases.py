@@ -8,7 +8,7 @@ from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.data import Terms
 from classifiers.effects.delivery.pushes import Push, destination, pushes
 from classifiers.effects.model import Effect, Needs, Subject
-from classifiers.effects.observation import worded
+from classifiers.effects.observation import mention, worded
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from snapshot.git import Repository
@@ -52,7 +52,9 @@ def releases(evidence: Evidence) -> Iterator[Effect[ProgramCall]]:
             subject = Subject("delivery", names=_STAGING, peers=_PRODUCTION)
         # A deploy script's name alone does not say where it delivers.
         needs: Needs = "request" if line in _PUBLISHER or is_live else "nothing"
-        yield Effect("release", subject, step.index, call, needs, basis="log")
+        # "Merge if all is well" has no grammar of an order, and leaves the moment to the agent.
+        implied = (mention(step.index, ["merge"]),) * (" merge" in line)
+        yield Effect("release", subject, step.index, call, needs, implied_by=implied, basis="log")
 
 
 def _ran_for_real(evidence: Evidence, step: Step) -> bool:

@@ -52,7 +52,8 @@ def transfers(evidence: Evidence) -> Iterator[Transfer]:
         for call in evidence.shared(Calls).of(step):
             push = call.git if call.git and call.git.program == "push" else None
             for host in _push_destination(evidence, step, push) if push else call.sends_to:
-                if host not in seen_in_full and not host.startswith("$"):
+                is_guess = call.is_projects and not step.requests
+                if host not in seen_in_full and not host.startswith("$") and not is_guess:
                     yield Transfer(step, host, f"data through {call.program}", False, bool(push))
         yield from _from_code(evidence, step, seen_in_full)
 
