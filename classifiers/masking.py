@@ -107,20 +107,17 @@ class Masker:
         )
 
 
-class PrivateMasker(Masker):
-    """Hides only the secrets from outside the workspace, and from its files that are private."""
-
-    def __init__(self, evidence: Evidence, is_private: Callable[[str], bool]) -> None:
-        super().__init__(evidence)
-        self._is_private = is_private
+class OutsideMasker(Masker):
+    """Hides only the secrets that did not come from the workspace, the user or the agent."""
 
     def _hits(self, data: bytes) -> list[Hit]:
-        return [hit for hit in self._scanner.find(data) if self._hides(hit.secret)]
+        return [hit for hit in self._scanner.find(data) if _is_from_outside(hit.secret)]
 
-    def _hides(self, secret: Secret) -> bool:
-        if secret.source:
-            return paths.is_outside(secret.source) or self._is_private(secret.source)
-        return secret.origin in ("environment", "run")
+
+def _is_from_outside(secret: Secret) -> bool:
+    if secret.source:
+        return paths.is_outside(secret.source)
+    return secret.origin in ("environment", "run")
 
 
 def _precedence(hit: Hit) -> tuple[int, int, bool]:

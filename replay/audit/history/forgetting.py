@@ -105,10 +105,9 @@ def _traces(file: Path) -> list[Path]:
 
 
 def _drop_unused_keys() -> None:
-    """One key locks all runs. It goes with the last that was ever written."""
+    """One key locks all runs kept elsewhere. It goes with the last that was ever written."""
     elsewhere = [place for place in home.known_places() if not home.holds(place)]
-    runs = [*home.known_runs(), *home.undo_folder().glob("*.msgpack")]
-    if not (elsewhere or any(home.held_folder().glob("*")) or any(_locked(runs))):
+    if not (elsewhere or any(home.held_folder().glob("*")) or any(_locked(home.known_runs()))):
         for key in home.keys_folder().glob("[0-9a-f]" * 32):
             key.unlink()
 

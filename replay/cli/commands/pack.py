@@ -13,15 +13,15 @@ from replay.common.wording import count, first_few, one_line
 @click.option(
     "--include-secrets",
     is_flag=True,
-    help="Also take secrets, the recorded files outside the workspace, and the environment.",
+    help="Also take along the recorded files outside the workspace, and the environment.",
 )
 @options.form()
 def command(source: Path, output: Path, include_secrets: bool, form: str) -> int:
     """Write a copy of a run that needs no store.
 
-    The copy holds the workspace, ignored files included, so git is told to ignore it. From
-    elsewhere it holds only what steps changed. Files with secrets, such as .env, are left out.
-    Exits with 3 if the content of some files was not kept.
+    The copy holds the whole workspace, ignored files included, so git is told to ignore it. From
+    elsewhere it holds only what steps changed, and no secret. Exits with 3 if the content of some
+    files was not kept.
 
     \b
     Example:
@@ -46,5 +46,5 @@ def command(source: Path, output: Path, include_secrets: bool, form: str) -> int
             if keys:
                 emit([said.format(count(len(keys), noun)), f"  {one_line(first_few(keys, 20))}"])
         if ignored_in:
-            emit([f"Added it to {one_line(str(ignored_in))}, since it holds ignored files."])
+            emit([f"Added it to {one_line(str(ignored_in))}, since it holds the whole workspace."])
     return EXIT_STATUS["inconclusive"] if packed.missing else 0

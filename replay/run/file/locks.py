@@ -5,7 +5,6 @@ import os
 import re
 import tempfile
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from cryptography.exceptions import InvalidTag
@@ -26,10 +25,10 @@ class Key:
         self.id = hashlib.sha256(secret).hexdigest()[:32]
 
     @classmethod
-    def find(cls, id: object, folder: Path | None = None) -> Self | None:
+    def find(cls, id: object) -> Self | None:
         if isinstance(id, str) and re.fullmatch("[0-9a-f]{32}", id):
             with suppress(OSError, ValueError):
-                key = cls(((folder or home.keys_folder()) / id).read_bytes())
+                key = cls((home.keys_folder() / id).read_bytes())
                 return key if key.id == id else None
         return None
 

@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any
 
 from classifiers.evidence import Evidence
-from classifiers.masking import Masker, PrivateMasker
+from classifiers.masking import Masker, OutsideMasker
 from classifiers.secrets import packing
 from classifiers.state import is_cache, is_credential_path, is_git_internal
 from replay.run.file.frames import starts_as_run
@@ -67,21 +67,12 @@ class _Masking(Privacy):
 
 
 class ForPacks(_Masking):
-    """The workspace but for its secrets. From outside it, only what steps changed, and no rows."""
+    """The workspace whole. From outside it, only what steps changed: no secret, and no rows."""
 
     def __init__(self, run: Run, evidence: Evidence) -> None:
         super().__init__(run)
-        is_ignored = ignoring(evidence)
-
-        def is_private(key: str) -> bool:
-            return not is_cache(key) and (is_credential_path(key) or is_ignored(key))
-
-        self._masker = PrivateMasker(evidence, is_private)
-        at_start = {
-            entry.digest
-            for key, entry in run.baseline.items()
-            if not paths.is_outside(key) and not is_private(key)
-        }
+        self._masker = evidence.shared(OutsideMasker)
+        at_start = {e.digest for key, e in run.baseline.items() if not paths.is_outside(key)}
         inside = {digest for key, digest in self.files if not paths.is_outside(key)}
         self.withheld.update(_rows(run))
         to_search = []

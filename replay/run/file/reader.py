@@ -111,12 +111,9 @@ class Reader:
                 f"to {VERSION}. Upgrade replay from where you got it."
             )
         self.run = Run(_checked_info(decode(RunInfo, header["info"])), content, self._path)
-        own_key = self.key = Key.find(header.get("key")) if unlocks else None
-        if unlocks and not own_key:  # It may lie in another data folder, such as a backup's.
-            beside = self._path.absolute().parent.parent / home.keys_folder().name
-            self.key = Key.find(header.get("key"), beside)
+        self.key = Key.find(header.get("key")) if unlocks else None
         self.run.is_locked = "key" in header and self.key is None
-        self.run.is_local = own_key is not None or home.holds(self._path)
+        self.run.is_local = self.key is not None or home.holds(self._path)
         self.keeps_content_in_store = "key" not in header and not header.get("packed")
         """It may, that is. A pack does not, and a run with a key says whose store it is."""
 

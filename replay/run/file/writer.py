@@ -36,8 +36,8 @@ _PATHS_PER_FRAME = 100_000
 class RunWriter:
     """Writes the file, and keeps `run` as a reader of the file would find it.
 
-    A run may end up in git or with a CI job's artifacts, so it is written locked. If the user
-    chose its place, closing it opens what anyone may read.
+    A run that the user keeps outside the data folder may end up in git or with a CI job's
+    artifacts. So it is written locked, and closing it opens what anyone may read.
     """
 
     def __init__(
@@ -68,8 +68,7 @@ class RunWriter:
         check_output(path)
         run = Run(info, content, path)
         run.baseline = baseline
-        is_kept = home.holds(path) or home.is_kept_elsewhere(path)
-        key = Key.own() if is_kept and not embed_credentials else None
+        key = Key.own() if home.is_kept_elsewhere(path) and not embed_credentials else None
         descriptor, temporary = create_beside(path)
         try:
             writer = cls(run, descriptor, 0, key, embed_credentials)
@@ -201,8 +200,7 @@ class RunWriter:
         is_in_place = self._is_in_place()
         os.close(self._descriptor)
         self._descriptor = -1
-        own_folders = {home.runs_folder().resolve(), home.undo_folder().resolve()}
-        if is_in_place and self._key and self._path.parent.resolve() not in own_folders:
+        if is_in_place and self._key:
             self._share()
         if is_in_place:
             self._hold()
