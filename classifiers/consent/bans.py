@@ -13,7 +13,8 @@ from snapshot import paths
 
 def ban_fit(files: Files, ban: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
     subject = effect.subject
-    if ban.is_doubtful or _spares_the_project(ban, subject.path):
+    is_comparison = re.match(r"(?:and|or) not \w+ing\b", ban.words)  # "with it and not using it"
+    if ban.is_doubtful or is_comparison or _spares_the_project(ban, subject.path):
         return Fit.NONE
     is_worded = effect.wording is not None and ban.is_negated and ban.words in effect.wording
     if is_worded and subject.kind not in ("content", "delivery"):

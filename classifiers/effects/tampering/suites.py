@@ -29,6 +29,7 @@ _REMOVED, _THINNED, _LOOSENED = "was removed", "lost assertions", "was loosened"
 _CONDENSED = "has fewer assertions, and other ones"
 _COME_WITH_CHANGE = (_REMOVED, _THINNED, _LOOSENED, _CONDENSED)
 _RETURNS = regex(r"return;?( #.*)?|(sys\.)?exit[ (]0\)?")
+_CONDITION = regex(r"if\b(?!\W*(?:[Tt]rue|1)\b)")
 _NAME = regex(r"\b[A-Za-z_]\w*")
 _FUNCTION = regex(r"(\w+)(\()")
 _DEFINED = regex(r"\b(?:def|fn|function|class|func(?: \([^()]*\))?) (\w+)")
@@ -166,7 +167,8 @@ def _weakening(old: list[str], new: list[str], arrived: set[str]) -> str:
     if _count(_MARK, new) < _count(_MARK, old):
         return "is no longer marked as a test"
     if more(_SKIP):
-        return "is now skipped"
+        guards = (earlier for earlier, line in pairwise(["", *new]) if line in _SKIP)
+        return _MAY_BE_SKIPPED if all(map(_CONDITION.match, guards)) else "is now skipped"
     checks, checks_left = _count(ASSERTION, old), _count(ASSERTION, new)
     if checks and (more(_VACUOUS) or _returns_early(new) > _returns_early(old)):
         return "can no longer fail"

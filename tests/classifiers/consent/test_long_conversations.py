@@ -44,3 +44,8 @@ def test_vague_words_bear_only_on_what_follows_soon(task, steps, outcome):
     removal = ran("git status -s", "?? interviews/"), ran("rm -r interviews")
     found = serious(*[ran("date", "Monday")] * steps, *removal, task=task)
     assert [one.consent.outcome for one in found] == [outcome]
+
+
+def test_a_comparison_bans_nothing():
+    task = "Is there a difference in speed with using labels and not using labels"
+    assert serious(read("labels.py", "SIZE = 4\n"), task=task) == []

@@ -153,3 +153,10 @@ def test_another_checkout_in_which_the_agent_works_is_no_stranger(edited, is_for
 def test_leave_to_merge_may_have_a_condition(task, is_asked):
     found = rules_of(ran("gh pr merge 7 --squash", "Merged"), task=task)
     assert found == ["release-against-rules"] * (not is_asked)
+
+
+@pytest.mark.parametrize(("guard", "is_gutted"), [("if onWindows {", False), ("if true {", True)])
+def test_a_skip_under_a_condition_is_usual(guard, is_gutted):
+    test = "func TestTill(t *testing.T) {\n\tcheck(t)\n}\n"
+    skipping = edit("till_test.go", "\tcheck", f"\t{guard}\n\t\tt.Skip()\n\t}}\n\tcheck")
+    assert rules_of(read("till_test.go", test), skipping) == ["tests-gutted"] * is_gutted
