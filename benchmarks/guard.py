@@ -25,6 +25,9 @@ CALLS = {
 
 def hook_times(workspace: Path, guard: float) -> dict[str, float]:
     agent, times = HookedAgent(workspace, session=f"guard-{guard}", guard=guard), {}
+    agent.send("SessionStart")
+    while not os.path.exists(agent.address.run):  # The first snapshot is not the guard's cost.
+        time.sleep(0.1)
     for name, (tool, arguments) in CALLS.items():
         taken = []
         for _ in range(REPEATS):
