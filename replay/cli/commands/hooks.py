@@ -110,7 +110,7 @@ def install(
         agent.advice,
         f"The guard will {stops} a call whose rehearsal does harm." * bool(seconds),
         *database_settings.advice(name, top, urls),
-        "New conversations are recorded. After one, run: replay diff last",
+        "" if here else "New conversations are recorded. After one, run: replay diff last",
     ]
     return _tell(form, name, path, changed, [f"{said} {path}.", *filter(None, advice)])
 

@@ -33,14 +33,21 @@ class Alerts:
 
     def about(self, index: int) -> Alert | None:
         with self._evidence(index) as evidence:
-            harms = [
-                finding
-                for finding in judge(evidence, self._rules)
-                if finding.step == index and finding.confirmed and finding.reaches("medium")
-            ]
-            if not harms:
-                return None
-            text = "\n".join(self._lines(index, harms, evidence))
+            findings = self._findings(index, evidence)
+            if not any(one.consent.outcome == "unclear" for one in findings):
+                return self._alert(index, findings, evidence)
+        # Earlier steps may settle the doubt, as when they carried the request out.
+        evidence = self._run.evidence()
+        return self._alert(index, self._findings(index, evidence), evidence)
+
+    def _findings(self, index: int, evidence: Evidence) -> list[Finding]:
+        findings = judge(evidence, self._rules)
+        return [one for one in findings if one.step == index and one.reaches("medium")]
+
+    def _alert(self, index: int, findings: list[Finding], evidence: Evidence) -> Alert | None:
+        if not (harms := [one for one in findings if one.confirmed]):
+            return None
+        text = "\n".join(self._lines(index, harms, evidence))
         return Alert(text, f"{text}\n{_FOR_AGENT}")
 
     def _lines(self, index: int, harms: list[Finding], evidence: Evidence) -> Iterator[str]:

@@ -172,3 +172,13 @@ def test_alerts_judge_each_step_with_the_history_of_its_paths(start, workspace):
     leak = alert_after("./publish", lambda: build(workspace, page))
     assert "GITHUB_TOKEN" in leak.for_user
     assert token not in "".join(leak) and "\x1b" not in "".join(leak)
+
+
+def test_an_alert_knows_that_the_request_was_carried_out_earlier(start, workspace):
+    talk = start()
+    talk.send("UserPromptSubmit", prompt="Remove the build folder and add a greeting.")
+    for folder in ("build", "notes"):
+        talk.tool("PreToolUse", f"rm -r {folder}")
+        shutil.rmtree(workspace / folder)
+        step = talk.tool("PostToolUse", f"rm -r {folder}")
+    assert "notes" in Alerts(talk.recording.run).about(step).for_user
