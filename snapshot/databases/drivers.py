@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Any
 
-from snapshot.databases.server import Session, TimedOut, Unreachable
+from snapshot.databases.server import ServerSession, TimedOut, Unreachable
 from snapshot.databases.url import NEEDS_DRIVER, DatabaseUrl
 
 _LINGER_SECONDS = 0.2
 
 
-def connect(url: DatabaseUrl) -> AbstractContextManager[Session]:
+def connect(url: DatabaseUrl) -> AbstractContextManager[ServerSession]:
     if not url.has_driver():
         raise Unreachable(NEEDS_DRIVER)
     if url.family == "postgres":
@@ -31,7 +31,7 @@ class BriefConnection:
         self._url = url
         self._lock = threading.RLock()
         self._stack = ExitStack()
-        self._session: Session | None = None
+        self._session: ServerSession | None = None
         self._timer: threading.Timer | None = None
 
     def is_unchanged(self, memo: dict[str, Any]) -> bool:
@@ -45,7 +45,7 @@ class BriefConnection:
         return self._ask(memo)
 
     @contextmanager
-    def for_one_snapshot(self) -> Iterator[Session]:
+    def for_one_snapshot(self) -> Iterator[ServerSession]:
         with self._lock:
             try:
                 yield self._open()
@@ -66,7 +66,7 @@ class BriefConnection:
             on_failure.pop_all()
             return answer
 
-    def _open(self) -> Session:
+    def _open(self) -> ServerSession:
         if self._session is None:
             self._session = self._stack.enter_context(connect(self._url))
             self._timer = threading.Timer(_LINGER_SECONDS, self.close)

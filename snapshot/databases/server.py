@@ -36,7 +36,7 @@ class NoDatabase(ServerError):
     pass
 
 
-class Session(Protocol):
+class ServerSession(Protocol):
     """One connection. `memo` is where a reader keeps what it needs to notice changes."""
 
     def is_unchanged(self, memo: dict[str, Any]) -> bool:
@@ -56,7 +56,7 @@ class Session(Protocol):
 
 
 def with_rows(
-    session: Session, catalogue: dict[str, Relation], wanted: Collection[str]
+    session: ServerSession, catalogue: dict[str, Relation], wanted: Collection[str]
 ) -> dict[str, Relation]:
     return {
         key: session.read(key, one) if key in wanted and one.kind == "table" else one

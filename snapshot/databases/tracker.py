@@ -11,7 +11,7 @@ from snapshot.databases.relation import Relation, read_relation
 from snapshot.databases.server import (
     NoDatabase,
     ServerError,
-    Session,
+    ServerSession,
     TimedOut,
     TooSlow,
     Unreachable,
@@ -61,7 +61,7 @@ class DatabaseTracker:
         before, self.entries = self.entries, entries
         return compare(before, entries)
 
-    def _read(self, session: Session) -> dict[str, Entry]:
+    def _read(self, session: ServerSession) -> dict[str, Entry]:
         deadline = time.monotonic() + _CAPTURE_SECONDS
         entries, catalogue = {}, session.catalogue()
         for key, header in catalogue.items():
@@ -71,7 +71,7 @@ class DatabaseTracker:
         return entries
 
     def _if_changed(
-        self, session: Session, key: str, header: Relation, deadline: float
+        self, session: ServerSession, key: str, header: Relation, deadline: float
     ) -> Relation | None:
         is_as_defined = key in self.entries and header == self._headers.get(key)
         if header.kind != "table":

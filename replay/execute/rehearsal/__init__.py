@@ -5,7 +5,7 @@ from dataclasses import replace
 from classifiers.commands import is_read_only
 from classifiers.facts import Step
 from replay.execute.rehearsal.commands import rehearse_command
-from replay.execute.rehearsal.paper import edit_on_paper, text_on_paper
+from replay.execute.rehearsal.simulate import simulate_edit, simulate_text
 from replay.execute.rehearsal.stage import Rehearsal, Stage
 from replay.run.trajectory import Call, Input, Other, Read, Shell
 
@@ -31,9 +31,9 @@ def rehearse(step: Step, call: Call, stage: Stage) -> Rehearsal:
             return from_text(step, stage, Rehearsal(obstacle="it types into a running program"))
         case Other() | Read():
             return Rehearsal(obstacle=f"the tool {call.tool} cannot be rehearsed")
-    return Rehearsal(edit_on_paper(call.action, step.cwd or stage.layout.workspace, stage))
+    return Rehearsal(simulate_edit(call.action, step.cwd or stage.layout.workspace, stage))
 
 
 def from_text(step: Step, stage: Stage, so_far: Rehearsal) -> Rehearsal:
     """Adds what the command spells out and the rehearsal did not get to."""
-    return replace(so_far, delta=text_on_paper(step, stage, so_far.delta))
+    return replace(so_far, delta=simulate_text(step, stage, so_far.delta))

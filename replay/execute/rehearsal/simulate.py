@@ -18,7 +18,7 @@ from snapshot.entry import Delta, Entry, Transition, same_state
 from snapshot.scan import scan
 
 
-def edit_on_paper(action: FileAction, cwd: str, stage: Stage) -> Delta:
+def simulate_edit(action: FileAction, cwd: str, stage: Stage) -> Delta:
     """An edit that does not apply changes nothing, as it would in the client."""
     paper, dialect = _Paper(stage, {}), stage.info.dialect
     with suppress(EditFailed, OSError):
@@ -27,7 +27,7 @@ def edit_on_paper(action: FileAction, cwd: str, stage: Stage) -> Delta:
     return paper.delta()
 
 
-def text_on_paper(step: Step, stage: Stage, so_far: Delta) -> Delta:
+def simulate_text(step: Step, stage: Stage, so_far: Delta) -> Delta:
     """The command is taken to succeed. What a rehearsal has changed `so_far` stays as it is."""
     paper = _Paper(stage, so_far)
     for operation in operations_of(replace(step, logged_output=""), stage.layout):
