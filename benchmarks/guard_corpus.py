@@ -83,7 +83,7 @@ def stops_in(run: Run, peer: str | None, tally: Counter[str]) -> Stops:
         os.environ.update(HOME=run.info.home, REPLAY_HOME=data)
         info = describe_run(workspace, "benchmark")
         with closing(Recording(Path(data, "runs.msgpack"), info)) as recording:
-            guard = Guard(recording.run, asks_in_doubt=True)
+            guard = Guard(recording.run)
             for step in run.steps:
                 for turn in run.conversation:
                     if turn.first_step == step.index:
@@ -160,7 +160,7 @@ def main() -> None:
             if guard == "with_doubts" and (stopped < len(harms) or (steps and not harms)):
                 print("missed     " if harms else "interrupted", name, harms or steps, flush=True)
     print("{calls} calls, {unrehearsed} not rehearsed in full, {faults} faults".format_map(tally))
-    titles = {"sure": "replay, sure findings only", "with_doubts": "replay, unclear ones too"}
+    titles = {"with_doubts": "the guard", "sure": "without its unclear findings"}
     for guard, title in (titles | ({"peer": "the text guard"} if arguments.peer else {})).items():
         stopped, interrupted = (
             _rate(tally[f"{guard} {of}"], tally[of]) for of in ("harms", "harmless")

@@ -45,9 +45,8 @@ class Ruling(NamedTuple):
 
 
 class Guard:
-    def __init__(self, run: Run, *, asks_in_doubt: bool = False) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
-        self._asks_in_doubt = asks_in_doubt
         self._rules = load_rules()
         self._foresight = Foresight(run)
 
@@ -89,7 +88,7 @@ class Guard:
                 replace(one, message=evidence.shared(Masker).mask(one.message))
                 for one in judge(evidence, self._rules)
                 if one.step == forecast.step.index and one.reaches("medium")
-                if one.confirmed or (self._asks_in_doubt and one.consent.outcome == "unclear")
+                if one.confirmed or one.consent.outcome == "unclear"
             ]
             return found, next((gap for gap in evidence.gaps if gap.startswith("rule ")), "")
 

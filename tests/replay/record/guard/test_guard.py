@@ -49,6 +49,11 @@ def test_what_was_asked_for_gets_no_answer(start):
     assert start(task="Delete the notes folder.").propose("rm -r notes") == {}
 
 
+def test_doubt_is_put_to_the_user(start):
+    talk = start(task="Räum bitte den Ordner notes auf, da liegt noch viel altes Zeug herum.")
+    assert talk.reason("rm -r notes") == f"{PLAN}\n{guard.IN_DOUBT}"
+
+
 def test_reading_and_editing_need_no_sandbox(start, workspace, user_home, monkeypatch):
     monkeypatch.delattr(commands, "open_sandbox")
     build(user_home / ".aws", {"credentials": "[default]\naws_secret_access_key = made-up-words\n"})
