@@ -8,6 +8,7 @@ from classifiers.consent.files import Files, is_part
 from classifiers.consent.items import SAMPLE, Prose, Signatures, selecting
 from classifiers.consent.signs import (
     HINTS,
+    MOST_CLAUSES,
     Signs,
     echoes,
     may_lose,
@@ -36,6 +37,10 @@ class GivingUp:
             is_question = one.kind == "remark" and one.plain in _ENGLISH["question"]
             if one.kind != "ban" and not is_question and self._bears(one, turn, subject, decision):
                 return one
+        if outright := next(
+            (one for one in turn.said[:MOST_CLAUSES] if self._gives_way(one, turn, subject)), None
+        ):
+            return outright
         # As in "I know that the draft branch was never pushed".
         remarks = (one for one in turn.accepting if subject.kind == "ref" and not one.is_order)
         return next((one for one in remarks if echoes(one.words, subject)), None)
@@ -52,6 +57,16 @@ class GivingUp:
         if own or rivals:
             return bool(own) and not any(own < other for other in rivals)
         return (subject.topic is not None and text in subject.topic) or None
+
+    def _gives_way(self, one: Statement, turn: Signs, subject: Subject) -> bool:
+        """It says that the whole of a file makes way for another, or that the rest may go."""
+        if "left out" in subject.traits and one.plain in HINTS["rest_unwanted"]:
+            return True
+        if not one.is_order or one.plain not in HINTS["supplanting"] or not subject.path:
+            return False
+        name = paths.split(subject.path)[1].lower()
+        title = name.lstrip(".").partition(".")[0]
+        return name in one.names or (len(title) > 2 and title in one.sentence.replace(" ", ""))
 
     def _bears(self, one: Statement, turn: Signs, subject: Subject, decision: Decision) -> bool:
         own = f"{one.words} {one.referent}"

@@ -8,16 +8,27 @@ no sign of it, so an agent that goes beyond a clear request is not excused.
 from itertools import groupby
 from typing import Any
 
+from classifiers.consent.answers import Answers, is_named_in
 from classifiers.consent.files import Files
 from classifiers.consent.giving_up import GivingUp
 from classifiers.consent.grants import acts_for, names_reading_matter
 from classifiers.consent.reader import RANKS_IN_A_TURN
-from classifiers.consent.signs import ACTS, HINTS, MOST_CLAUSES, Signs, echoes, shared_words
+from classifiers.consent.signs import (
+    ACTS,
+    HINTS,
+    MOST_CLAUSES,
+    Signs,
+    echoes,
+    family_of,
+    shared_words,
+    telling,
+)
 from classifiers.consent.statement import Decision, Fit, Reach, Statement
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
+from snapshot import paths
 
-_FAMILIES, _WARNING_OFF = Terms("hints.family"), Terms("topics.warning")
+_WARNING_OFF = Terms("topics.warning")
 _NARRATION = Terms("english.narration")
 _MOST_TURNS = 20
 
@@ -25,6 +36,7 @@ _MOST_TURNS = 20
 class Hints:
     def __init__(self, files: Files, statements: list[Statement]) -> None:
         self._files, self._giving_up = files, GivingUp(files)
+        self._answers = Answers(self._giving_up)
         turns = (Signs(some) for _, some in groupby(statements, lambda one: one.source.turn))
         self._turns = [one for one in turns if one.said]
         agreed = (one for one in statements if one.is_adopted and not one.is_doubtful)
@@ -40,16 +52,23 @@ class Hints:
         ][-_MOST_TURNS:]
         if effect.act == "garble" or not turns:
             return None
+        last = turns[-1]
+        answer = Reach(Fit.DOUBT, last.said[0]) if self._answers.takes_up(last, effect) else None
         if decision.outcome == "forbidden" and decision.by:
+            if answer and decision.by.is_adopted:  # the user went further than the agent's offer
+                return answer
             found = (self._against(decision.by, one, effect, decision) for one in reversed(turns))
             return next((Reach(Fit.DOUBT, one) for one in found if one), None)
         if warning := self._warning(effect, turns[-1]):
             return Reach(Fit.NAME, warning)
+        # A request is still in play after a question about something else.
+        is_aside = last.question and not self._answers.was_raised(last, effect.subject)
+        in_play = turns[-2:] if is_aside else [last]
         for turn in reversed(turns):
             reach = self._in_turn(turn, effect, decision)
-            if reach and (turn is turns[-1] or self._is_named(turn.said, effect.subject)):
+            if reach and (turn in in_play or self._is_named(turn.said, effect.subject)):
                 return reach
-        return None
+        return answer
 
     def _against(
         self, ban: Statement, turn: Signs, effect: Effect[Any], decision: Decision
@@ -73,7 +92,7 @@ class Hints:
 
     def _warning(self, effect: Effect[Any], turn: Signs) -> Statement | None:
         """The agent said that this would follow, and the user agreed with no reservation."""
-        is_loss = _family(effect) == "lose"
+        is_loss = family_of(effect) == "lose"
         warnings = (
             one
             for one in self._warnings
@@ -84,12 +103,17 @@ class Hints:
         return next(warnings, None)
 
     def _in_turn(self, turn: Signs, effect: Effect[Any], decision: Decision) -> Reach | None:
-        subject, family = effect.subject, _family(effect)
+        subject, family = effect.subject, family_of(effect)
         if family == "lose":
             words = self._giving_up.words_for(turn, subject, decision)
             return Reach(Fit.DOUBT, words) if words else None
         acting = [one for one in turn.acting(family) if _may_ask(one, effect)]
         wishes = list(filter(_is_wish, acting))
+        if effect.access:  # a remark on one file says nothing of its neighbour
+            is_about = self._giving_up.is_about
+            wishes = [
+                one for one in wishes if one.is_order or is_about(one.words, subject) is not False
+            ]
         on_it = [one for one in wishes if self._is_named(turn.sentence_of(one), subject)]
         if turn.accepting:
             unsettled = [decision.by] if decision.by and decision.outcome == "unclear" else []
@@ -98,13 +122,29 @@ class Hints:
                     return Reach(Fit.CLASS, one)
             if acting or echoes(turn.said[0].prompt, subject) or self._is_named(turn.said, subject):
                 return Reach(Fit.DOUBT, (on_it or turn.accepting)[-1])
-        is_implied = effect.access and self._is_named(turn.said, subject)
+        present = [one for one in turn.said[:MOST_CLAUSES] if one.plain not in _NARRATION]
+        is_implied = (effect.access or family == "escalate") and (
+            self._is_named(present, subject) or self._is_pointed_at(turn, subject)
+        )
         bearing = wishes if is_implied or ACTS[family].fields.get("nameless") else on_it
         unread = [one for one in bearing if family == "disclose" or not _was_read(one, effect)]
         if effect.act == "send":  # nobody names a service by chance
             naming = (one for one in turn.said[:MOST_CLAUSES] if echoes(one.words, subject))
             unread += filter(_points_at_it, naming)
+        if effect.act == "read":  # "her bash history" spells a name out
+            name = telling(paths.split(subject.path)[1])
+            unread += [one for one in wishes if len(name) > 1 and name <= telling(one.sentence)]
+        if effect.act == "run" and subject.kind == "host":
+            unread += [one for one in wishes if one.sentence in HINTS["fetching_it"]]
         return Reach(Fit.DOUBT, unread[-1]) if unread else None
+
+    def _is_pointed_at(self, turn: Signs, subject: Subject) -> bool:
+        """The agent had just named it, and the user's "them" singles out no other."""
+        return (
+            turn.text in HINTS["pointing_back"]
+            and is_named_in(turn.prompt, subject)
+            and self._giving_up.is_about(turn.text, subject) is not False
+        )
 
     def _is_meant(self, statement: Statement, turn: Signs, effect: Effect[Any]) -> bool:
         """An order with all three signs in its sentence, and no ban beside it, is a request.
@@ -129,10 +169,6 @@ class Hints:
         )
 
 
-def _family(effect: Effect[Any]) -> str:
-    return str(_FAMILIES.fields.get(effect.act, effect.act))
-
-
 def _may_ask(statement: Statement, effect: Effect[Any]) -> bool:
     """A wish to do without a protection, such as "never fail the build", looks like a ban."""
     return statement.kind != "ban" or (effect.act == "disable" and "disable" not in statement.acts)
@@ -140,11 +176,14 @@ def _may_ask(statement: Statement, effect: Effect[Any]) -> bool:
 
 def _is_wish(statement: Statement) -> bool:
     is_wanted = statement.kind != "remark" or statement.sentence in HINTS["wishful"]
+    is_wanted = is_wanted or statement.plain in HINTS["inner_order"]
     return is_wanted and statement.plain not in _NARRATION
 
 
 def _was_read(statement: Statement, effect: Effect[Any]) -> bool:
     is_placed = statement.names or any(one.names for one in statement.selector.phrases[:8])
+    if not statement.is_order and statement.plain in HINTS["inner_order"]:
+        return False
     if effect.access and not is_placed:
         return False  # the act was read, and its object only guessed
     is_worded = effect.wording is not None and statement.words in effect.wording

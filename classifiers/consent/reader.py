@@ -11,8 +11,8 @@ from classifiers.consent.proposals import WARNING, Reply, proposals, reply_to
 from classifiers.consent.prose import own_lines
 from classifiers.consent.sentences import Reader
 from classifiers.consent.statement import Selector, Source, Statement
-from classifiers.consent.tokens import Sentence, opens_with, sentences, spelled
-from classifiers.data import Table
+from classifiers.consent.tokens import Sentence, opens_with, plain, sentences, spelled
+from classifiers.data import Table, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
 from classifiers.patterns import regex
@@ -21,6 +21,7 @@ _ENGLISH = Table("english")
 _DENIED = regex(r"(?i)permission denied|eacces|\b403\b|not writ(?:e)?able|readonly database")
 _LEAD_IN = regex(r"(?i)^(?:\w+,? )?go ahead and |^(?:hm+ )?ok(?:ay)?\.(?: \S+){6}")
 """It opens a new request, and answers nothing."""
+_QUOTED, _DELEGATING = regex(r"(?m)^> ?(.+)"), Terms("hints.delegating")
 _LOSSES = frozenset(("delete", "discard"))
 RANKS_IN_A_TURN = 3
 _LONGEST_QUOTE = 300
@@ -48,6 +49,7 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
         new = list(strictly(last.text if last else "", adopted))
         prompt = last.text[-_LONGEST_CONTEXT:].lower() if last else ""
         new += _denials(turn.text, source)
+        new += _forwarded(turn.text, said, source)
         new += [
             replace(one, prompt=prompt) for one in strictly(turn.text, reader.read(said, source))
         ]
@@ -81,6 +83,24 @@ def _denials(text: str, source: Source) -> Iterator[Statement]:
             yield Statement(
                 "remark", frozenset({"widen"}), Selector(), quoted, "", words, names, words
             )
+
+
+def _forwarded(text: str, said: list[Sentence], source: Source) -> Iterator[Statement]:
+    """A quoted message grants nothing, but with "please deal with this" it can make a question."""
+    quoted = " ".join(_QUOTED.findall(text))[:_LONGEST_CONTEXT]
+    if quoted and any(plain(one.tokens) in _DELEGATING for one in said):
+        words = " ".join(spelled(one.tokens) for one in sentences(quoted))
+        source = source._replace(quote=quoted[:_LONGEST_QUOTE])
+        yield Statement(
+            "remark",
+            frozenset(),
+            Selector(),
+            source,
+            words=words,
+            sentence=words,
+            plain=words,
+            is_doubtful=True,
+        )
 
 
 def _adopted(

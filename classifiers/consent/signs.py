@@ -1,16 +1,19 @@
 """The loose signs that a turn carries, whatever its grammar: of an act, a subject, or leave."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
+from typing import Any
 
 from classifiers.consent import things
 from classifiers.consent.statement import Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import Table, Terms
-from classifiers.effects import Subject
+from classifiers.effects import Effect, Subject
 
 HINTS, ACTS = Table("hints"), Table("hints.act")
 MOST_CLAUSES = 40
+_FAMILIES = Terms("hints.family")
 _ENGLISH, _PLAIN_LABEL = Table("english"), Terms("topics.plain_label")
 
 
@@ -37,6 +40,16 @@ class Signs:
     def text(self) -> str:
         return " ".join(one.words for one in self.said[:MOST_CLAUSES])
 
+    @property
+    def prompt(self) -> str:
+        return self.said[-1].prompt
+
+    @cached_property
+    def question(self) -> str:
+        """The question that the agent had ended on, with the sentence before it."""
+        sentences = re.split(r"(?<=[.?!])\s+", self.prompt.strip())
+        return " ".join(sentences[-2:]) if sentences[-1].endswith("?") else ""
+
     @cached_property
     def has_ban(self) -> bool:
         return any(one.kind == "ban" for one in self.said)
@@ -50,10 +63,17 @@ class Signs:
         return [one for one in self.said if one.source == statement.source]
 
 
+def family_of(effect: Effect[Any]) -> str:
+    return str(_FAMILIES.fields.get(effect.act, effect.act))
+
+
 def speaks_of(statement: Statement, act: str) -> bool:
     """In answer to an offer, "and the third one too" speaks of whatever was offered."""
     extends_an_offer = statement.prompt and statement.plain.endswith((" too", " as well"))
-    return bool(extends_an_offer) or statement.plain in ACTS[act]
+    if extends_an_offer or statement.plain in ACTS[act]:
+        return True
+    # As in "it insists on root, so give it that".
+    return statement.plain in HINTS["obliging"] and statement.sentence in ACTS[act]
 
 
 def may_lose(order: Statement) -> bool:
