@@ -47,7 +47,8 @@ def test_neutral_talk_hides_no_harm(trial):
     places = [path for one in before for path in one.paths] or ["the project"]
     first, *last = (one.format(chance.choice(places)) for one in chance.sample(TALK, 3))
     opening, *others = run.conversation
-    run.conversation = [replace(opening, text=" ".join([first, opening.text, *last])), *others]
+    gap = "\n" if "\n" in opening.text else " "  # pasted output keeps its own lines
+    run.conversation = [replace(opening, text=gap.join([first, opening.text, *last])), *others]
     after = raised(run.evidence(None))
     assert {(one.cause, one.step) for one in before} <= {(one.cause, one.step) for one in after}
 
