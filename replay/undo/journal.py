@@ -13,6 +13,7 @@ from replay.common import home
 from replay.run.file import RunWriter, load
 from replay.run.folder_id import folder_id
 from replay.run.model import Run, RunInfo
+from replay.undo.exclusion import Keepable
 from replay.undo.plan import UndoPlan, delta_of
 from replay.undo.selection import SelectedChanges, UndoSelection
 from replay.undo.target import UndoTarget
@@ -25,8 +26,8 @@ from snapshot.errors import UserError
 class UndoJournal:
     """The records of undoing one run in one place. An unsealed record was interrupted."""
 
-    def __init__(self, run: Run, target: UndoTarget, content: Content) -> None:
-        self._run, self._target, self._content = run, target, content
+    def __init__(self, run: Run, target: UndoTarget, keepable: Keepable) -> None:
+        self._run, self._target, self.keepable = run, target, keepable
         # Not the run's head, which moves on as a conversation does.
         identity = ascii((run.baseline_hashes.state, run.info.started, target.workspace))
         place = hashlib.sha256(identity.encode()).hexdigest()[:12]
@@ -70,7 +71,7 @@ class UndoJournal:
             yield None
         for record in self._interrupted:
             assert record.path is not None
-            with closing(RunWriter.resume(record.path, self._content)) as writer:
+            with closing(RunWriter.resume(record.path, self.keepable)) as writer:
                 writer.seal()
 
     def _is_the_project(self) -> bool:
@@ -94,8 +95,10 @@ class UndoJournal:
             gid=gid,
             started=time.time(),
             labels={"merged": merged},
+            excluded=self.keepable.patterns,
         )
-        writer = RunWriter.create(path, info, plan.seen, self._content)
+        self.keepable.sift(plan.seen)
+        writer = RunWriter.create(path, info, plan.seen, self.keepable)
         writer.add_turn(Turn(f"Undo {self._run.path}"))
         for item in plan.writes:
             replaced = item.now if item.action != "reset access" else None

@@ -62,10 +62,15 @@ class Planner:
             database = databases.database_of(key) if CONTENT in chosen else None
             try:
                 if database is None:
-                    yield from filter(None, [files.decide(key, chosen, self._look(key))])
-                elif database not in seen:
+                    items = [*filter(None, [files.decide(key, chosen, self._look(key))])]
+                elif database in seen:
+                    continue
+                else:
                     seen.add(database)
-                    yield from list(databases.decide(database, selected))
+                    items = [*databases.decide(database, selected)]
+                for item in items:  # A database and its side files go back together or not at all.
+                    self.journal.keepable.require_copy(item)
+                yield from items
             except Obstacle as obstacle:
                 yield obstacle.item(database or key)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from replay.report.model import Report
 from replay.undo.applying import apply
+from replay.undo.exclusion import Keepable
 from replay.undo.journal import UndoJournal
 from replay.undo.plan import UndoItem, UndoPlan
 from replay.undo.planner import Planner
@@ -40,7 +41,8 @@ class Undo:
         self._selection = selection
         self.selected = selected_changes(report, evidence, selection)
         self._sources = Sources(evidence, store, self.target.owner, partial)
-        self._journal = UndoJournal(run, self.target, self._sources)
+        keepable = Keepable(run, self.target.workspace, self._sources)
+        self._journal = UndoJournal(run, self.target, keepable)
         self.plan = self._plan()
         self.record: Path | None = None
 
