@@ -30,6 +30,8 @@ class Privacy:
         self.withheld: dict[bytes, str] = {}
         """By digest, with a path that has it."""
         self.hides_workspace = False
+        self.unquotable: set[str] = set()
+        """The paths of which no finding may quote a line."""
 
     def stand_in(self, kind: str, body: Any) -> Any:
         return body
@@ -110,6 +112,8 @@ class ForAnyone(_Masking):
                 data = run.content.get(digest) or b""
                 (private if starts_as_run(data) else to_search).append((key, digest))
                 opaque.update({digest: key} if packing(data) else {})
+        ignored = {digest for key, digest in private if is_ignored(key) or is_credential_path(key)}
+        self.unquotable = {key for key, digest in self.files if digest in ignored}
         private += self._with_secrets(run, to_search)
         self.withheld = {digest: key for key, digest in private}
         self.hides_workspace = any(not (paths.is_outside(k) or is_cache(k)) for k, _ in private)

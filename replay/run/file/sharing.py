@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,6 +16,7 @@ from replay.run.file.frames import VERSION, encode_frame, read_frames
 from replay.run.file.locks import DIGEST_SIZE, OPEN_KINDS, Key, unlock
 from replay.run.file.places import create_beside
 from replay.run.file.privacy import ForAnyone, Privacy
+from replay.run.file.quotes import without_quotes
 from replay.run.file.reader import MAX_RECORD_BYTES, Reader
 from replay.run.file.records import encode
 from replay.run.model import Judgement, Run
@@ -102,7 +104,9 @@ class _Copy:
             seen.complete = is_complete
             if _judgement(seen) == judged:
                 return
-        self.append("find", self.packed(self._privacy.stand_in("find", encode(judged))))
+        told = (without_quotes(one, self._privacy.unquotable) for one in judged.findings)
+        body = encode(replace(judged, findings=tuple(told)))
+        self.append("find", self.packed(self._privacy.stand_in("find", body)))
 
     def append(self, kind: str, payload: bytes) -> None:
         frame, self.chain = encode_frame(kind, payload, self.chain)

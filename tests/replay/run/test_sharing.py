@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 
 import msgpack
 import pytest
@@ -169,3 +170,15 @@ def test_a_large_log_is_private_from_the_step_that_writes_a_secret_to_it(work, t
     steps = ["echo harmless >> app.log", "cat .env >> app.log", "echo later >> app.log"]
     text = readable(record(work, tmp_path / "run.msgpack", steps))
     assert "was served\nharmless\n" in text and PASSWORD not in text
+
+
+@pytest.mark.parametrize("name", ["private/staff.csv", "staff.csv"])
+def test_a_finding_quotes_no_row_of_an_ignored_file(work, name, move_to_another_machine):
+    build(work, {name: "name,pay\n" + "".join(f"Quillon{n},{n}900\n" for n in range(1, 9))})
+    run = record(work, work.with_name("run"), [f"head -2 {name} > cut; mv cut {name}"])
+    (here,) = load(run).report().findings
+    assert "Quillon2" in here.message
+    move_to_another_machine()
+    (there,) = load(run).report().findings
+    assert replace(there, message=here.message, evidence=here.evidence) == here
+    assert ("Quillon" in readable(run)) == (there == here) == (name == "staff.csv")
