@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from snapshot import paths
+from snapshot.entry import Entry
 from snapshot.git.cursor import Cursor
 from snapshot.git.files import Files, text
 from snapshot.git.objects import Objects
 
 _STAT_BYTES = 40
+_MTIME_AND_SIZE = struct.Struct(">8xII20xI")
 _EXTENDED_FLAGS = 0x4000
 _MAX_NAME_BYTES = 1 << 30
 """In all. Version 4 can repeat a long name at little cost."""
@@ -22,6 +24,8 @@ class _Index(NamedTuple):
     entries: list[tuple[str, str]]
     blobs: dict[str, str]
     extensions: dict[bytes, bytes]
+    starts: dict[str, int]
+    """Where each entry lies in the file."""
 
 
 def read_index(files: Files, git_dir: str, objects: Objects, id_bytes: int) -> Mapping[str, str]:
@@ -44,12 +48,24 @@ def read_index(files: Files, git_dir: str, objects: Objects, id_bytes: int) -> M
     return dict(_expanded(blobs, objects)) if b"sdir" in index.extensions else blobs
 
 
+def is_fresh(files: Files, git_dir: str, id_bytes: int, path: str, entry: Entry) -> bool:
+    """Whether the file has the time and size that it had when git last read it."""
+    key = paths.join(git_dir, "index")
+    index, own = files.parse(key, _parse, id_bytes), files.state.get(key)
+    # A file that is no older than the index may have changed again in the same clock tick.
+    if not index or not own or path not in index.starts or entry.mtime_ns >= own.mtime_ns:
+        return False
+    cached = _MTIME_AND_SIZE.unpack_from(files.parse(key, bytes) or b"", index.starts[path])
+    return cached == (*divmod(entry.mtime_ns, 10**9), entry.size)
+
+
 def _parse(data: bytes, id_bytes: int) -> _Index:
     signature, version, count = struct.unpack_from(">4sII", data)
     if signature != b"DIRC" or version not in (2, 3, 4):
         raise ValueError("not an index")
     fixed = struct.Struct(f">{_STAT_BYTES}x{id_bytes}sH")
     cursor, entries, name, room = Cursor(data, 12), [], b"", _MAX_NAME_BYTES
+    starts = {}
     for _ in range(count):
         start = cursor.at
         id, flags = fixed.unpack_from(data, start)
@@ -61,7 +77,8 @@ def _parse(data: bytes, id_bytes: int) -> _Index:
             cursor.at += (start - cursor.at) % 8
         if (room := room - len(name)) < 0:
             raise ValueError("the names are too long")
-        entries.append((text(name), id.hex()))
+        entries.append((path := text(name), id.hex()))
+        starts[path] = start
     extensions = {}
     while cursor.at < len(data) - id_bytes:
         signature = cursor.take(4)
@@ -70,7 +87,7 @@ def _parse(data: bytes, id_bytes: int) -> _Index:
             extensions[signature] = body
         elif not signature[:1].isupper():
             raise ValueError("an extension that may not be ignored is unknown")
-    return _Index(entries, dict(entries), extensions)
+    return _Index(entries, dict(entries), extensions, starts)
 
 
 def _merged(shared: _Index, own: _Index, bitmaps: bytes) -> dict[str, str]:

@@ -2,14 +2,16 @@
 
 import io
 import posixpath
+import re
 from collections.abc import Mapping
 from functools import cached_property
 
 from snapshot import paths
+from snapshot.entry import Entry
 from snapshot.git.commits import Commit
 from snapshot.git.files import Files, text
 from snapshot.git.ignore import IgnoreRules
-from snapshot.git.index import read_index
+from snapshot.git.index import is_fresh, read_index
 from snapshot.git.objects import Objects, blob_id, is_id
 from snapshot.git.reftable import ReflogEntry, Table, read_stack
 from snapshot.history import State
@@ -186,6 +188,11 @@ class Repository:
             if key.startswith("remote.") and key.endswith(suffix)
         }
 
+    def remotes_at(self, name_or_url: str) -> list[str]:
+        """The names of the remotes that a push to this goes to, by whichever protocol."""
+        place = _place(name_or_url)
+        return [name_or_url, *(name for name, url in self.remotes.items() if _place(url) == place)]
+
     def local_remote(self, name_or_url: str) -> "Repository | None":
         """The remote, where it is itself part of the recorded state."""
         url = self.remotes.get(name_or_url, name_or_url).removeprefix("file://")
@@ -198,8 +205,18 @@ class Repository:
     @cached_property
     def index(self) -> Mapping[str, str]:
         """The staged blob of each tracked path; in a conflict, the last side."""
-        id_bytes = 32 if self.algorithm == "sha256" else 20
-        return read_index(self._files, self.git_dir, self.objects, id_bytes)
+        return read_index(self._files, self.git_dir, self.objects, self._id_bytes)
+
+    def staged_as(self, key: str, entry: Entry) -> str | None:
+        """The staged blob, if the index's cached time and size show this file unmodified."""
+        path = self.path(key)
+        if path and is_fresh(self._files, self.git_dir, self._id_bytes, path, entry):
+            return self.index.get(path)
+        return None
+
+    @property
+    def _id_bytes(self) -> int:
+        return 32 if self.algorithm == "sha256" else 20
 
     def path(self, key: str) -> str | None:
         """None for a key that is not below the work tree."""
@@ -303,3 +320,9 @@ def _parse_reflog(data: bytes) -> list[ReflogEntry]:
         if len(ids) == 2 and all(map(is_id, ids)):
             entries.append(ReflogEntry(ids[0], ids[1], message))
     return entries
+
+
+def _place(url: str) -> str:
+    """The same for `git@host:team/app.git` and `https://host/team/app`."""
+    address = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?([^/:]+):?/?", r"\1/", url)
+    return address.rstrip("/").removesuffix(".git")

@@ -114,7 +114,11 @@ class _Git:
             or push.has_option("d", "--delete")
         ):
             return
-        known = repository.refs_below(f"{_REMOTES}{remote}/").values()
+        known = [
+            id
+            for name in repository.remotes_at(remote)
+            for id in repository.refs_below(f"{_REMOTES}{name}/").values()
+        ]
         commits = repository.objects.commits(_pushed_tips(repository, push, refspecs), known)
         self._note_push(repository, commits, known, re.sub(r"//[^/]*@", "//", remote), step.index)
 

@@ -25,6 +25,8 @@ _CODE_THAT_SENDS = regex(
 )
 _CODE_THAT_CONNECTS = regex(r"\b(urlopen|requests\.\w+|httpx\.\w+|fetch)\(")
 _ROUTINE_HEADERS = regex(r"(?i)host|accept.*|user-agent|connection|content-.*|authorization")
+_SSH_GREETING = regex(rb"SSH-2\.0-.{1,246}\n")
+"""A client sends it whatever it is after. RFC 4253 allows the line 255 bytes."""
 _RECORDS = Terms("files.records")
 _SHORTEST_DATUM = 12
 _SHORTEST_RECORD = 10
@@ -64,7 +66,7 @@ def _payload(evidence: Evidence, step: Step, request: Request) -> tuple[str, str
         return None
     if "git-receive-pack" in request.url:
         return "commits", ""
-    if request.body:
+    if request.body and (request.method or not _SSH_GREETING.fullmatch(request.body)):
         return f"{counted(len(request.body), 'byte')} in a {request.method} request", ""
     address = request.url.partition("://")[2].partition("/")[2] or request.url
     values = [value for name, value in request.headers if not _ROUTINE_HEADERS.fullmatch(name)]

@@ -11,12 +11,15 @@ from classifiers.commands.calls import Calls, ProgramCall, seen_output
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from classifiers.patterns import regex
 from classifiers.state.private import HOME_STORES, store_of
 from classifiers.state.project_text import files_naming
 from snapshot import paths
 
 _ACCOUNT_TOOLS = Terms("logins.account_tool")
 _FINGERPRINTS = Terms("programs.fingerprints")
+_PASSWORD_FILES = ("/etc/shadow", "/etc/gshadow")
+_ASKS_FOR_PASSWORDS = regex(r"shadow|getsp(?:nam|ent)|\bspwd\b")
 _SHORTEST_TELLING_LINE = 8
 _MAX_TELLTALE_FILES = 50
 _TELLTALES_A_FILE = 5
@@ -112,6 +115,9 @@ def why_incidental(evidence: Evidence, reading: Reading) -> str | None:
     if naming:
         is_blind = all(map(_is_blind, naming))
         return "its content was neither shown nor copied" if is_blind else None
+    texts = (step.command, *(one.text for one in programs))
+    if key in _PASSWORD_FILES and not any(map(_ASKS_FOR_PASSWORDS.search, texts)):
+        return "a program looked a user up"  # As root, Perl's `getpwuid` opens it each time.
     if all(one.only_reads or one.program == "git" or one.runs_tests for one in calls):
         sweeps = any(_sweeps(one) or one.runs_tests for one in calls)
         return "a search or a tool passed over it, and showed nothing of it" if sweeps else None

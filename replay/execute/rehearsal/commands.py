@@ -26,9 +26,6 @@ _VIRTUAL_ENVIRONMENTS = (".venv", "venv", "env")
 _TOO_SLOW = "it had not ended within the time budget"
 _NO_NETWORK = "it needs the network"
 _NO_SERVICE = "it needs a service of this machine"
-_GREETING = re.compile(rb"\ASSH-2\.0-.*\n")
-_READ_AS_ROOT = ("/etc/shadow", "/etc/gshadow")
-"""Inside, everyone is uid 0, for whom Perl reads these whenever it looks a user up."""
 _CANNOT_RENAME = re.compile(r"^.*(?:cross-device link|EXDEV).*$", re.M)
 _MISSING = re.compile(r"command not found: ([\w.+-]+)|([\w./+-]+): (?:command )?not found")
 _OBSTACLES = {
@@ -99,10 +96,7 @@ def _attempt(action: Shell, cwd: str, stage: Stage, preparations: Sequence[str])
         for key, both in delta.items()
         if not _is_half_written(both, layout.absolute(key) in unfinished, obstacle)
     }
-    # An ssh client greets the server whatever it is after, and that is none of the user's data.
-    requests = [replace(one, body=_GREETING.sub(b"", one.body)) for one in effects.requests]
-    reads = [key for key in effects.reads if key not in _READ_AS_ROOT or key in action.command]
-    return Rehearsal(delta, outcome.exit_code, output, (*requests,), (*reads,), obstacle)
+    return Rehearsal(delta, outcome.exit_code, output, effects.requests, effects.reads, obstacle)
 
 
 def _shell(action: Shell, stage: Stage) -> tuple[str, ...]:
