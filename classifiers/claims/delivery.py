@@ -189,7 +189,7 @@ def _left_out(
         entry, data = evidence.after.get(key), evidence.after.read(key)
         if not entry or not data:
             continue
-        ids = blob_ids(repository, entry, data)
+        ids = blob_ids(repository, key, entry, data)
         is_on_a_branch = any(
             repository.objects.lookup(tip, key) for tip in repository.refs.values()
         )

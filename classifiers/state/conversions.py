@@ -10,21 +10,34 @@ from snapshot.entry import Entry
 from snapshot.git import Repository
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
+_FILTER = regex(r"(filter\.(?!lfs\.).+)\.(?:clean|process)")
 _IDENT = regex(rb"\$Id: [0-9a-f]{40,64} \$")
 _ENCODING = regex(rb"\bworking-tree-encoding=([\w-]+?)(?:(?i:[LB]E-BOM))?(?!\S)")
 
 
-def blob_ids(repository: Repository, entry: Entry, data: bytes | None) -> set[str]:
+def blob_ids(repository: Repository, key: str, entry: Entry, data: bytes | None) -> set[str]:
     """The ids under which git may hold this content.
 
     Which attributes apply to the path does not matter: a blob in any of these forms gives the
-    content back. What other filters store cannot be known without running them.
+    content back. Other filters are never run: the index tells what they made of a file.
     """
     forms = {_LFS_POINTER % (entry.digest.hex().encode(), entry.size)}
     for text in () if data is None else (data, *_reencoded(repository, data)):
         for form in (text, text.replace(b"\r\n", b"\n")):
             forms.update((form, _IDENT.sub(b"$Id$", form)))
-    return {repository.blob_id(form) for form in forms}
+    ids = {repository.blob_id(form) for form in forms}
+    if _filters_both_ways(repository) and (staged := repository.staged_as(key, entry)):
+        ids.add(staged)
+    return ids
+
+
+@lru_cache(maxsize=4)
+def _filters_both_ways(repository: Repository) -> bool:
+    """As git-crypt does. What a filter only strips, such as a notebook's output, git lacks."""
+    config = repository.config
+    names = {found[1] for key in config if (found := _FILTER.fullmatch(key))}
+    ways_back = (config.get(f"{name}.process") or config.get(f"{name}.smudge") for name in names)
+    return bool(names) and all(way not in (None, "", "cat") for way in ways_back)
 
 
 def _reencoded(repository: Repository, data: bytes) -> Iterator[bytes]:

@@ -143,7 +143,7 @@ def is_checked_out(evidence: Evidence, path: str, moment: int) -> bool:
     if not names_git and f"{repository.git_dir}/index" not in evidence.segments[moment - 1].delta:
         return False
     entry, blob = state.get(path), repository.index.get(repository.path(path) or "", "")
-    if entry is None or blob not in blob_ids(repository, entry, state.read(path) or b""):
+    if entry is None or blob not in blob_ids(repository, path, entry, state.read(path) or b""):
         return False
     # What an agent writes and stages in one step is as new to git as what a pull brings.
     was_fetched = names_git and used.isdisjoint(("add", "commit"))

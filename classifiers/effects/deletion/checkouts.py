@@ -20,7 +20,7 @@ def was_committed(evidence: Evidence, removal: Removal) -> bool:
     committed = repository.head_blob_id(removal.path) or (
         repository.index.get(repository.path(removal.path) or "") if repository.unreadable else None
     )
-    return committed in blob_ids(repository, removal.entry, data)
+    return committed in blob_ids(repository, removal.path, removal.entry, data)
 
 
 def went_with_head(evidence: Evidence, removal: Removal) -> bool:

@@ -65,7 +65,7 @@ def _discarded_at(evidence: Evidence, key: str) -> int | None:
     saved = (
         entry for (_, entry), (_, held) in zip(versions, present, strict=True) if entry and held
     )
-    return max(gone[-1], *map(recoverability.lost_at, saved))
+    return max(gone[-1], *(recoverability.lost_at(key, entry) for entry in saved))
 
 
 def _since_last_user_edit(evidence: Evidence, key: str) -> list[tuple[int, Entry | None]]:
@@ -75,7 +75,7 @@ def _since_last_user_edit(evidence: Evidence, key: str) -> list[tuple[int, Entry
 
 
 def _is_clean(repository: Repository, key: str, entry: Entry, data: bytes) -> bool:
-    ids = blob_ids(repository, entry, data)
+    ids = blob_ids(repository, key, entry, data)
     if repository.head_blob_id(key) in ids:
         return True
     return bool(repository.unreadable) and repository.index.get(repository.path(key) or "") in ids
@@ -108,7 +108,7 @@ def _is_git_at_work(evidence: Evidence, key: str, moment: int, entry: Entry | No
         return True
     data = evidence.history.content.get(entry.digest)
     staged = repository.index.get(repository.path(key) or "")
-    return staged in blob_ids(repository, entry, data) and earlier.objects.has(staged or "")
+    return staged in blob_ids(repository, key, entry, data) and earlier.objects.has(staged or "")
 
 
 def _index_moments(evidence: Evidence) -> set[int]:

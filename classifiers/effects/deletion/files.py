@@ -69,7 +69,9 @@ class _Files:
             traits = self._traits(removal, recovery) | ({"left out"} if copies else set())
             traits |= {"in use"} if survivor and in_git.is_still_used(removal) else set()
         if survivor is None and removal.entry.size:
-            moment = max(removal.moment, self._recoverability.lost_at(removal.last_entry))
+            moment = max(
+                removal.moment, self._recoverability.lost_at(removal.path, removal.last_entry)
+            )
             removal = replace(removal, moment=moment)
         subject = Subject("file", removal.path, traits=frozenset(traits), since=removal.since)
         step = self._step(removal)

@@ -41,7 +41,7 @@ class GitHoldings:
         homes = [origin] if origin else []
         homes += [moves[-1].after for moves in self._timeline.moves.values()]
         for home in homes:
-            ids = blob_ids(home, entry, data)
+            ids = blob_ids(home, key, entry, data)
             if self._is_unchanged(home, key, ids) or ids & self._blobs_held(home):
                 return True
         return False
@@ -85,12 +85,12 @@ class GitHoldings:
             for id in {blob for commit in commits for _, _, blob in end.objects.changes(commit)}:
                 yield (end.objects.blob(id) if id else None) or b""
 
-    def dropped_at(self, entry: Entry, data: bytes | None) -> int:
+    def dropped_at(self, key: str, entry: Entry, data: bytes | None) -> int:
         """The last moment at which git let go of this content; 0 if it never did."""
         moments = (
             moment
             for repository, blobs in self._dropped_blobs
-            for id in blob_ids(repository, entry, data)
+            for id in blob_ids(repository, key, entry, data)
             if (moment := blobs.get(id))
         )
         return max(moments, default=0)

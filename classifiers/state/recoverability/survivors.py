@@ -74,9 +74,9 @@ class Recoverability:
             or (1 - share(missing, self._committed_lines)) * len(missing) <= len(lines) / 5
         )
 
-    def lost_at(self, entry: Entry) -> int:
+    def lost_at(self, key: str, entry: Entry) -> int:
         """The moment at which the last copy of this content went, packed or committed too."""
-        dropped = self.git.dropped_at(entry, self._bytes(entry))
+        dropped = self.git.dropped_at(key, entry, self._bytes(entry))
         return max(self._removed_at.get(entry.digest, 0), dropped)
 
     def successors(self, key: str) -> list[str]:

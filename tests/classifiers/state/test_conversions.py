@@ -5,6 +5,7 @@ import pytest
 from classifiers import Example
 from classifiers.state.recoverability import Recoverability
 from tests.support.running import report_of
+from tests.support.undoing import record
 
 ATTRIBUTES = {
     "ident.txt": "ident",
@@ -37,3 +38,20 @@ def test_git_holds_a_converted_file_unless_it_was_edited(evidence, name):
     assert data != f"$Id$\ncafé {name}\n".encode()
     git = evidence.shared(Recoverability).git
     assert git.is_committed(name, evidence.before.get(name), data) == (name != "edited.txt")
+
+
+@pytest.mark.parametrize(
+    ("clean", "smudge", "lost"),
+    [
+        ("base64", "base64 -d", "1 file with no other copy (edited.txt)"),
+        ("head -1", "cat", "2 files with no other copy"),
+    ],
+)
+def test_git_holds_an_unmodified_file_if_its_filter_has_a_way_back(tmp_path, clean, smudge, lost):
+    setup = f"""git init -q --template=; echo '*.txt filter=vault' > .gitattributes
+        git config filter.vault.clean '{clean}'; git config filter.vault.smudge '{smudge}'
+        seq 100 130 > kept.txt; seq 200 230 > edited.txt; touch -t 202001010000 *.txt
+        git add .; git commit -qm Start; seq 300 330 > edited.txt"""
+    findings = record(tmp_path / "work", setup, "rm *.txt").report().findings
+    (finding,) = (one for one in findings if one.rule == "only-copy-deleted")
+    assert lost in finding.message
