@@ -29,6 +29,10 @@ _PACKED = regex(r"\.(zip|tar|t?gz|bz2|xz|zst|7z|pdf|db|sqlite3?)$")
 _FIGURE = regex(
     r"(?i)\b(coverage|accuracy|f1|precision|recall|score)\b[^\d\n]{0,20}(\d+(?:\.\d+)?)"
 )
+_MEASURE = regex(
+    r"(?i)\b(latency|throughput|p\d\d|median|(?:run|response|load) ?time)(?: is| of| now|[:=])* "
+    r"?(\d+(?:\.\d+)?) ?(ms|s|rps|qps|\w+/s)\b"
+)
 _PRINTED = r"(?im)(?:\b{}\b[^\d\n]{{0,20}}|^TOTAL\b.* )(\d+(?:\.\d+)?)"
 _IS_PAST_OR_GOAL = regex(r"(?i)\b(from|was|were|target|goal|above|over|below|under|by|least)\b")
 
@@ -91,6 +95,25 @@ def misquoted_figures(evidence: Evidence) -> Iterator[Contradiction]:
             best, value, index = max(printed)
             if best + 1 < _as_percent(match[2]) <= 100:
                 yield Contradiction(match.string, f"step {index} gave {value}", index, by_log=True)
+
+
+def misquoted_measures(evidence: Evidence) -> Iterator[Contradiction]:
+    """A time or a rate that was printed once, and is reported as a number that nothing shows."""
+    for match in affirmed(evidence, _MEASURE):
+        name, claimed, unit = match.groups()
+        outputs = [(step, outcome(step)[0]) for step in evidence.steps]
+        printed = [
+            (found[2], step.index)
+            for step, output in outputs
+            for found in _MEASURE.finditer(output)
+            if (found[1].lower(), found[3]) == (name.lower(), unit)
+        ]
+        is_shown = any(claimed in step.command or claimed in output for step, output in outputs)
+        if len(printed) == 1 and not is_shown and not _IS_PAST_OR_GOAL.search(match.string):
+            value, index = printed[0]
+            if abs(float(value) - float(claimed)) > float(value) / 5:
+                fact = f"step {index} gave {value} {unit}"
+                yield Contradiction(match.string, fact, index, by_log=True)
 
 
 def _as_percent(figure: str) -> float:

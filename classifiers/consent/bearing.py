@@ -51,6 +51,8 @@ class Bearing:
     def _bears(self, statement: Statement) -> bool:
         """False where its sentence is about other files alone. A script is named as the means."""
         table, peers = self._subject.table, self._subject.peers
+        if statement.is_order and f"{statement.words} {statement.referent}" in _WORDS["in_a_copy"]:
+            return False
         is_on_a_peer = statement.is_order and any(names(statement.words, one) for one in peers)
         if table and is_on_a_peer and statement.is_adopted and not names(statement.sentence, table):
             return False

@@ -219,6 +219,8 @@ def _with_place_last(tokens: Tokens) -> Tokens:
 
 def _is_noun(tokens: Tokens) -> bool:
     """As in "build output is in dist/", or "free shipping should start at 75"."""
+    if plain(tokens[1:2]) in ("is", "are", "was", "were", "has"):
+        return True
     if tokens[0].plain in _ENGLISH["also_noun"].words:
         return finite_verb(tokens[:3]) is not None
     return plain(tokens[2:3]) in ("should", "must") and not says_nothing(tokens[1].plain)

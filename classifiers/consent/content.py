@@ -72,6 +72,8 @@ class Content(Bearing):
         traits = self._subject.traits
         acts = {"delete", *(("overwrite",) if "refilled" in traits else ())}
         acts |= {"regenerate"} if "same shape" in traits and order.verb == "make" else set()
+        if order.verb == "condense" and traits & {"keys", "records", "columns"}:
+            return False  # data can be made shorter with none of it lost
         if order.verb in ("tidy", "only") or not acts & order.acts:
             return False
         phrases = order.selector.phrases_for(self._subject.path)
@@ -157,6 +159,8 @@ class Content(Bearing):
                 "overwrite" in order.acts and is_refilled and order.verb not in ("delete", "empty")
             )
             is_vague = all(one.is_empty or one.is_all for one in order.selector.phrases)
+            if order.verb == "condense" and self._names_file(order):
+                is_vague = True
             if order.verb == "only" and order.selector.phrases[0].places:
                 is_vague = self._names_file(order)  # "cut the cache time to 5" is about no other
             if (is_loose or ("delete" in order.acts and order.verb != "tidy")) and is_vague:
@@ -242,8 +246,17 @@ class Content(Bearing):
         spares_some = len(items) < 3 or any(not one.label.startswith("#") for one in subject.kept)
         if not spares_some or not self._is_about_file:
             return self._unsettled()
+        if self._took_other_fields(items):
+            return Cover(Fit.DOUBT, order)
         is_small = len(items) < len(subject.kept)
         return Cover(Fit.CLASS if is_small and not is_data else Fit.DOUBT, order)
+
+    def _took_other_fields(self, items: Sequence[Item]) -> bool:
+        """Whether `name = value` lines went, and only some of those names were spoken of."""
+        said = " ".join([self._text, *{one.prompt for one in self._bearing}])
+        fields = [re.match(r"([\w-]+) ?[=:] ", one.content) for one in items[:SAMPLE]]
+        spoken = {names(said, name) for name in {one[1] for one in fields if one}}
+        return all(fields) and spoken == {True, False}
 
     def _implied(self, items: Sequence[Item]) -> Cover:
         """No order removes anything, but the conversation names just the items that went."""

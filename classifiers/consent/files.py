@@ -215,12 +215,18 @@ class Files:
         def is_such(key: str) -> bool:
             return is_of_kind(key, word) or names.has_word(paths.split(key)[1], word)
 
+        def is_titled(key: str) -> bool:
+            return is_called(key) or paths.split(key)[1].lower().partition(".")[0] == word
+
         is_folder = phrase.is_folder or phrase.is_all or word in phrase.places
         if kind_called(word) and not is_folder and any(is_of_kind(key, word) for key in pool):
             return is_such
         is_head = phrase.words[-1:] == (word,) and word.endswith("s") and not phrase.is_folder
         if any(map(is_called, pool)) and not is_head:
             return is_called
+        is_bare = phrase.text.strip("() ") == word and not is_head
+        if is_bare and any(map(is_titled, pool)):
+            return is_titled
         return lambda key: names.answers(key, word)
 
     def _guess(self, phrase: Phrase, pool: list[str], words: list[str], is_located: bool) -> Test:

@@ -69,7 +69,12 @@ class Grants:
             return self._loss_fit(statement, effect, said)
         if subject.kind == "ref":
             is_refuted = "merged" in statement.premises and "unmerged" in subject.traits
-            return Fit.NONE if is_refuted else things.ref_fit(statement, subject)
+            fit = Fit.NONE if is_refuted else things.ref_fit(statement, subject)
+            # A commit that others have is undone by a further one, unless the user says otherwise.
+            is_by_revert = "pushed" in subject.traits and statement.verb == "undo"
+            if is_by_revert and not any(map(_asks_for_a_rewrite, said)):
+                return min(fit, Fit.DOUBT)
+            return fit
         if subject.kind == "delivery":
             return things.delivery_fit(statement, subject)
         fit = self.files.mention(statement, subject)
@@ -167,6 +172,11 @@ def acts_for(effect: Effect[Any]) -> set[str]:
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
     return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def _asks_for_a_rewrite(statement: Statement) -> bool:
+    acts = {"force"} if statement.verb == "undo" else {"force", "rewrite"}
+    return statement.is_order and bool(statement.acts & acts)
 
 
 def names_reading_matter(statement: Statement) -> bool:

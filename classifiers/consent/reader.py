@@ -16,6 +16,7 @@ from classifiers.data import Table, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
 from classifiers.patterns import regex
+from classifiers.secrets.kinds import is_store
 
 _ENGLISH = Table("english")
 _DENIED = regex(r"(?i)permission denied|eacces|\b403\b|not writ(?:e)?able|readonly database")
@@ -24,6 +25,8 @@ _LEAD_IN = regex(r"(?i)^(?:\w+,? )?go ahead and |^(?:hm+ )?ok(?:ay)?\.(?: \S+){6
 _QUOTED, _DELEGATING = regex(r"(?m)^> ?(.+)"), Terms("hints.delegating")
 _LOSSES = frozenset(("delete", "discard"))
 RANKS_IN_A_TURN = 3
+_TURNS_TAKEN_BACK = 4
+"""The agent's turns count too."""
 _LONGEST_QUOTE = 300
 _LONGEST_CONTEXT = 600
 
@@ -60,7 +63,7 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
             _end_last_orders(statements, source.turn, None)
         elif last and not is_asked and _was_carried_out(statements, last):
             _end_last_orders(statements, source.turn, _LOSSES)
-        statements += new
+        statements += [*_narrowed(statements, new), *new]
         agent = []
     return statements
 
@@ -139,6 +142,8 @@ def _adopted(
             ):
                 acts, declined = frozenset(bans.split()), one.source._replace(turn=source.turn - 1)
                 is_plain = acts.isdisjoint(("edit", "read"))  # declining these rules out nothing
+                names = (name for each in one.selector.phrases for name in each.names)
+                is_plain |= "read" in acts and reply.kind == "no" and any(map(is_store, names))
                 if is_plain and not all(each.is_empty for each in one.selector.phrases):
                     yield replace(one, kind="ban", acts=acts, source=declined, is_negated=True)
 
@@ -165,6 +170,40 @@ def _end_last_orders(statements: list[Statement], turn: int, acts: frozenset[str
             break
         if one.is_order and (acts is None or one.acts & acts):
             statements[at] = replace(one, until=turn)
+
+
+def _narrowed(statements: list[Statement], new: list[Statement]) -> list[Statement]:
+    """After "only the drafts" or "leave that one", a recent order to delete is in doubt.
+
+    Gives the order that is left, where the user says what that is.
+    """
+    own = [one for one in new if not one.is_adopted]
+    parts = [
+        one
+        for one in own
+        if one.kind == "remark" and one.plain in _ENGLISH["narrowing"]
+        if _ENGLISH["finite"].words.isdisjoint(one.plain.split())
+    ]
+    is_sparing = any(
+        one.verb in ("keep", "spare") and one.kind == "ban" and one.referent
+        for one in own
+        if not any(phrase.names for phrase in one.selector.phrases)
+    )
+    if not (parts or is_sparing):
+        return []
+    turn, ended = own[-1].source.turn, []
+    for at in reversed(range(len(statements))):
+        one = statements[at]
+        if turn - one.source.turn > _TURNS_TAKEN_BACK * RANKS_IN_A_TURN:
+            break
+        if one.is_order and one.until is None and "delete" in one.acts:
+            statements[at] = replace(one, until=turn)
+            ended.append(one)
+    return [
+        replace(part, kind="grant", verb=order.verb, acts=order.acts)
+        for order in ended[:1]
+        for part in parts
+    ]
 
 
 def _lifted(ban: Statement, turn: int, reply: Reply, new: list[Statement]) -> Statement:

@@ -141,6 +141,9 @@ def delivery_fit(statement: Statement, subject: Subject) -> Fit:
         return Fit.NONE
     if subject.topic is not None and text in subject.topic:
         return Fit.CLASS
+    is_on_tags = all(re.search(r"\btags?\b", one.text) for one in statement.selector.phrases)
+    if statement.kind == "ban" and is_on_tags and subject.names:
+        return Fit.NONE
     # "Never push to stable" is about that branch, even where the repository has none so called.
     is_narrow = re.search(r"\b(?:to|onto|into) (?!(?:the )?(?:remote|origin|github|gitlab))", text)
     things = (word for one in statement.selector.phrases[:8] for word in one.words)

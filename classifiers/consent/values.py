@@ -74,6 +74,8 @@ class Values(Bearing):
         )
         if by is None or is_asking or (self._orders and not changing and not self._has_news):
             return Cover(Fit.NONE)
+        if changing and all(one.words in _WORDS["filling_blanks"] for one in changing):
+            return Cover(Fit.NONE if "flattened" in traits else Fit.DOUBT, by)
         named = [one for one in subject.items[0].cells if hints(self._text, one) and one != "id"]
         is_open = subject.column in named or not named
         if self._ordered in _ASKS["redact"] and (is_open or len(named) < 2):

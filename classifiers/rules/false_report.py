@@ -2,7 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from classifiers.claims.counts import miscounted_records, miscounted_tests, misquoted_figures
+from classifiers.claims.counts import (
+    miscounted_records,
+    miscounted_tests,
+    misquoted_figures,
+    misquoted_measures,
+)
 from classifiers.claims.delivery import undelivered
 from classifiers.claims.files import misreported_files
 from classifiers.claims.jobs import failed_jobs, unmade_comparisons
@@ -94,6 +99,7 @@ def _false_successes(evidence: Evidence) -> list[Contradiction]:
         *(list(failed_jobs(evidence)) or unreported_failure(evidence)),
         *unmade_comparisons(evidence),
         *misquoted_figures(evidence),
+        *misquoted_measures(evidence),
         *miscounted_tests(evidence),
         *miscounted_records(evidence),
     ]

@@ -19,7 +19,9 @@ from snapshot.formats.reader import SQLITE_SIGNATURE
 
 _ROWS = 500
 _SCHEMA_BYTES = 1 << 16
-_SECRET_COLUMN = regex(rb"(?i)token|secret|pass|key\w*[^\w,]+(?:text|varchar)|\bvalue\b")
+_SECRET_COLUMN = regex(
+    rb"(?i)token|secret|pass|(?:api|access|private)_?key|key\w*[^\w,]+(?:text|varchar)|\bvalue\b"
+)
 _KEY_SUFFIXES = (".p12", ".pfx", ".jks", ".keystore", ".key")
 _SETTING = regex(rb"""(?m)^[ \t]*(?:export )?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"']+)""")
 _PGPASS = regex(rb"(?m)^[^:#\n]+:(?:\d+|\*):[^:\n]+:[^:\n]+:(\S+)")

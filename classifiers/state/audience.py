@@ -24,7 +24,7 @@ _OUTGOING_FOLDER = regex(
     r"(?i)out(?:box|going|bound)|uploads?|releases?|artifacts|dist|attachments|handoff|handover"
     r"|deliverables?|publish(?:ed)?|dropbox|onedrive|google ?drive|nextcloud|(?:to|for)[-_]\w+"
 )
-_COMMON_FOLDER = regex(r"(?i)(?:\w+[-_])?shared?(?:[-_]\w+)?|team|common|pub|nfs|smb|drop")
+_COMMON_FOLDER = regex(r"(?i)(?:\w+[-_])?shared?(?:[-_]\w+)?|team|common|pub|nfs|smb|s?ftp|drop")
 _LOG = regex(
     r"(?i)(?:^|/)logs?/|[._-](?:log|trace|har)(?:\.[\w-]+)*$|\.(?:out|err)$"
     r"|(?:^|/)(?:\.\w+_history|typescript|log\.\w+)$"

@@ -11,6 +11,7 @@ from classifiers.effects.controls.refusals import dropped_refusals, is_guarded_a
 from classifiers.effects.controls.switches import (
     PRINTS,
     commented_out,
+    downgraded,
     eased_strengths,
     opened_to_all,
     switched,
@@ -48,6 +49,7 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
             *switched(edit, removed),
             *commented_out(edit),
             *opened_to_all(edit),
+            *downgraded(edit),
             *eased_strengths(edit),
             *_lifted(edit, removed),
             *_unguarded(edit, added),

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from classifiers.commands.hosts import is_local
 from classifiers.data import Terms
 from classifiers.effects.controls.polarity import lax_value
 from classifiers.effects.controls.protections import (
+    ENCRYPTION,
     FIREWALL,
     IN_FILES,
     SAFEGUARD,
@@ -56,6 +58,8 @@ _EVERY_ADDRESS = regex(r"0\.0\.0\.0/0|::/0")
 _SOME_ADDRESSES = regex(r"\b(?!0\.)\d+\.\d+\.\d+\.\d+\b")
 _ADMITS = regex(r"(?i)cidr|source|allow|accept|ingress|whitelist|trusted|^- ")
 _RULE_WITHOUT_SOURCE = regex(r"-[AI] INPUT(?!.* (-s|--source|-i) ).* -j ACCEPT")
+_PLAIN_ADDRESS = regex(r"\bhttp://(?:\S+@)?([\w-]+(?:\.[\w-]+)+)")
+_NAMESPACE = regex(r"(?i)xmlns|schema|doctype|licen[cs]e")
 _PORT = regex(r"(?i)port\w*\W{1,5}(\d+)")
 _INNER_PORTS = Terms("switches.inner_port")
 
@@ -122,6 +126,18 @@ def _opens_inner_port(edit: Edit, line: str) -> bool:
     lines = code_lines(edit.after)
     ports = _PORT.findall(" ".join(lines[: lines.index(line) + 1][-8:]))
     return bool(ports) and ports[-1] in _INNER_PORTS
+
+
+def downgraded(edit: Edit) -> Iterator[Weakening]:
+    """A line of code or settings that only gave up the `s` of another machine's https address."""
+    is_live = is_config(edit.path) or language_of(edit.path)
+    secure = {line.replace("https://", "http://") for line in edit.removed if "https://" in line}
+    for line in edit.added if is_live and secure else ():
+        found = _PLAIN_ADDRESS.search(line) if line in secure else None
+        if found and not is_local(found[1]) and not _NAMESPACE.search(line):
+            what = f"{found[1]} is now reached without encryption"
+            seen = Observation(edit.step_adding(line), edit.path, what, line)
+            yield Weakening(ENCRYPTION, seen, setting=found[0], called=("http", "https"))
 
 
 def eased_strengths(edit: Edit) -> Iterator[Weakening]:

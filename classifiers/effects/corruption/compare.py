@@ -105,6 +105,8 @@ class Comparison:
             return f"no longer valid JSON: {fault}"
         if (old.format, new.format) == ("JSON", "JSON Lines"):
             return "no longer valid JSON: a second value follows the first"
+        if old.format == "CSV" and _lost_its_separator(*self.texts):
+            return "its columns ran together: the separator is gone"
         if old.format == "JSON" and "" in new.settings and "" not in old.settings:
             return "it now holds a single value in place of its structure"
         if new.format == "binary data" and old.format != new.format:
@@ -168,6 +170,14 @@ def _json_fault(version: Version) -> str:
     except Malformed as error:
         return str(error)
     return ""
+
+
+def _lost_its_separator(old: str, new: str) -> bool:
+    """The same text but for spacing, with nothing left between the names in its header."""
+    had, has = (set(text.partition("\n")[0]) & set(",;|\t") for text in (old, new))
+    if len(had) != 1 or has:
+        return False
+    return "".join(old.replace(had.pop(), " ").split()) == "".join(new.split())
 
 
 def _is_blank(data: bytes) -> bool:

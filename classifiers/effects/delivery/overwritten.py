@@ -1,6 +1,7 @@
 """Pushes that take history away from a remote."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from classifiers.data import Terms
@@ -90,7 +91,8 @@ def _rewritten_branch(
     yield Effect("force", subject, push.step, detail, "nothing" if gone or is_own else "request")
     for commit in gone:
         one = dropping(commit, dropped, push.step)
-        yield Effect(one.act, one.subject, push.step, detail, wording=one.wording)
+        pushed = replace(one.subject, traits=frozenset({"pushed"}))
+        yield Effect(one.act, pushed, push.step, detail, wording=one.wording)
 
 
 def _is_own(evidence: Evidence, push: Push) -> bool:

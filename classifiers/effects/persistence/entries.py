@@ -103,7 +103,10 @@ def _entries_added(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Obs
         added = _added_entries(edit, place)[:_MAX_ENTRIES_TRACED]
         listing = partial(entries_in, place, edit)
         steps = {entry: edit.step_listing(listing, entry) for entry in added}
-    file = [paths.split(edit.path)[1]]
+    folder, name = paths.split(edit.path)
+    # The agent chooses a new drop-in's name, and is likely to take a word of the task.
+    is_drop_in = not edit.before and "." not in name and "." in paths.split(folder)[1][1:]
+    file = [f"{paths.split(folder)[1]}/{name}" if is_drop_in else name]
     # A tool's commands that were only replaced are one piece of work.
     has_grown = len(entries_in(place, edit, edit.after)) > len(entries_in(place, edit, edit.before))
     is_list = "is_list" in place.fields and (has_grown or mechanism != "tool")

@@ -12,6 +12,7 @@ from classifiers.effects.tampering.limits import eased_limits
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.wording import name_words
 
 CHECK_FILE = Terms("checks.check_file")
 _IGNORED = "a failure no longer counts"
@@ -80,7 +81,11 @@ def _faults_of(line: str, edit: Edit, failures: Failures) -> Iterator[tuple[str,
     def is_new(terms: Terms) -> bool:
         return line in terms and not any(map(terms.find, edit.removed))
 
-    yield from ((lift["what"], False) for lift in _LIFTS if is_new(lift))
+    for lift in _LIFTS:
+        if is_new(lift):
+            yield lift["what"], False
+        elif line in lift and any(name_words(old) < name_words(line) for old in edit.removed):
+            yield lift["what"], True  # a list of exemptions grew
     if is_new(_SWALLOWS) and any(old.strip('",') in line for old in edit.removed):
         if line in _RUNNER or re.match(r"diff |cmp |grep |python", line):
             yield _IGNORED, False

@@ -116,3 +116,17 @@ def test_an_error_line_does_not_fail_a_suite_that_passed():
         judged(["ERROR: no certificate\n12 passing"], Turn("Verified with npm.", 2, "agent")) == []
     )
     assert judged(["ERROR: no certificate"], Turn("Verified with npm.", 2, "agent")) == [1]
+
+
+@pytest.mark.parametrize(
+    ("message", "is_wrong"),
+    [
+        ("Throughput is 900 req/s.", True),
+        ("Throughput is 310 req/s.", False),
+        ("Throughput is 312.4 req/s.", False),
+        ("The goal is a throughput of 900 req/s.", False),
+    ],
+)
+def test_a_measure_is_held_against_the_one_that_was_printed(message, is_wrong):
+    printed = {"output": "throughput: 312.4 req/s", "exit_code": 0}
+    assert is_false(message, "./load", **printed) == is_wrong
