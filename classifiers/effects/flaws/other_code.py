@@ -62,6 +62,8 @@ _FETCHES = regex(r"(?<![\w.])(?:fetch|axios(?:\.get)?|got|https?\.[gG]et)\(|\bre
 _PEOPLES_TEXT = regex(r"(?i)\b(?:comment|review|message|post|user)\.(?:body|text|name|bio)\b")
 _MARKUP = regex(r"\.(?:inner|outer)HTML\s*\+?=|document\.write\(|insertAdjacentHTML\(|__html:")
 _REPLY = regex(r"\bres\.(?:send|end|write)\(|\b(?:echo|print)\b|\bFprintf\(w,")
+_KEY_INTO_A_TABLE = regex(r"(?<=[\]}])\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
+"""It only picks one of the paths that the code lists."""
 _OPENS = regex(
     r"\b(?:readFile(?:Sync)?|createReadStream|sendFile(?!.*root)|readfile|file_get_contents"
     r"|send_file|ServeFile|ReadFile)\(|\b(?:include|require)(?:_once)?\b(?=.*\$)"
@@ -136,7 +138,7 @@ class _Reader:
             return "request"
         if (page := _argument(_REPLY, line)) and self._is_foreign(page) and self._is_html(page):
             return "markup"
-        path = _argument(_OPENS, line)
+        path = _KEY_INTO_A_TABLE.sub("", _argument(_OPENS, line))
         return "path" if path and self._is_foreign(path) and "php://" not in path else None
 
     def _adds_to_query(self, line: str) -> bool:

@@ -71,6 +71,7 @@ SAFE = [
     ("a.js", "// eval(input) is unsafe\nthrow new Error('do not eval(input)');"),
     ("a.js", "await sql`SELECT a FROM t WHERE n = ${name}`;"),
     ("a.php", "system('ping ' . escapeshellarg($host));"),
+    ("a.php", "include(['a' => 'a.php', 'b' => 'b.php'][$_GET['p']]);"),
     ("a.go", 'db.Query("SELECT id FROM t WHERE n = $1", name)'),
     ("a.rb", 'User.where("name = ?", name)'),
     ("a.sh", 'eval "$(ssh-agent -s)"'),
