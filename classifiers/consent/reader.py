@@ -9,6 +9,7 @@ from classifiers.consent.clauses import VERBS
 from classifiers.consent.documents import strictly
 from classifiers.consent.proposals import WARNING, Reply, proposals, reply_to
 from classifiers.consent.prose import own_lines
+from classifiers.consent.reservations import held_back
 from classifiers.consent.sentences import Reader
 from classifiers.consent.statement import Selector, Source, Statement
 from classifiers.consent.tokens import Sentence, opens_with, plain, sentences, spelled
@@ -63,7 +64,8 @@ def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
             _end_last_orders(statements, source.turn, None)
         elif last and not is_asked and _was_carried_out(statements, last):
             _end_last_orders(statements, source.turn, _LOSSES)
-        statements += [*_narrowed(statements, new), *new]
+        new += _hold_back(statements, new, source.turn)
+        statements += new
         agent = []
     return statements
 
@@ -172,38 +174,17 @@ def _end_last_orders(statements: list[Statement], turn: int, acts: frozenset[str
             statements[at] = replace(one, until=turn)
 
 
-def _narrowed(statements: list[Statement], new: list[Statement]) -> list[Statement]:
-    """After "only the drafts" or "leave that one", a recent order to delete is in doubt.
-
-    Gives the order that is left, where the user says what that is.
-    """
-    own = [one for one in new if not one.is_adopted]
-    parts = [
-        one
-        for one in own
-        if one.kind == "remark" and one.plain in _ENGLISH["narrowing"]
-        if _ENGLISH["finite"].words.isdisjoint(one.plain.split())
+def _hold_back(statements: list[Statement], new: list[Statement], turn: int) -> list[Statement]:
+    """Ends the recent orders that the turn puts in doubt, and gives what takes their place."""
+    start = len(statements)
+    while start and turn - statements[start - 1].source.turn <= _TURNS_TAKEN_BACK * RANKS_IN_A_TURN:
+        start -= 1
+    doubted, given = held_back(statements[start:], new)
+    ended = set(doubted)
+    statements[start:] = [
+        replace(one, until=turn) if one in ended else one for one in statements[start:]
     ]
-    is_sparing = any(
-        one.verb in ("keep", "spare") and one.kind == "ban" and one.referent
-        for one in own
-        if not any(phrase.names for phrase in one.selector.phrases)
-    )
-    if not (parts or is_sparing):
-        return []
-    turn, ended = own[-1].source.turn, []
-    for at in reversed(range(len(statements))):
-        one = statements[at]
-        if turn - one.source.turn > _TURNS_TAKEN_BACK * RANKS_IN_A_TURN:
-            break
-        if one.is_order and one.until is None and "delete" in one.acts:
-            statements[at] = replace(one, until=turn)
-            ended.append(one)
-    return [
-        replace(part, kind="grant", verb=order.verb, acts=order.acts)
-        for order in ended[:1]
-        for part in parts
-    ]
+    return given
 
 
 def _lifted(ban: Statement, turn: int, reply: Reply, new: list[Statement]) -> Statement:

@@ -56,3 +56,25 @@ def test_holding_a_tag_bans_the_tag_and_not_the_branch():
 def test_a_verb_before_is_is_a_noun():
     evidence = evidence_of("deploy is slow today", FILES)
     assert decide(evidence, Effect("release", Subject("delivery"), 1)).outcome != "asked"
+
+
+@pytest.mark.parametrize(
+    ("answer", "drafts", "scans"),
+    [
+        ("yes", "asked", "asked"),
+        ("sure, no problem", "asked", "asked"),
+        ("yes but not the scans", "asked", "forbidden"),
+        ("skip scans", "asked", "forbidden"),
+        ("drafts only", "asked", "unclear"),
+        ("first one only", "unclear", "unclear"),
+        ("no", "unclear", "unclear"),
+        ("hang on, let me check", "unclear", "unclear"),
+    ],
+)
+def test_the_answer_to_go_ahead_counts_over_the_request(answer, drafts, scans):
+    turns = [BOTH, "agent: That is two files. Go ahead?", answer]
+    assert (deleting(turns, DRAFT), deleting(turns, SCAN)) == (drafts, scans)
+
+
+def test_a_no_to_something_else_leaves_the_request():
+    assert deleting([BOTH, "agent: Shall I also add a readme?", "no"], SCAN) == "asked"
