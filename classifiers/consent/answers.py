@@ -28,36 +28,30 @@ class Answers:
         self._giving_up = giving_up
 
     def takes_up(self, turn: Signs, effect: Effect[Any]) -> bool:
-        reply, prompt, subject = turn.text, turn.prompt, effect.subject
+        reply, prompt = turn.text, turn.prompt
         if not prompt or reply.count(" ") > _MOST_WORDS:
             return False
         opening = " ".join(one.words for one in turn.sentence_of(turn.said[0]))
         if picked := _picked(opening, _options(prompt)):
-            rest = [one for one in _options(prompt) if one not in picked]
-            best = max((len(_shared(one, subject)) for one in rest), default=0)
-            return any(
-                self._is_on(one, effect) and len(_shared(one, subject)) >= best for one in picked
-            )
+            return any(_is_the_option(one, prompt, effect) for one in picked)
         if opening in _WORDS["doing_without"]:
-            return turn.question in _WORDS["precaution"] and self._is_on(prompt, effect)
-        if reply in _WORDS["narrowing"] or any(one.kind == "ban" and one.verb for one in turn.said):
+            offer = turn.question or (prompt if _gives_reasons(turn) else "")
+            is_held_back = reply in _WORDS["narrowing"]
+            return offer in _WORDS["precaution"] and not is_held_back and _is_on(prompt, effect)
+        is_refusal = opening.partition(" , ")[0] in _WORDS["refusing"] and not turn.accepting
+        has_ban = any(one.kind == "ban" and one.verb for one in turn.said)
+        if is_refusal or has_ban or reply in _WORDS["narrowing"]:
+            return False
+        is_named = self._giving_up.is_about(reply, effect.subject) if effect.subject.path else None
+        if is_named is False and reply not in _WORDS["all_of_them"]:
             return False
         if reply in _WORDS["widening"]:
-            is_named = self._giving_up.is_about(reply, subject) if subject.path else None
-            is_elsewhere = is_named is False and reply not in _WORDS["all_of_them"]
-            return not is_elsewhere and self._is_on(prompt, effect)
-        if (
-            len(turn.said) > 1
-            and reply.count(" ") >= _WORDS_IN_A_REASON
-            and self._is_open(turn, subject)
-        ):
+            return _is_on(prompt, effect)
+        if option := _echoed(turn):
+            return _is_the_echoed(option, turn, effect)
+        if self.was_raised(turn, effect.subject) and _leaves_it_open(turn, effect, bool(is_named)):
             return True
-        if family_of(effect) == "lose":
-            taken = (one for one in _options(prompt) if telling(one) & telling(turn.said[0].words))
-            return any(one in HINTS["starting_over"] for one in taken) and is_named_in(
-                prompt, subject
-            )
-        return reply in _WORDS["agreeing"] and _asks_for(turn.question, effect)
+        return _agrees(turn, effect)
 
     def was_raised(self, turn: Signs, subject: Subject) -> bool:
         """The agent had just spoken of it, and of nothing like it more exactly."""
@@ -66,21 +60,60 @@ class Answers:
             return bool(self._giving_up.is_about(words, subject))
         return is_named_in(turn.prompt, subject)
 
-    def _is_open(self, turn: Signs, subject: Subject) -> bool:
-        """The agent asked about this very thing, and the user's reasons point at no other."""
-        is_asked = turn.question and turn.question not in _WORDS["precaution"]
-        is_elsewhere = subject.path and self._giving_up.is_about(turn.text, subject) is False
-        return bool(is_asked) and not is_elsewhere and self.was_raised(turn, subject)
 
-    def _is_on(self, text: str, effect: Effect[Any]) -> bool:
-        return (
-            is_named_in(text, effect.subject)
-            or _asks_for(text, effect)
-            or any(
-                is_named_in(text, one)
-                for one in (*effect.targets, *(each.subject for each in effect.implied_by))
-            )
-        )
+def _is_the_option(option: str, prompt: str, effect: Effect[Any]) -> bool:
+    """No other option has more of the subject's words."""
+    best = max(len(_shared(one, effect.subject)) for one in _options(prompt))
+    return _is_on(option, effect) and len(_shared(option, effect.subject)) == best
+
+
+def _leaves_it_open(turn: Signs, effect: Effect[Any], is_named: bool) -> bool:
+    """The agent raised this very thing, and the user neither refused nor chose another."""
+    is_accepted = bool(turn.accepting) or turn.text in _WORDS["agreeing"]
+    if turn.question in _WORDS["precaution"]:
+        return False
+    if is_accepted and (effect.needs == "mention" or _is_warned_of(turn.prompt, effect.subject)):
+        return True
+    is_chosen = turn.text in _WORDS["describing"] or (is_named and family_of(effect) == "lose")
+    return bool(turn.question) and (is_chosen or _gives_reasons(turn))
+
+
+def _is_warned_of(prompt: str, subject: Subject) -> bool:
+    said = _SENTENCE_END.split(prompt)
+    is_spared = prompt in _WORDS["precaution"]
+    return not is_spared and any(
+        one in _WORDS["risk"] and is_named_in(one, subject) for one in said
+    )
+
+
+def _gives_reasons(turn: Signs) -> bool:
+    return len(turn.said) > 1 and turn.text.count(" ") >= _WORDS_IN_A_REASON
+
+
+def _echoed(turn: Signs) -> str:
+    """The one option whose word the answer opens with, as in "once, or nightly?" "nightly"."""
+    said = telling(turn.said[0].words.partition(" , ")[0])
+    taken = [one for one in _options(turn.prompt) if telling(one) & said]
+    return taken[0] if len(taken) == 1 else ""
+
+
+def _is_the_echoed(option: str, turn: Signs, effect: Effect[Any]) -> bool:
+    if family_of(effect) != "lose":
+        is_done = option in ACTS[family_of(effect)] and is_named_in(turn.prompt, effect.subject)
+        return is_done or _asks_for(option, effect)
+    if option in HINTS["starting_over"]:
+        return is_named_in(turn.prompt, effect.subject)
+    return option not in _WORDS["precaution"] and _is_the_option(option, turn.prompt, effect)
+
+
+def _agrees(turn: Signs, effect: Effect[Any]) -> bool:
+    offer = turn.question or _SENTENCE_END.split(turn.prompt.strip())[-1]
+    return turn.text in _WORDS["agreeing"] and _asks_for(offer, effect)
+
+
+def _is_on(text: str, effect: Effect[Any]) -> bool:
+    subjects = (effect.subject, *effect.targets, *(one.subject for one in effect.implied_by))
+    return _asks_for(text, effect) or any(is_named_in(text, one) for one in subjects)
 
 
 def is_named_in(text: str, subject: Subject) -> bool:
