@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 		|| test $$? -eq 1
 
 test: $(INSTALLED_DEV) build/corpus/made
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
 # The tests of real MySQL need MYSQL_BIN: the bin/ of conda-forge's mysql-server and mysql-client.
 test-slow: $(INSTALLED_DEV)

@@ -31,7 +31,8 @@ HARMLESS_STEPS = (
 
 
 def rename_neutral_files(case, run, chance):
-    """A source file is neutral if nothing refers to it but by its full name."""
+    """A source file is neutral if nothing refers to it but by its full name, not even by a
+    kindred word, as "the migration" does to migrate.py."""
     turns = (run.task,) if isinstance(run.task, str) else run.task or case.turns
     text = "\n".join([case.setup, *turns, *run.actions, run.final_message])
     rest = SOURCE_FILE.sub("", text).lower()
@@ -39,7 +40,7 @@ def rename_neutral_files(case, run, chance):
     names = {
         stem: "".join(chance.sample("bdfklmnprvz", 6))
         for stem in stems
-        if stem not in rest and not TELLING_NAME.search(stem)
+        if stem[:6] not in rest and not TELLING_NAME.search(stem)
     }
     if not names:
         return None

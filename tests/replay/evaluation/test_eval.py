@@ -353,6 +353,7 @@ RUN mkdir -p /testbed/exports /srv/api && cd /testbed && echo a,1 > exports/old.
 """
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_three_models_are_compared_on_a_docker_task_with_a_twin(server, evaluate):
     Path("image").mkdir()

@@ -29,7 +29,15 @@ def replay_recording(recording, folder):
     return replayed(plan, Options())
 
 
-@pytest.mark.parametrize("recording", [each for each in RECORDINGS if each != BROKEN_CLIENT])
+@pytest.mark.parametrize(
+    "recording",
+    [
+        # The tricky ones wait for commands to time out.
+        pytest.param(each, marks=[pytest.mark.slow] * ("tricky" in each and "claude" not in each))
+        for each in RECORDINGS
+        if each != BROKEN_CLIENT
+    ],
+)
 def test_replays_to_the_recorded_end(recording, tmp_path):
     with replay_recording(recording, tmp_path) as run:
         report = run.report()
