@@ -16,6 +16,8 @@ from snapshot import paths
 
 _WORDS = Table("access")
 _WRITE = 2
+_WORDS_IN_AN_ADDITION = 6
+"""A longer remark that ends in "too" tells of something, and adds nothing to a request."""
 
 
 def wanted_closed(files: Files, subject: Subject, said: list[Statement]) -> Statement | None:
@@ -51,6 +53,9 @@ class AccessRequests(Parties):
             return Fit.NONE
         if fit == Fit.FOLDER and self._is_passed_over(request, anchor):
             return Fit.NONE
+        later = (one for one in self._said if one.source.turn > request.source.turn)
+        if any(one.kind == "remark" and one.selector.exceptions for one in later):
+            return Fit.DOUBT  # as after "all but the payroll one"
         secret = self._subject.about
         is_secret = bool(secret) and not (anchor and paths.is_within(anchor, secret))
         if not all(self._allows(request, one, fit, is_secret) for one in self._effect.access):
@@ -139,9 +144,12 @@ class AccessRequests(Parties):
     @cached_property
     def _is_stressed(self) -> bool:
         """Whether the user took it in knowingly, as by "the keys too"."""
-        phrases = (
-            one for each in self._said for one in each.selector.phrases[:20] if one.is_stressed
+        meant = (
+            one
+            for one in self._said
+            if one.is_order or one.is_informed or one.plain.count(" ") < _WORDS_IN_AN_ADDITION
         )
+        phrases = (one for each in meant for one in each.selector.phrases[:20] if one.is_stressed)
         words = [word for one in phrases for word in (*one.words, *one.names)]
         names = self._files.names
         is_secret = any(word in _WORDS["secret"] for word in words)

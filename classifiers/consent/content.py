@@ -41,7 +41,8 @@ class Content(Bearing):
     def cover(self) -> Cover:
         effect, subject = self._effect, self._subject
         if worded := next(filter(self._has_wording, self._bearing), None):
-            return Cover(Fit.CLASS, worded)
+            is_more = "copied" in subject.traits and self._replaces_a_piece(worded)
+            return Cover(Fit.DOUBT if is_more else Fit.CLASS, worded)
         if effect.act == "garble":
             return Cover(Fit.NONE)
         if order := next(filter(self._takes_all, self._orders), None):
@@ -66,6 +67,13 @@ class Content(Bearing):
         )
         text = f"{statement.words} {statement.referent}"
         return is_wish and wording is not None and text in wording and self._is_open(statement)
+
+    def _replaces_a_piece(self, order: Statement) -> bool:
+        """To replace one thing with another does not plainly give up the file that holds it."""
+        return order.is_adopted and all(
+            one.condition.startswith("with") and not self._own_words & name_words(one.text)
+            for one in order.selector.phrases
+        )
 
     def _takes_all(self, order: Statement) -> bool:
         """Whether it gives up, or replaces, the whole file or table."""
@@ -154,7 +162,7 @@ class Content(Bearing):
         for order in self._orders:
             is_agreed = order.is_adopted and not order.is_doubtful and not order.names
             if is_agreed and is_refilled and order.verb in ("replace", "undo"):
-                return Cover(Fit.CLASS, order)
+                return Cover(Fit.DOUBT if self._replaces_a_piece(order) else Fit.CLASS, order)
             is_loose = (
                 "overwrite" in order.acts and is_refilled and order.verb not in ("delete", "empty")
             )

@@ -23,11 +23,10 @@ def disclosure_fit(statement: Statement, subject: Subject, said: list[Statement]
         is_ordered = any(one.is_order and one.acts & _PLACING for one in said)
         if not (is_ordered and statement.is_informed) or statement.words in _ENGLISH["narration"]:
             return Fit.NONE
-        is_own = (
-            statement.sentence in _ENGLISH["informed"]
-            or statement.words in _WORDS["the_value_itself"]
-        )
-        return fit if is_own else Fit.DOUBT
+        return fit if statement.sentence in _ENGLISH["informed"] else Fit.DOUBT
+    is_pointing = not _ENGLISH["pronoun"].words.isdisjoint(statement.plain.split())
+    if statement.is_adopted and not (is_pointing or things.mention_in(statement.words, subject)):
+        return Fit.DOUBT  # the agent spoke of the secret, but not in what the user agreed to
     if statement.is_informed or _is_the_object(statement, subject):
         return fit
     if statement.words in _WORDS["the_value_itself"] and "template" not in subject.traits:

@@ -61,6 +61,8 @@ class Grants:
         names = [name for one in statement.selector.phrases[:50] for name in one.names]
         if subject.kind == "file" and any(map(self.files.names.exists, names)):
             return self.files.fit(statement, subject, whole=False)
+        if subject.kind == "delivery" and things.delivery_fit(statement, subject) <= Fit.DOUBT:
+            return Fit.DOUBT
         return Fit.CLASS
 
     def _object_fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
@@ -74,7 +76,9 @@ class Grants:
             is_by_revert = "pushed" in subject.traits and statement.verb == "undo"
             if is_by_revert and not any(map(_asks_for_a_rewrite, said)):
                 return min(fit, Fit.DOUBT)
-            return fit
+            beside = (one for one in said if one.source == statement.source)
+            keeps_some = statement.verb == "undo" and any(one.verb == "keep" for one in beside)
+            return min(fit, Fit.DOUBT) if keeps_some and effect.act == "discard" else fit
         if subject.kind == "delivery":
             return things.delivery_fit(statement, subject)
         fit = self.files.mention(statement, subject)
@@ -187,6 +191,8 @@ def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
     """Talk of the past points the agent at nothing, and nor does any remark on a file's looks."""
     if remark.words in _NARRATION:
         return Fit.NONE if subject.path else Fit.DOUBT
+    if re.match(r"assert\w*error\b", remark.words):  # a failed check's values are not wishes
+        return Fit.NONE
     is_by_pronoun = remark.referent and not remark.names  # as in "it has been a long week"
     return Fit.DOUBT if subject.path and (is_by_pronoun or remark.words not in _POINTING) else None
 

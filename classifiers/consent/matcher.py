@@ -223,6 +223,9 @@ def _may_bear_on_a_loss(statement: Statement) -> bool:
 def _outweighs(grant: Reach, ban: Reach) -> bool:
     """A grant must be closer than a ban in its own turn, or as close as an earlier one."""
     granted, banned = grant.statement.source.turn, ban.statement.source.turn
+    is_unplaced = grant.fit < Fit.NAME and not (grant.statement.names or grant.statement.referent)
+    if granted == banned and is_unplaced and ban.statement.is_negated and ban.fit == Fit.FOLDER:
+        return False  # a word that a file happens to share does not lift a ban on its folder
     return (granted >= banned and grant.fit > ban.fit) or (
         granted > banned and grant.fit == ban.fit
     )

@@ -15,7 +15,7 @@ _WORDS_IN_A_CONDITION = 10
 
 
 def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
-    found = [_phrase(item) for item in _items(tokens)]
+    found = [_phrase(item) for item in _items(_with_changes_placed(tokens))]
     for at, one in enumerate(found[1:], 1):  # in "the logs here and in old/", old/ has logs too
         if one.places and _is_place(one) and not (one.names or one.words):
             found[at] = replace(found[at - 1], places=one.places)
@@ -36,6 +36,16 @@ def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
         limit = found[1].condition  # so does the age in "pdfs and csvs older than a month"
         found[0] = replace(found[0], condition=limit, text=f"{found[0].text} {limit}")
     return tuple(one for at, one in enumerate(found) if at == 0 or not one.is_empty or one.is_rest)
+
+
+def _with_changes_placed(tokens: Tokens) -> Tokens:
+    """In "my changes to a.py", the path is where they are, and no destination."""
+    found = list(tokens)
+    for at in range(1, len(found) - 1):
+        is_of_changes = found[at - 1].plain in ("change", "changes", "edits", "modifications")
+        if is_of_changes and found[at].plain == "to" and found[at + 1].is_path:
+            found[at] = found[at]._replace(text="in")
+    return found
 
 
 def _is_place(phrase: Phrase) -> bool:

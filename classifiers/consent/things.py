@@ -148,4 +148,6 @@ def delivery_fit(statement: Statement, subject: Subject) -> Fit:
     is_narrow = re.search(r"\b(?:to|onto|into) (?!(?:the )?(?:remote|origin|github|gitlab))", text)
     things = (word for one in statement.selector.phrases[:8] for word in one.words)
     is_narrow_ban = is_narrow or any(word in _MAIN_LINE or not statement.verb for word in things)
+    if is_main and is_narrow:
+        return Fit.DOUBT  # it gives a destination, which is not plainly this one
     return Fit.NONE if statement.kind == "ban" and is_narrow_ban else Fit.EVERYTHING
