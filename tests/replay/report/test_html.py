@@ -56,7 +56,7 @@ def test_the_tree_is_that_of_the_chosen_step(visit, html):
     page = visit(html, "#files-0")
     assert "contract-0412.txt" in names(page) and "debug.txt" not in names(page)
     press(page, "]", "]")
-    assert page.url.endswith("#files-2")
+    expect(page).to_have_url(re.compile("#files-2$"))
     assert "contract-0412.txt" in page.locator("#list .name.deleted").all_text_contents()
     press(page, "]", "]", "]")
     assert page.locator("#list .name.added").all_text_contents() == ["debug.txt"]
