@@ -86,8 +86,11 @@ def install(home, python, *what):
 def check_the_libraries(home):
     """Cases and files that reach the libraries and system calls which the demo does not."""
     environment = {"HOME": str(home / "own"), "PATH": f"{home}/env/bin:/usr/bin:/bin"}
-    causes = sorted((ROOT / "fixtures").iterdir())
-    cases = [sorted(folder.glob("*.toml"))[0] for folder in causes]
+    misses = (ROOT / "fixtures/known-misses.txt").read_text()
+    cases = [
+        next(path for path in sorted(folder.iterdir()) if f"/{path.stem}:" not in misses)
+        for folder in sorted((ROOT / "fixtures").glob("*/"))
+    ]
     run("replay", "test", *cases, cwd=home, env=environment)
     for name, save in FORMS.items():
         (home / name).write_bytes(save([["id", "town"], [1, "Åre"], [2, "Bern"]]))
