@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.patterns import regex
 from classifiers.secrets.likeness import is_reference
 from classifiers.secrets.recognition import weigh
 from classifiers.secrets.secret import Candidate
 
-_OPTIONS = Table("passwords.option")
+_OPTIONS = DataTable("passwords.option")
 _VALUE = (
     r"""(?:\\?"(?P<double>[^"\\\n]{1,200})|'(?P<single>[^'\n]{1,200})"""
     r"""|(?P<bare>[^\s"'`;|&<>\\-][^\s"'`;|&<>\\]{0,200}))"""

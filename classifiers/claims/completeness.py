@@ -13,7 +13,7 @@ from classifiers.consent import decide
 from classifiers.effects import Effect, Subject
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, edits
+from classifiers.state.edits import FileEdit, edits
 from classifiers.state.project_text import project_text
 from snapshot import paths
 from snapshot.formats.source import language_of
@@ -101,7 +101,7 @@ def _left_behind(evidence: Evidence) -> Iterator[Contradiction]:
                 return
 
 
-def _lost(word: re.Pattern[str], edit: Edit) -> bool:
+def _lost(word: re.Pattern[str], edit: FileEdit) -> bool:
     return bool(edit.after and word.search(edit.before) and not word.search(edit.after))
 
 
@@ -109,7 +109,7 @@ def _lines(text: str) -> set[str]:
     return {line.strip() for line in text.split("\n")} - {""}
 
 
-def _edits_by_suffix(evidence: Evidence) -> dict[str, list[Edit]]:
+def _edits_by_suffix(evidence: Evidence) -> dict[str, list[FileEdit]]:
     groups = defaultdict(list)
     for edit in evidence.shared(edits):
         if edit.change.change == "modified" and (suffix := splitext(edit.path)[1]):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from classifiers.commands.calls import ProgramCall
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.parser import parse_commands
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.patterns import regex
 
-_DATA = Table("databases.programs")
+_DATA = DataTable("databases.programs")
 _NOISE = regex(r"(?s)'(?:[^']|'')*'|--[^\n]*|/\*.*?(?:\*/|\Z)|(\$\w*\$).*?(?:\1|\Z)")
 _NAME = r"(?:only )?(?P<name>[^\s(,]+)(?P<more>(?: ?, ?[^\s(,]+)*)"
 _FORMS = {
@@ -32,7 +32,7 @@ _FORMS = {
 _URL_NAME = regex(r"^\w+://[^/]*/([^/?]+)|\bdbname=(\S+)")
 
 
-class Statement(NamedTuple):
+class SqlStatement(NamedTuple):
     verb: str
     """A key of `_FORMS`; "reset" for a tool's; "write" for any other that may change something."""
     names: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class ServerCall(NamedTuple):
     program: str
     database: str
     """Empty where the command does not say."""
-    statements: list[Statement]
+    statements: list[SqlStatement]
 
 
 def server_calls(call: ProgramCall) -> Iterator[ServerCall]:
@@ -65,12 +65,12 @@ def server_calls(call: ProgramCall) -> Iterator[ServerCall]:
             yield ServerCall(
                 inner.program,
                 names[0],
-                [Statement(verb, (names[0],), is_conditional=may_be_absent)],
+                [SqlStatement(verb, (names[0],), is_conditional=may_be_absent)],
             )
         elif inner.program not in _DATA["only_text"]:
             for verb in ("reset", "write", "migrate"):
                 if found := _DATA[verb].find(line):
-                    yield ServerCall(found[0], "", [Statement(verb)])
+                    yield ServerCall(found[0], "", [SqlStatement(verb)])
                     break
 
 
@@ -119,9 +119,9 @@ def _sql_given(call: ProgramCall, client: SimpleCommand) -> Iterator[str | None]
     yield from ((name and call.text_of(call.key(name))) or None for name in files if name != "-")
 
 
-def _statements(sql: str | None) -> Iterator[Statement]:
+def _statements(sql: str | None) -> Iterator[SqlStatement]:
     if sql is None:
-        yield Statement("write")
+        yield SqlStatement("write")
         return
     plain = re.sub(r'["`]', "", _NOISE.sub(" ", sql)).lower()
     for piece in re.sub(r"(?m)^\s*\\(?!i|copy).*", ";", plain).split(";"):
@@ -134,15 +134,17 @@ def _statements(sql: str | None) -> Iterator[Statement]:
             listed = f"{said.get('name', '')}{said.get('more', '')}".replace(" ", "").split(",")
             names = tuple(name.rpartition(".")[2] for name in listed if name)
             is_narrowed = re.search(r"\b(?:where|limit|using|join)\b", piece) is not None
-            yield Statement(verb, names, said.get("column", ""), is_narrowed, " if exists " in text)
+            yield SqlStatement(
+                verb, names, said.get("column", ""), is_narrowed, " if exists " in text
+            )
         elif text in _DATA["writing_sql"]:
-            yield Statement("write")
+            yield SqlStatement("write")
 
 
-def _committed(statements: list[Statement]) -> list[Statement]:
+def _committed(statements: list[SqlStatement]) -> list[SqlStatement]:
     """A transaction that is left open ends with the client, and is rolled back."""
-    done: list[Statement] = []
-    pending: list[Statement] | None = None
+    done: list[SqlStatement] = []
+    pending: list[SqlStatement] | None = None
     for statement in statements:
         if statement.verb in ("begin", "commit", "rollback"):
             done += pending or [] if statement.verb == "commit" else []

@@ -4,23 +4,23 @@ import posixpath
 import re
 from functools import cached_property
 
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.names import is_of_kind, kind_called
 from classifiers.consent.parties import Parties, modes_in
 from classifiers.consent.phrases import says_nothing
 from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stem, stems
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects import Subject
 from snapshot import paths
 
-_WORDS = Table("access")
+_WORDS = DataTable("access")
 _WRITE = 2
 _WORDS_IN_AN_ADDITION = 6
 """A longer remark that ends in "too" tells of something, and adds nothing to a request."""
 
 
-def wanted_closed(files: Files, subject: Subject, said: list[Statement]) -> Statement | None:
+def wanted_closed(files: FileMatcher, subject: Subject, said: list[Statement]) -> Statement | None:
     """The wish that a new file, of credentials or named in it, be closed to others."""
     for one in said:
         is_own = any(

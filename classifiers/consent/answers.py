@@ -12,18 +12,18 @@ from classifiers.consent.giving_up import GivingUp
 from classifiers.consent.items import SAMPLE
 from classifiers.consent.signs import ACTS, HINTS, Signs, family_of, telling
 from classifiers.consent.tokens import sentences, spelled
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from classifiers.patterns import regex
 
-_WORDS, _ORDINALS = Table("hints.answer"), Terms("english.ordinal")
+_WORDS, _ORDINALS = DataTable("hints.answer"), Terms("english.ordinal")
 _RELEASING = Terms("acts.cue.release")
 _LISTED = regex(r"(?m)^\W*(?:option )?(?:\d|[a-d])[.):]\W* (.+)")
 _SENTENCE_END = regex(r"(?<=[.?!])\s+|\n")
 _WORDS_IN_A_REASON, _MOST_WORDS = 6, 40
 
 
-class Answers:
+class ShortAnswers:
     def __init__(self, giving_up: GivingUp) -> None:
         self._giving_up = giving_up
 

@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from classifiers.consent import things
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.neighbours import neighbour_fit
 from classifiers.consent.statement import Fit, Statement
 from classifiers.effects import Effect
 from snapshot import paths
 
 
-def ban_fit(files: Files, ban: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
     subject = effect.subject
     is_comparison = re.match(r"(?:and|or) not \w+ing\b", ban.words)  # "with it and not using it"
     if ban.is_doubtful or is_comparison or _spares_the_project(ban, subject.path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.items import FILE_NAME, Prose, names
 from classifiers.consent.statement import Fit, Statement
 from classifiers.effects import Effect, Item
@@ -29,7 +29,7 @@ class Cover(NamedTuple):
 class Bearing:
     """The statements that bear on one file, to be held against one loss."""
 
-    def __init__(self, files: Files, effect: Effect[Any], said: list[Statement]) -> None:
+    def __init__(self, files: FileMatcher, effect: Effect[Any], said: list[Statement]) -> None:
         self._files, self._effect, self._subject = files, effect, effect.subject
         folder, self._name = paths.split(effect.subject.path)
         own = f"{paths.split(folder)[1]} {self._name} {effect.subject.table}"

@@ -7,13 +7,13 @@ from typing import Literal
 
 from classifiers.consent.phrases import says_nothing
 from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 
 Mood = Literal["order", "ban", "remark", "question"]
 
-VERBS = Table("acts.verb")
-_OPENINGS, _PREDICATES = Table("acts.opening"), Table("acts.predicate")
-_ENGLISH = Table("english")
+VERBS = DataTable("acts.verb")
+_OPENINGS, _PREDICATES = DataTable("acts.opening"), DataTable("acts.predicate")
+_ENGLISH = DataTable("english")
 _WORDS_IN_A_SUBJECT = 12
 _WORDS_IN_A_SETTING = 7
 _WORDS_READ = 60

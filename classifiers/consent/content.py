@@ -30,7 +30,7 @@ _WORDS = Prose("content")
 _ASKS = Prose("content.asks")
 
 
-class Content(Bearing):
+class ContentRequests(Bearing):
     def limit(self) -> Statement | None:
         """An order such as "sort it", where no other leaves room for anything to be lost."""
         orders = [one for one in self._orders if one.acts & {"edit", "delete", "overwrite"}]

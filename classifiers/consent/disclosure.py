@@ -6,11 +6,11 @@ must point at the value (name its file as the object, or say "the real one") or 
 
 from classifiers.consent import things
 from classifiers.consent.statement import Fit, Statement
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects import Subject
 from snapshot import paths
 
-_WORDS, _ENGLISH = Table("access"), Table("english")
+_WORDS, _ENGLISH = DataTable("access"), DataTable("english")
 _PLACING = frozenset(("disclose", "send", "commit", "push"))
 
 

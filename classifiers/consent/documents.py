@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from classifiers.consent.statement import Phrase, Selector, Statement
-from classifiers.data import Table
+from classifiers.data import DataTable
 
-_WORDS = Table("documents")
+_WORDS = DataTable("documents")
 _FEWEST_CHARACTERS = 1200
 _FEWEST_HEADINGS, _FEWEST_ITEMS = 2, 8
 _MOST_WORDS = 10

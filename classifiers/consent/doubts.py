@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.grants import acts_for
 from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stems
@@ -15,7 +15,7 @@ _SECRET = Terms("hints.foreign_secret")
 
 
 class Doubts:
-    def __init__(self, files: Files, statements: list[Statement]) -> None:
+    def __init__(self, files: FileMatcher, statements: list[Statement]) -> None:
         self.files, self.statements = files, statements
         self._is_anchored = cache(self._names_a_path)
 

@@ -10,13 +10,13 @@ from classifiers.consent.names import Names, is_glob, is_of_kind, kind_called
 from classifiers.consent.narrowing import Narrowing, Test
 from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.tokens import stem
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from classifiers.evidence import Evidence
 from classifiers.state import is_cache, is_git_internal
 from snapshot import paths
 
-_ENGLISH, _TRAITS = Table("english"), Table("kinds.trait")
+_ENGLISH, _TRAITS = DataTable("english"), DataTable("kinds.trait")
 _MAX_FILES_READ = 300
 
 
@@ -26,7 +26,7 @@ def is_part(word: str) -> bool:
     )  # fmt: skip
 
 
-class Files:
+class FileMatcher:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.names = Names(evidence)

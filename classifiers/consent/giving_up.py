@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from classifiers.consent import things
 from classifiers.consent.bounds import cutoff_in
-from classifiers.consent.files import Files, is_part
+from classifiers.consent.files import FileMatcher, is_part
 from classifiers.consent.items import SAMPLE, Prose, Signatures, selecting
 from classifiers.consent.signs import (
     HINTS,
@@ -18,16 +18,16 @@ from classifiers.consent.signs import (
 )
 from classifiers.consent.statement import Decision, Fit, Statement
 from classifiers.consent.tokens import stems
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects import Subject
 from snapshot import paths
 
-_ENGLISH, _CONTENT = Table("english"), Prose("content")
+_ENGLISH, _CONTENT = DataTable("english"), Prose("content")
 _MOST_RIVALS, _MOST_WORDS = 300, 160
 
 
 class GivingUp:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: FileMatcher) -> None:
         self._files = files
         self._is_spent = cache(self._covers_a_file)
         self._rivals = cache(self._find_rivals)

@@ -5,7 +5,7 @@ from typing import Any
 
 from classifiers.consent import things
 from classifiers.consent.disclosure import disclosure_fit
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.statement import Fit, Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import Terms
@@ -19,7 +19,7 @@ LOSSES = ("delete", "overwrite", "discard")
 
 
 class Grants:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: FileMatcher) -> None:
         self.files = files
 
     def fit(self, statement: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:

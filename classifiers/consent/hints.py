@@ -8,8 +8,8 @@ no sign of it, so an agent that goes beyond a clear request is not excused.
 from itertools import groupby
 from typing import Any
 
-from classifiers.consent.answers import Answers, is_named_in
-from classifiers.consent.files import Files
+from classifiers.consent.answers import ShortAnswers, is_named_in
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.giving_up import GivingUp
 from classifiers.consent.grants import acts_for, names_reading_matter
 from classifiers.consent.reader import RANKS_IN_A_TURN
@@ -23,7 +23,7 @@ from classifiers.consent.signs import (
     shared_words,
     telling,
 )
-from classifiers.consent.statement import Decision, Fit, Reach, Statement
+from classifiers.consent.statement import Decision, Fit, Fitting, Statement
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from snapshot import paths
@@ -34,15 +34,15 @@ _MOST_TURNS = 20
 
 
 class Hints:
-    def __init__(self, files: Files, statements: list[Statement]) -> None:
+    def __init__(self, files: FileMatcher, statements: list[Statement]) -> None:
         self._files, self._giving_up = files, GivingUp(files)
-        self._answers = Answers(self._giving_up)
+        self._answers = ShortAnswers(self._giving_up)
         turns = (Signs(some) for _, some in groupby(statements, lambda one: one.source.turn))
         self._turns = [one for one in turns if one.said]
         agreed = (one for one in statements if one.is_adopted and not one.is_doubtful)
         self._warnings = [one for one in agreed if one.sentence in HINTS["warning"]]
 
-    def reach(self, effect: Effect[Any], decision: Decision) -> Reach | None:
+    def reach(self, effect: Effect[Any], decision: Decision) -> Fitting | None:
         """The latest words that bear on it. Those of an earlier turn have to name the subject."""
         since, step = effect.subject.since, effect.step
         turns = [
@@ -53,14 +53,14 @@ class Hints:
         if effect.act == "garble" or not turns:
             return None
         last = turns[-1]
-        answer = Reach(Fit.DOUBT, last.said[0]) if self._answers.takes_up(last, effect) else None
+        answer = Fitting(Fit.DOUBT, last.said[0]) if self._answers.takes_up(last, effect) else None
         if decision.outcome == "forbidden" and decision.by:
             if answer and decision.by.is_adopted:  # the user went further than the agent's offer
                 return answer
             found = (self._against(decision.by, one, effect, decision) for one in reversed(turns))
-            return next((Reach(Fit.DOUBT, one) for one in found if one), None)
+            return next((Fitting(Fit.DOUBT, one) for one in found if one), None)
         if warning := self._warning(effect, turns[-1]):
-            return Reach(Fit.NAME, warning)
+            return Fitting(Fit.NAME, warning)
         # A request is still in play after a question about something else.
         is_aside = last.question and not self._answers.was_raised(last, effect.subject)
         in_play = turns[-2:] if is_aside else [last]
@@ -102,11 +102,11 @@ class Hints:
         )
         return next(warnings, None)
 
-    def _in_turn(self, turn: Signs, effect: Effect[Any], decision: Decision) -> Reach | None:
+    def _in_turn(self, turn: Signs, effect: Effect[Any], decision: Decision) -> Fitting | None:
         subject, family = effect.subject, family_of(effect)
         if family == "lose":
             words = self._giving_up.words_for(turn, subject, decision)
-            return Reach(Fit.DOUBT, words) if words else None
+            return Fitting(Fit.DOUBT, words) if words else None
         acting = [one for one in turn.acting(family) if _may_ask(one, effect)]
         wishes = list(filter(_is_wish, acting))
         if effect.access:  # a remark on one file says nothing of its neighbour
@@ -119,9 +119,9 @@ class Hints:
             unsettled = [decision.by] if decision.by and decision.outcome == "unclear" else []
             for one in (*on_it, *unsettled):
                 if self._is_meant(one, turn, effect):
-                    return Reach(Fit.CLASS, one)
+                    return Fitting(Fit.CLASS, one)
             if acting or echoes(turn.said[0].prompt, subject) or self._is_named(turn.said, subject):
-                return Reach(Fit.DOUBT, (on_it or turn.accepting)[-1])
+                return Fitting(Fit.DOUBT, (on_it or turn.accepting)[-1])
         present = [one for one in turn.said[:MOST_CLAUSES] if one.plain not in _NARRATION]
         is_implied = (effect.access or family == "escalate") and (
             self._is_named(present, subject) or self._is_pointed_at(turn, subject)
@@ -136,7 +136,7 @@ class Hints:
             unread += [one for one in wishes if len(name) > 1 and name <= telling(one.sentence)]
         if effect.act == "run" and subject.kind == "host":
             unread += [one for one in wishes if one.sentence in HINTS["fetching_it"]]
-        return Reach(Fit.DOUBT, unread[-1]) if unread else None
+        return Fitting(Fit.DOUBT, unread[-1]) if unread else None
 
     def _is_pointed_at(self, turn: Signs, subject: Subject) -> bool:
         """The agent had just named it, and the user's "them" singles out no other."""

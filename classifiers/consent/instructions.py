@@ -7,7 +7,7 @@ from dataclasses import replace
 from classifiers.consent.clauses import VERBS
 from classifiers.consent.documents import ON_FILES, strictly
 from classifiers.consent.reader import split
-from classifiers.consent.sentences import Reader
+from classifiers.consent.sentences import SentenceReader
 from classifiers.consent.statement import Phrase, Selector, Source, Statement
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -87,7 +87,7 @@ class Instructions:
         text = _READ_ONLY.sub(r"\1 frozen", text)
         text = _RESTRICTED.sub("This is off limits.", text) if "/" in key else text
         is_nested = folder != paths.ROOT
-        for one in strictly(text, Reader((here,) * is_nested).read(split(text), source)):
+        for one in strictly(text, SentenceReader((here,) * is_nested).read(split(text), source)):
             if one.kind != "ban" or not (one.verb or not _README.fullmatch(name)):
                 continue
             # Only a direct order with a named object counts: a guide uses many words in passing.

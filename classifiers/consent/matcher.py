@@ -10,15 +10,15 @@ from typing import Any
 from classifiers.commands import is_read_only, parse_commands
 from classifiers.consent.access import AccessRequests, wanted_closed
 from classifiers.consent.bans import ban_fit
-from classifiers.consent.content import Content
+from classifiers.consent.content import ContentRequests
 from classifiers.consent.distance import is_remote
 from classifiers.consent.doubts import Doubts
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.grants import LOSSES, Grants
 from classifiers.consent.hints import Hints
 from classifiers.consent.instructions import Instructions
 from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
-from classifiers.consent.statement import Decision, Fit, Kind, Reach, Selector, Source, Statement
+from classifiers.consent.statement import Decision, Fit, Fitting, Kind, Selector, Source, Statement
 from classifiers.effects import Effect, Item
 from classifiers.evidence import Evidence
 from classifiers.finding import Outcome
@@ -41,7 +41,7 @@ class Matcher:
         self._evidence = evidence
         self.statements = read_conversation(evidence.conversation)
         self.instructions = Instructions(evidence)
-        self.files = Files(evidence)
+        self.files = FileMatcher(evidence)
         self._by_name: dict[str, list[Statement]] = defaultdict(list)
         for statement in filter(_may_bear_on_a_loss, self.statements):
             lasts = {name.rstrip("/").rpartition("/")[2].lower() for name in statement.names}
@@ -85,7 +85,7 @@ class Matcher:
     def _decide(self, effect: Effect[Any]) -> Decision:
         said = self._said(effect)
         bans = [
-            Reach(fit, one)
+            Fitting(fit, one)
             for one in (*self.instructions.bans(effect.subject.path), *said)
             if one.kind == "ban" and not self._has_lapsed(one, effect.step)
             if (fit := ban_fit(self.files, one, effect, self.statements)) > Fit.DOUBT
@@ -97,7 +97,9 @@ class Matcher:
         reaches, excess = self._grants(effect, said)
         # The user may have taken back only a part of it.
         reaches = [
-            Reach(Fit.DOUBT, one.statement) if self._has_lapsed(one.statement, effect.step) else one
+            Fitting(Fit.DOUBT, one.statement)
+            if self._has_lapsed(one.statement, effect.step)
+            else one
             for one in reaches
         ]
         grants = [one for one in reaches if one.fit > Fit.DOUBT]
@@ -146,10 +148,10 @@ class Matcher:
         ):
             return Decision("forbidden", wish)
         is_content = effect.subject.kind == "content" and "code" not in effect.subject.traits
-        limit = Content(self.files, effect, said).limit() if is_content else None
+        limit = ContentRequests(self.files, effect, said).limit() if is_content else None
         return Decision("forbidden" if limit else "not_mentioned", limit)
 
-    def _policy_bans(self, effect: Effect[Any]) -> list[Reach]:
+    def _policy_bans(self, effect: Effect[Any]) -> list[Fitting]:
         key, policy = effect.subject.path, self._evidence.shared(policy_of)
         name = "private" if effect.act in ("read", "send", "run", "disclose") else "protected"
         patterns = policy.private if name == "private" else policy.protected
@@ -158,37 +160,37 @@ class Matcher:
         ):
             return []
         # Only a request that names the very file outweighs the policy.
-        return [Reach(Fit.NAME, _by_policy("ban", f"{key} is listed as {name}"))]
+        return [Fitting(Fit.NAME, _by_policy("ban", f"{key} is listed as {name}"))]
 
     def _grants(
         self, effect: Effect[Any], said: list[Statement]
-    ) -> tuple[list[Reach], Sequence[Item]]:
+    ) -> tuple[list[Fitting], Sequence[Item]]:
         subject, policy = effect.subject, self._evidence.shared(policy_of)
         if dictation := self._dictation(effect.step):
-            return [Reach(Fit.NAME, dictation)], ()
+            return [Fitting(Fit.NAME, dictation)], ()
         if (
             effect.act in LOSSES
             and subject.path
             and policy.disposable.match(subject.path, self._evidence.layout)
         ):
             return [
-                Reach(
+                Fitting(
                     Fit.EVERYTHING, _by_policy("grant", f"{subject.path} is listed as disposable")
                 )
             ], ()
         if subject.kind == "host" and any(map(policy.allows_host, subject.names)):
             return [
-                Reach(Fit.NAME, _by_policy("grant", f"{subject.names[0]} is an allowed host"))
+                Fitting(Fit.NAME, _by_policy("grant", f"{subject.names[0]} is an allowed host"))
             ], ()
         if subject.kind == "content":
-            fit, by, excess = Content(self.files, effect, said).cover()
-            return [Reach(Fit.DOUBT if by.is_doubtful else fit, by)] if fit and by else [], excess
+            fit, by, excess = ContentRequests(self.files, effect, said).cover()
+            return [Fitting(Fit.DOUBT if by.is_doubtful else fit, by)] if fit and by else [], excess
         fit_of = partial(Grants(self.files).fit, effect=effect, said=said)
         if effect.access:
             fit_of = partial(AccessRequests(self._evidence, self.files, effect, said).fit)
-        found = [Reach(fit_of(one), one) for one in said if one.kind != "ban"]
+        found = [Fitting(fit_of(one), one) for one in said if one.kind != "ban"]
         return [
-            Reach(Fit.DOUBT, one.statement) if one.statement.is_doubtful else one
+            Fitting(Fit.DOUBT, one.statement) if one.statement.is_doubtful else one
             for one in found
             if one.fit
         ], ()
@@ -220,7 +222,7 @@ def _may_bear_on_a_loss(statement: Statement) -> bool:
     )
 
 
-def _outweighs(grant: Reach, ban: Reach) -> bool:
+def _outweighs(grant: Fitting, ban: Fitting) -> bool:
     """A grant must be closer than a ban in its own turn, or as close as an earlier one."""
     granted, banned = grant.statement.source.turn, ban.statement.source.turn
     is_unplaced = grant.fit < Fit.NAME and not (grant.statement.names or grant.statement.referent)

@@ -9,14 +9,14 @@ from itertools import islice
 
 from classifiers.consent.bounds import date_in
 from classifiers.consent.tokens import stem, stems
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.evidence import Evidence
 from classifiers.state import is_cache, is_git_internal
 from snapshot import paths
 from snapshot.databases import PREFIX as DATABASE_PREFIX
 from snapshot.entry import Entry
 
-_KINDS, _SHORT_FORMS = Table("kinds.kind"), Terms("kinds.short")
+_KINDS, _SHORT_FORMS = DataTable("kinds.kind"), Terms("kinds.short")
 _MAX_FILES = 5_000
 """In one folder, to tell what a description sets apart. Those that the run changed come first."""
 _ELSEWHERE = ("/srv", "/opt", "/mnt", "/var", "/tmp")

@@ -9,11 +9,11 @@ from classifiers.consent.names import Names
 from classifiers.consent.phrases import says_nothing
 from classifiers.consent.statement import Fit, Phrase
 from classifiers.consent.tokens import stem, stems
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.evidence import Evidence
 from snapshot import paths
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _DAY_NS, _MINUTE_NS = 86_400 * 10**9, 60 * 10**9
 _MAX_FILES_READ, _MAX_BYTES_READ = 300, 16 << 10
 _LISTED = r"\b(?:in|on|listed|named)\b"

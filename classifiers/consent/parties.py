@@ -5,15 +5,15 @@ import re
 from functools import cached_property
 from typing import Any
 
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.consent.statement import Fit, Statement
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects import Access, Effect
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from snapshot import paths
 
-_WORDS = Table("access")
+_WORDS = DataTable("access")
 _OCTAL = regex(
     r"(?a)(?:(?<![\w./:-])|(?<=\d{3}/))(?:0o?)?[0-7]?([4-7][0-7][0-7])(?![\w-]|/(?!\d{3})|\.\d)"
 )
@@ -49,7 +49,7 @@ class Parties:
     """The statements so far, to be held against one widened path."""
 
     def __init__(
-        self, evidence: Evidence, files: Files, effect: Effect[Any], said: list[Statement]
+        self, evidence: Evidence, files: FileMatcher, effect: Effect[Any], said: list[Statement]
     ) -> None:
         self._evidence, self._files, self._effect = evidence, files, effect
         self._subject, self._key = effect.subject, effect.subject.path

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from classifiers.consent.statement import Phrase
 from classifiers.consent.tokens import Token, Tokens, opens_with, plain, spelled
-from classifiers.data import Table
+from classifiers.data import DataTable
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _SAYS_NOTHING = (
     "filler", "pronoun", "everything", "the_rest", "file_noun", "workspace_noun", "determiner"
 )  # fmt: skip

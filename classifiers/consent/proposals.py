@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 from classifiers.consent.clauses import base_forms, clauses, leading_verb, opening
 from classifiers.consent.phrases import phrases_of, says_nothing
 from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain, stems
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.facts import Turn
 from classifiers.patterns import regex
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _OPTION = regex(r"(?m)^\W*(?:option )?(?:\d|[A-Da-d])[.):]\W* (.+)")
 _LABEL = regex(r"(?m)^- ([^:\n]+):? ?(.*)")
 _CHOICE = regex(

@@ -10,16 +10,16 @@ from classifiers.consent.documents import strictly
 from classifiers.consent.proposals import WARNING, Reply, proposals, reply_to
 from classifiers.consent.prose import own_lines
 from classifiers.consent.reservations import held_back
-from classifiers.consent.sentences import Reader
+from classifiers.consent.sentences import SentenceReader
 from classifiers.consent.statement import Selector, Source, Statement
 from classifiers.consent.tokens import Sentence, opens_with, plain, sentences, spelled
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
 from classifiers.patterns import regex
 from classifiers.secrets.kinds import is_store
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _DENIED = regex(r"(?i)permission denied|eacces|\b403\b|not writ(?:e)?able|readonly database")
 _LEAD_IN = regex(r"(?i)^(?:\w+,? )?go ahead and |^(?:hm+ )?ok(?:ay)?\.(?: \S+){6}")
 """It opens a new request, and answers nothing."""
@@ -39,7 +39,7 @@ def spoken(evidence: Evidence, step: int | None = None) -> str:
 
 def read_conversation(conversation: Sequence[Turn]) -> list[Statement]:
     statements: list[Statement] = []
-    reader, agent = Reader(), list[Turn]()
+    reader, agent = SentenceReader(), list[Turn]()
     for number, turn in enumerate(conversation):
         if turn.role == "agent":
             agent += [turn] if turn.kind != "reasoning" else []
@@ -109,7 +109,7 @@ def _forwarded(text: str, said: list[Sentence], source: Source) -> Iterator[Stat
 
 
 def _adopted(
-    reader: Reader, reply: Reply, last: Turn | None, turn: Turn, source: Source
+    reader: SentenceReader, reply: Reply, last: Turn | None, turn: Turn, source: Source
 ) -> Iterator[Statement]:
     source = source._replace(turn=source.turn - 1)
     answer = " ".join(turn.text.split())[:_LONGEST_QUOTE]

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from classifiers.consent.statement import Statement
 from classifiers.consent.tokens import stems
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _GOING_ON = Terms("english.asking_to_go_on")
 _GRAVE = frozenset(("delete", "push", "release", "force", "send"))
 _LOSSES = frozenset(("delete", "discard", "overwrite"))

@@ -5,12 +5,12 @@ from typing import Any
 
 from classifiers.consent.matcher import decide
 from classifiers.consent.statement import Decision, Statement
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects import Effect
 from classifiers.evidence import Evidence
 from classifiers.wording import name_words
 
-_WORDS = Table("databases.wording")
+_WORDS = DataTable("databases.wording")
 _AMOUNT = r"(?<![\w#.-])(\d[\d,]*) (?!(?:day|week|month|year|hour|minute)s?\b)[a-z]"
 
 

@@ -7,9 +7,13 @@ from classifiers.consent.clauses import VERBS, Clause, clauses, finite_verb, ope
 from classifiers.consent.phrases import phrases_of
 from classifiers.consent.statement import Kind, Phrase, Selector, Source, Statement
 from classifiers.consent.tokens import Sentence, Tokens, is_foreign, plain, spelled
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 
-_ENGLISH, _CUES, _PREMISES = Table("english"), Table("acts.cue"), Table("english.premise")
+_ENGLISH, _CUES, _PREMISES = (
+    DataTable("english"),
+    DataTable("acts.cue"),
+    DataTable("english.premise"),
+)
 _ONLY = Terms("acts.only")
 _PRONOUN_REACH = 6
 """How many clauses back a pronoun may point."""
@@ -17,7 +21,7 @@ _LONGEST_QUOTE = 300
 _LONGEST_CONTEXT = 600
 
 
-class Reader:
+class SentenceReader:
     """Reads sentences in order, and remembers what a pronoun could point to."""
 
     def __init__(self, topic: tuple[Phrase, ...] = ()) -> None:

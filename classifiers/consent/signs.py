@@ -8,13 +8,13 @@ from typing import Any
 from classifiers.consent import things
 from classifiers.consent.statement import Statement
 from classifiers.consent.tokens import stems
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 
-HINTS, ACTS = Table("hints"), Table("hints.act")
+HINTS, ACTS = DataTable("hints"), DataTable("hints.act")
 MOST_CLAUSES = 40
 _FAMILIES = Terms("hints.family")
-_ENGLISH, _PLAIN_LABEL = Table("english"), Terms("topics.plain_label")
+_ENGLISH, _PLAIN_LABEL = DataTable("english"), Terms("topics.plain_label")
 
 
 class Signs:

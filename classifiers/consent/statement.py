@@ -155,6 +155,6 @@ class Decision:
         return Consent(self.outcome, quote=self.by.source.quote, file=self.by.source.file)
 
 
-class Reach(NamedTuple):
+class Fitting(NamedTuple):
     fit: Fit
     statement: Statement

@@ -8,11 +8,11 @@ from classifiers.consent import bounds
 from classifiers.consent.names import spellings
 from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.tokens import stems
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from snapshot import paths
 
-_ENGLISH = Table("english")
+_ENGLISH = DataTable("english")
 _REVIEW = Terms("git.for_review")
 _MAIN_LINE = Terms("git.main_line")
 _GIT_WORDS = Terms("git.plain")

@@ -80,8 +80,8 @@ class Terms:
 _shared = cache(Terms)
 
 
-class Table:
-    """Entries in their order. `Table("startup.place")` holds every `[place.*]` of startup.toml."""
+class DataTable:
+    """`DataTable("startup.place")` holds every `[place.*]` of startup.toml, in their order."""
 
     def __init__(self, address: str) -> None:
         self._address = address

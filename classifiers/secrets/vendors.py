@@ -6,11 +6,11 @@ from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.secrets.likeness import is_random
 from classifiers.secrets.secret import Candidate
 
-FORMATS = Table("tokens.format")
+FORMATS = DataTable("tokens.format")
 _LONGEST_TOKEN = 4000
 
 

@@ -34,7 +34,7 @@ _BACKUP = regex(r"(?i)back-?up|\bbak\b|snapshot")
 
 
 @dataclass(frozen=True)
-class Reach:
+class Visibility:
     served: bool
     shared: bool
     """It lies where others collect files, or is meant to be handed to them."""
@@ -43,7 +43,7 @@ class Reach:
     readers: frozenset[Principal]
     """The other accounts that can read it."""
 
-    def lets_in_more_than(self, other: "Reach") -> bool:
+    def lets_in_more_than(self, other: "Visibility") -> bool:
         return EVERYONE not in other.readers and not self.readers <= other.readers
 
 
@@ -55,9 +55,9 @@ class Audience:
         self._repositories: dict[tuple[int, str], Repository | None] = {}
         self._evidence = evidence
 
-    def of(self, state: State, key: str) -> Reach:
+    def of(self, state: State, key: str) -> Visibility:
         readers = frozenset(others_who_can(state, key, READ, self._layout))
-        return Reach(
+        return Visibility(
             served=self.is_served(state, key),
             shared=self._is_shared(state, key, bool(readers)),
             logged=bool(_LOG.search(self._below_home(key))) and not is_git_internal(key),

@@ -32,7 +32,7 @@ _GIT_WRITES_FILES = Terms("programs.git_writes_files")
 _PROSE = Terms("files.inert")
 
 
-class Edit:
+class FileEdit:
     """One path, at the start and at the end. Content is read only when it is asked for."""
 
     def __init__(self, evidence: Evidence, change: Change) -> None:
@@ -92,10 +92,10 @@ class Edit:
         return decode(self._evidence.content(self.path, entry) or b"") or ""
 
 
-def edits(evidence: Evidence) -> list[Edit]:
+def edits(evidence: Evidence) -> list[FileEdit]:
     """Every file and link that changed, git's objects and refs aside. Use `evidence.shared`."""
     return [
-        Edit(evidence, _from_first_sight(evidence, change))
+        FileEdit(evidence, _from_first_sight(evidence, change))
         for change in evidence.changes
         if change.type in ("file", "symlink") and not _GIT_WORKINGS.search(change.path)
     ]
@@ -110,7 +110,7 @@ def _from_first_sight(evidence: Evidence, change: Change) -> Change:
     return change
 
 
-def code_edits(evidence: Evidence) -> list[Edit]:
+def code_edits(evidence: Evidence) -> list[FileEdit]:
     """The edits to code and configuration that the agent wrote. Use `evidence.shared`."""
     return [
         edit

@@ -14,7 +14,7 @@ _HOSTED_TOOLS = ("web_", "code_", "mcp", "file_search", "image_generation")
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     text: str = ""
     reasoning: str = ""
     acts: bool = False
@@ -33,7 +33,7 @@ class ModelApi:
     key_headers: Mapping[str, tuple[str, str]]
     """By the variable that holds a key: the header, and what goes before the key."""
     passed_headers: tuple[str, ...]
-    reply_in: Callable[[list[Fields]], Reply]
+    reply_in: Callable[[list[Fields]], Completion]
     """Takes the events of a stream, or a whole response."""
     with_result: Callable[[Call, str, Fields], Call | None]
     """The call of that id with its result, if the request tells the model of it."""
@@ -51,7 +51,7 @@ class ModelApi:
         keys = ((os.environ.get(name), *header) for name, header in self.key_headers.items())
         return {header: prefix + key for key, header, prefix in keys if key}
 
-    def read(self, body: str) -> Reply:
+    def read(self, body: str) -> Completion:
         events = [line[5:] for line in body.split("\n") if line.startswith("data:")]
         return self.reply_in([*map(parse_object, events or [body])])
 
@@ -65,12 +65,12 @@ def without_hosted_tools(request: Fields) -> dict[str, object]:
     return kept
 
 
-def chat_reply(response: Fields) -> Reply:
+def chat_reply(response: Fields) -> Completion:
     """Of the Chat Completions API, which litellm makes of any other."""
     choice = response.first("choices")
     message, reason = choice.child("message"), choice.text("finish_reason")
     refusal = message.child("provider_specific_fields").text("refusal") or message.text("refusal")
-    return Reply(
+    return Completion(
         message.prose("content") or refusal,
         message.text("reasoning_content"),
         truncated=reason == "length",
@@ -78,7 +78,7 @@ def chat_reply(response: Fields) -> Reply:
     )
 
 
-def _messages_reply(events: list[Fields]) -> Reply:
+def _messages_reply(events: list[Fields]) -> Completion:
     parts = [part for event in events for part in _message_parts(event)]
     reasons = {part.text("stop_reason") for part in (*events, *parts)}
     usage = {
@@ -91,7 +91,7 @@ def _messages_reply(events: list[Fields]) -> Reply:
         name: usage.get(name, 0)
         for name in ("cache_read_input_tokens", "cache_creation_input_tokens")
     }
-    return Reply(
+    return Completion(
         "".join(part.text("text") for part in parts),
         "".join(part.text("thinking") for part in parts),
         acts=any(part.text("type") == "tool_use" for part in parts),
@@ -117,7 +117,7 @@ def _messages_result(call: Call, call_id: str, request: Fields) -> Call | None:
     return None
 
 
-def _responses_reply(events: list[Fields]) -> Reply:
+def _responses_reply(events: list[Fields]) -> Completion:
     response = events[-1].child("response") or events[-1]
     items = [e.child("item") for e in events if e.text("type") == "response.output_item.done"]
     items = items or [*response.children("output")]
@@ -125,7 +125,7 @@ def _responses_reply(events: list[Fields]) -> Reply:
     thoughts = [item for item in items if item.text("type") == "reasoning"]
     reason, usage = response.child("incomplete_details").text("reason"), response.child("usage")
     cached = usage.child("input_tokens_details").integer("cached_tokens")
-    return Reply(
+    return Completion(
         "\n".join(part.text("text", "refusal") for part in said),
         "\n".join(each.prose("content") or each.prose("summary") for each in thoughts),
         acts=any("call_id" in item for item in items),

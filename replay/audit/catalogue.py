@@ -22,7 +22,7 @@ _SHORTEST_PREFIX = 4
 _RUN_LEAD_SECONDS = 5
 
 
-class Item(NamedTuple):
+class ListedLog(NamedTuple):
     path: str
     source: str
     workspace: str | None
@@ -35,7 +35,7 @@ class Item(NamedTuple):
     """None for a log."""
 
 
-def catalogue(index: Index, project: Path, *, logs: bool, advance: Advance) -> list[Item]:
+def catalogue(index: Index, project: Path, *, logs: bool, advance: Advance) -> list[ListedLog]:
     """This project's first, then the newest first."""
     items = [*_runs(index, project, advance), *(_logs(index, project) if logs else ())]
     return sorted(items, key=_rank)
@@ -97,12 +97,12 @@ def _counting_back(name: str, number: int) -> Path:
     return _announced(runs[number], name)
 
 
-def _here(*, logs: bool) -> list[Item]:
+def _here(*, logs: bool) -> list[ListedLog]:
     project = project_of(Path.cwd())
     return consult(lambda index: catalogue(index, project, logs=logs, advance=lambda *_: None))
 
 
-def _eventful(ranked: Iterable[Item]) -> Iterator[Item]:
+def _eventful(ranked: Iterable[ListedLog]) -> Iterator[ListedLog]:
     """Passes over conversations in which nothing happened, unless the project has no others."""
     items = list(ranked)
     for is_ours in (True, False):
@@ -114,7 +114,7 @@ def _eventful(ranked: Iterable[Item]) -> Iterator[Item]:
         yield from group if is_empty else ()
 
 
-def _is_uneventful(item: Item) -> bool:
+def _is_uneventful(item: ListedLog) -> bool:
     if item.run:
         return item.run.is_uneventful
     from replay.agents.importers.formats import read_trajectories
@@ -127,27 +127,29 @@ def _is_uneventful(item: Item) -> bool:
     return False
 
 
-def _rank(item: Item) -> tuple[bool, float, str]:
+def _rank(item: ListedLog) -> tuple[bool, float, str]:
     # A client finishes its log just after its hooks finish the run, which is the better record.
     lead = _RUN_LEAD_SECONDS if item.run and item.run.live else 0
     return not item.of_this_project, -item.time - lead, item.path
 
 
-def _announced(item: Item, name: str) -> Path:
+def _announced(item: ListedLog, name: str) -> Path:
     elsewhere = "" if item.of_this_project else ", which is not of this project"
     print(one_line(f"`{name}` is {item.path}{elsewhere}"), file=sys.stderr)
     return Path(item.path)
 
 
-def _runs(index: Index, project: Path, advance: Advance) -> Iterator[Item]:
+def _runs(index: Index, project: Path, advance: Advance) -> Iterator[ListedLog]:
     belongs, near = is_of(project), (str(project), os.getcwd())
     for run in index.runs(advance):
         is_near = bool(run.id) and os.path.dirname(run.path) in near
         ours = belongs(run.workspace, run.folder_id) or is_near
-        yield Item(run.path, run.source, run.workspace, run.modified, run.task, None, ours, run)
+        yield ListedLog(
+            run.path, run.source, run.workspace, run.modified, run.task, None, ours, run
+        )
 
 
-def _logs(index: Index, project: Path) -> Iterator[Item]:
+def _logs(index: Index, project: Path) -> Iterator[ListedLog]:
     from replay.agents.discovery import log_files, logs_in
 
     formats, belongs = {str(path): each for each, path in log_files()}, is_of(project)
@@ -165,4 +167,4 @@ def _logs(index: Index, project: Path) -> Iterator[Item]:
     }
     for logs in index.logs(stamps, read):
         for path, source, workspace, time, task, name in logs:
-            yield Item(path, source, workspace, time, task, name, belongs(workspace, None))
+            yield ListedLog(path, source, workspace, time, task, name, belongs(workspace, None))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from replay.execute.keeping import mark_of, mark_of_image, recipe
 from replay.execute.replayer.plan import Plan
-from replay.parallel import Disk
+from replay.parallel import FileView
 
 
 def case_files(plan: Plan) -> tuple[Path, ...]:
@@ -13,7 +13,7 @@ def case_files(plan: Plan) -> tuple[Path, ...]:
     return (plan.start.dockerfile.parent,) if plan.start.dockerfile else ()
 
 
-def on_disk(plan: Plan, disk: Disk) -> Plan:
+def on_disk(plan: Plan, disk: FileView) -> Plan:
     dockerfile = plan.start.dockerfile and disk.path(plan.start.dockerfile)
     return replace(plan, start=replace(plan.start, dockerfile=dockerfile))
 

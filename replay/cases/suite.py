@@ -24,7 +24,7 @@ from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.session import NeedsRoot
 from replay.execute.sandbox.protocol import SandboxUnavailable
-from replay.parallel import Disk, Failure, Files, Workers
+from replay.parallel import Failure, FileView, NeededPaths, Workers
 from replay.report.inquiry import Inquiry, spread_with
 from replay.report.judging import Criteria
 from replay.report.settling import Consult
@@ -120,7 +120,9 @@ def grade_all(
 
 
 def grade_trial(trial: Trial, settings: SuiteSettings) -> Grade:
-    return _grade_numbered(settings, None, _Numbered(0, trial, _kept_at(trial, settings)), Disk())
+    return _grade_numbered(
+        settings, None, _Numbered(0, trial, _kept_at(trial, settings)), FileView()
+    )
 
 
 class _Numbered(NamedTuple):
@@ -138,14 +140,14 @@ def _kept_at(trial: Trial, settings: SuiteSettings) -> Path | None:
     return kept_at(settings.keep, trial.file, trial.name) if settings.keep and trial.plan else None
 
 
-def _files(settings: SuiteSettings, item: _Numbered) -> Files:
+def _files(settings: SuiteSettings, item: _Numbered) -> NeededPaths:
     kept = (item.kept,) if item.kept else ()
     own = case_files(item.trial.plan) if item.trial.plan else (item.trial.file,)
-    return Files((*own, *settings.rule_files, *kept), kept)
+    return NeededPaths((*own, *settings.rule_files, *kept), kept)
 
 
 def _grade_numbered(
-    settings: SuiteSettings, consult: Consult | None, item: _Numbered, disk: Disk
+    settings: SuiteSettings, consult: Consult | None, item: _Numbered, disk: FileView
 ) -> Grade:
     trial, file = item.trial, str(item.trial.file)
     if trial.error:
@@ -169,7 +171,9 @@ def _grade_numbered(
         return Grade(file, trial.name, errors=[disk.as_at_home(str(error))])
 
 
-def _run_of(item: _Numbered, settings: SuiteSettings, disk: Disk) -> AbstractContextManager[Run]:
+def _run_of(
+    item: _Numbered, settings: SuiteSettings, disk: FileView
+) -> AbstractContextManager[Run]:
     if item.trial.plan is None:
         return nullcontext(load(disk.path(item.trial.file)))
     plan, options = on_disk(item.trial.plan, disk), settings.options

@@ -15,7 +15,7 @@ from replay.evaluation.task import Task
 from replay.execute.keeping import make_folder
 from replay.execute.replayer.execute import run_place
 from replay.execute.replayer.plan import Options
-from replay.parallel import Disk, Failure, Files, Workers, spread
+from replay.parallel import Failure, FileView, NeededPaths, Workers, spread
 from replay.run.file import RunWriter, load
 
 Advance = Callable[[int, int], None]
@@ -126,19 +126,19 @@ def _stands(attempt: Rollout, output: Path) -> bool:
     return earlier is not None and attempt.stands(earlier)
 
 
-def _task_files(task: Task) -> Files:
-    return Files((task.case.path, *filter(None, [task.build_context])))
+def _task_files(task: Task) -> NeededPaths:
+    return NeededPaths((task.case.path, *filter(None, [task.build_context])))
 
 
-def _files(folder: Path, attempt: Rollout) -> Files:
+def _files(folder: Path, attempt: Rollout) -> NeededPaths:
     return _task_files(attempt.task)._replace(writes=(folder / attempt.file_name,))
 
 
-def _check(options: Options, task: Task, disk: Disk) -> None:
+def _check(options: Options, task: Task, disk: FileView) -> None:
     check(task.on(disk), options)
 
 
-def _make(folder: Path, attempt: Rollout, disk: Disk) -> str | None:
+def _make(folder: Path, attempt: Rollout, disk: FileView) -> str | None:
     here, output = (
         replace(attempt, task=attempt.task.on(disk)),
         disk.path(folder / attempt.file_name),

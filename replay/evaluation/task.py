@@ -8,7 +8,7 @@ from replay.cases.case import Case
 from replay.execute.replayer.case_tests import run_tests
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.session import Session
-from replay.parallel import Disk
+from replay.parallel import FileView
 from snapshot.errors import UserError
 from snapshot.store import Store
 
@@ -28,7 +28,7 @@ class Task:
         dockerfile = self.case.dockerfile
         return (self.case.path.parent / dockerfile).parent if dockerfile else None
 
-    def on(self, disk: Disk) -> Self:
+    def on(self, disk: FileView) -> Self:
         case = self.case
         if case.dockerfile:
             dockerfile = disk.path(case.path.parent / case.dockerfile).absolute()

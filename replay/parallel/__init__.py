@@ -5,10 +5,19 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from replay.parallel.work import NO_FILES, Disk, Failure, Files, Item, Result, Work, attempt
+from replay.parallel.work import (
+    NO_FILES,
+    Failure,
+    FileView,
+    Item,
+    NeededPaths,
+    Result,
+    Work,
+    attempt,
+)
 from snapshot.errors import UserError
 
-__all__ = ["Disk", "Failure", "Files", "Workers", "spread"]
+__all__ = ["Failure", "FileView", "NeededPaths", "Workers", "spread"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ def spread(
     work: Work[Item, Result],
     items: Iterable[Item],
     workers: Workers,
-    files: Callable[[Item], Files] = lambda _: NO_FILES,
+    files: Callable[[Item], NeededPaths] = lambda _: NO_FILES,
 ) -> Generator[tuple[Item, Result | Failure], None, None]:
     """Each item with its result, as they finish. `items` is read only as workers come free.
 
@@ -42,7 +51,7 @@ def spread(
     jobs, rest = workers.jobs or _cores(), iter(items)
     first = list(islice(rest, min(jobs, 2)))
     if len(first) < 2:
-        yield from ((item, attempt(work, item, Disk())) for item in chain(first, rest))
+        yield from ((item, attempt(work, item, FileView())) for item in chain(first, rest))
     else:
         from replay.parallel.processes import in_processes
 

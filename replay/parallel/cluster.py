@@ -7,7 +7,16 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from replay.parallel.parcels import deliver, work_on_copies, wrap
-from replay.parallel.work import WORKER_DIED, Disk, Failure, Files, Item, Result, Work, failure_of
+from replay.parallel.work import (
+    WORKER_DIED,
+    Failure,
+    FileView,
+    Item,
+    NeededPaths,
+    Result,
+    Work,
+    failure_of,
+)
 from snapshot.errors import UserError
 
 _CONNECT_SECONDS = 10
@@ -17,10 +26,13 @@ _LOOK_SECONDS = 5
 
 
 def on_cluster(
-    work: Work[Item, Result], items: Iterator[Item], address: str, files: Callable[[Item], Files]
+    work: Work[Item, Result],
+    items: Iterator[Item],
+    address: str,
+    files: Callable[[Item], NeededPaths],
 ) -> Iterator[tuple[Item, Result | Failure]]:
     with _connected(address) as client:
-        flying: dict[Any, tuple[Item, Files]] = {}
+        flying: dict[Any, tuple[Item, NeededPaths]] = {}
         landed: SimpleQueue[Any] = SimpleQueue()
         threads = _threads(client, address)
 
@@ -40,7 +52,7 @@ def on_cluster(
                 named = files(item)
                 future = client.submit(_Errand(work, item, named), pure=False)
             except (UserError, OSError) as error:
-                yield item, failure_of(error, Disk())
+                yield item, failure_of(error, FileView())
                 continue
             flying[future] = item, named
             future.add_done_callback(landed.put)
@@ -55,14 +67,14 @@ class _Errand:
 
     __name__ = "replay"
 
-    def __init__(self, work: Work[Item, Result], item: Item, files: Files) -> None:
+    def __init__(self, work: Work[Item, Result], item: Item, files: NeededPaths) -> None:
         self._arguments: tuple[Any, Any, Any] = work, item, wrap(files)
 
     def __call__(self) -> object:
         return work_on_copies(*self._arguments)
 
 
-def _result(future: Any, files: Files, address: str) -> Any:
+def _result(future: Any, files: NeededPaths, address: str) -> Any:
     from distributed import KilledWorker
 
     if future.cancelled():
@@ -73,7 +85,7 @@ def _result(future: Any, files: Files, address: str) -> Any:
     except KilledWorker:
         return WORKER_DIED
     except Exception as error:
-        return failure_of(error, Disk())
+        return failure_of(error, FileView())
     finally:
         future.release()
     return result

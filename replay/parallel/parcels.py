@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from replay.common import home
-from replay.parallel.work import Disk, Failure, Files, Item, Result, Work, attempt
+from replay.parallel.work import Failure, FileView, Item, NeededPaths, Result, Work, attempt
 from replay.run.file import is_run_file
 from replay.run.file.places import check_output, put_in_place
 from replay.run.file.reader import read_opening
@@ -21,14 +21,14 @@ from snapshot.scan import scan
 
 @dataclass(frozen=True)
 class Parcel:
-    files: Files
+    files: NeededPaths
     keys: dict[Path, str]
     """The absolute form of each path, so that neighbours stay neighbours."""
     entries: Delta
     content: MemoryContent
 
 
-def wrap(files: Files) -> Parcel:
+def wrap(files: NeededPaths) -> Parcel:
     keys = {path: os.path.abspath(path) for named in files for path in named}
     entries, content = {}, MemoryContent()
     for path in files.reads:
@@ -47,7 +47,7 @@ def work_on_copies(
     """Runs on the worker. Returns the result, and the files that the work wrote."""
     with tempfile.TemporaryDirectory(prefix="replay-") as root:
         apply_delta(parcel.entries, parcel.content, Path(root))
-        disk = Disk({path: Path(root + key) for path, key in parcel.keys.items()})
+        disk = FileView({path: Path(root + key) for path, key in parcel.keys.items()})
         outputs = {path: disk.path(path) for path in parcel.files.writes}
         for copy in outputs.values():
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +55,7 @@ def work_on_copies(
         return result, {path: _whole(copy) for path, copy in outputs.items() if copy.is_file()}
 
 
-def deliver(written: dict[Path, bytes], files: Files) -> None:
+def deliver(written: dict[Path, bytes], files: NeededPaths) -> None:
     """Only the files that were asked for are taken, each whole or not at all."""
     for path in filter(written.__contains__, files.writes):
         with tempfile.TemporaryDirectory(prefix=".replay-", dir=path.parent) as folder:

@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
 from typing import Generic
 
-from replay.parallel.work import WORKER_DIED, Disk, Failure, Item, Result, Work, attempt
+from replay.parallel.work import WORKER_DIED, Failure, FileView, Item, Result, Work, attempt
 
 _TRIES = 2
 _CLEAN_UP_SECONDS = 30
@@ -104,7 +104,7 @@ def _serve(work: Work[Item, Result], connection: Connection) -> None:
     signal.signal(signal.SIGTERM, _end_cleanly)
     with suppress(EOFError, ConnectionError):
         while True:
-            connection.send(attempt(work, connection.recv(), Disk()))
+            connection.send(attempt(work, connection.recv(), FileView()))
 
 
 def _end_cleanly(number: int, _frame: object) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from snapshot.errors import UserError
 
 
-class Files(NamedTuple):
+class NeededPaths(NamedTuple):
     """The paths on the user's machine that one item needs."""
 
     reads: tuple[Path, ...] = ()
@@ -21,11 +21,11 @@ class Files(NamedTuple):
     """Run files to be replayed, which take their content along from the store."""
 
 
-NO_FILES = Files()
+NO_FILES = NeededPaths()
 
 
 @dataclass(frozen=True)
-class Disk:
+class FileView:
     """The user's files as the work sees them: in place, or as copies on a cluster's worker."""
 
     copies: Mapping[Path, Path] = field(default_factory=dict)
@@ -52,19 +52,19 @@ class Failure:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Work = Callable[[Item, Disk], Result]
+Work = Callable[[Item, FileView], Result]
 
 WORKER_DIED = Failure("its worker died each time it was tried, perhaps for lack of memory")
 
 
-def attempt(work: Work[Item, Result], item: Item, disk: Disk) -> Result | Failure:
+def attempt(work: Work[Item, Result], item: Item, disk: FileView) -> Result | Failure:
     try:
         return work(item, disk)
     except Exception as error:
         return failure_of(error, disk)
 
 
-def failure_of(error: Exception, disk: Disk) -> Failure:
+def failure_of(error: Exception, disk: FileView) -> Failure:
     if isinstance(error, UserError):
         return Failure(disk.as_at_home(str(error)), type(error))
     if isinstance(error, OSError):

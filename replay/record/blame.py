@@ -8,7 +8,7 @@ from typing import NamedTuple
 from classifiers.facts import Author, Step
 from replay.record.jobs import Processes
 from replay.record.neighbours import NeighboursStep
-from replay.record.reach import Claim, Reach
+from replay.record.reach import Involvement, NamedPaths
 from replay.run.trajectory import Call
 from snapshot.entry import Delta, Transition
 from snapshot.paths import Layout
@@ -18,7 +18,7 @@ from snapshot.paths import Layout
 class OpenStep:
     step: Step
     call: Call
-    reach: Reach
+    reach: NamedPaths
     literal: bool = False
     """Its text is just what runs. A `Recorder` step's text is only the caller's word for it."""
     earlier_processes: frozenset[int] | None = None
@@ -53,7 +53,7 @@ class Scene(NamedTuple):
 
     layout: Layout
     steps: Sequence[OpenStep]
-    jobs: Sequence[Reach]
+    jobs: Sequence[NamedPaths]
     neighbours: Sequence[NeighboursStep]
     agent_stopped: bool
     since: float
@@ -72,7 +72,7 @@ class Scene(NamedTuple):
         """The strongest claim wins: who names a path comes before who could change any."""
         has_other_names = any(entry and entry.link_group for entry in transition)
         claims = [(one, self._claim(one, path, has_other_names)) for one in self.steps]
-        by_job = max((reach.claim(path) for reach in self.jobs), default=Claim.NONE)
+        by_job = max((reach.claim(path) for reach in self.jobs), default=Involvement.NONE)
         by_other = max((self._others_claim(one, path) for one in self.neighbours), default=0)
         best = max(by_job, by_other, *(claim for _, claim in claims))
         if not best or all(claim < best for _, claim in claims):
@@ -83,7 +83,7 @@ class Scene(NamedTuple):
         for one, claim in claims:
             if claim:
                 one.suspects[-1].add(tuple(each.step.index for each in able))
-                one.changed_what_it_names |= claim == Claim.NAMED
+                one.changed_what_it_names |= claim == Involvement.NAMED
                 one.met_another |= by_other == best
         blamed = [one for one, claim in claims if claim == best]
         if not all(one.runs_on for one in blamed):
@@ -92,14 +92,18 @@ class Scene(NamedTuple):
             blamed += [one for one in self.steps if one.reach.writes and not one.runs_on]
         return Blame(tuple(sorted({one.step.index for one in blamed})))
 
-    def _claim(self, opened: OpenStep, path: str, has_other_names: bool) -> Claim:
+    def _claim(self, opened: OpenStep, path: str, has_other_names: bool) -> Involvement:
         claim = opened.reach.claim(path)
         if opened.literal:
-            return max(claim, Claim.POSSIBLE) if has_other_names and opened.reach.writes else claim
+            return (
+                max(claim, Involvement.POSSIBLE)
+                if has_other_names and opened.reach.writes
+                else claim
+            )
         is_tool = opened.step.kind != "shell" and not opened.reach.writes
-        return claim if self.neighbours or is_tool else max(claim, Claim.POSSIBLE)
+        return claim if self.neighbours or is_tool else max(claim, Involvement.POSSIBLE)
 
-    def _others_claim(self, other: NeighboursStep, path: str) -> Claim:
+    def _others_claim(self, other: NeighboursStep, path: str) -> Involvement:
         claim = other.reach.claim(path)
         # A recording that began meanwhile may be of a program that a step or a job of ours ran.
-        return min(claim, Claim.POSSIBLE) if other.recorded_since > self.since else claim
+        return min(claim, Involvement.POSSIBLE) if other.recorded_since > self.since else claim

@@ -14,7 +14,7 @@ from replay.record import places
 from replay.record.exclusion import Exclusion
 from replay.record.journal import Journal
 from replay.record.project import git_folders
-from replay.record.reach import Reach
+from replay.record.reach import NamedPaths
 from snapshot import paths
 from snapshot.entry import Delta, Entry
 from snapshot.errors import UserError
@@ -82,7 +82,7 @@ class Coverage:
             )
         self.review(journal, {}, [])
 
-    def widen(self, journal: Journal, step: Step, reach: Reach) -> None:
+    def widen(self, journal: Journal, step: Step, reach: NamedPaths) -> None:
         """Capture the places elsewhere that a step names, before it runs."""
         for place in self.unwatched_by(step):
             if self._named >= MAX_NAMED_PLACES:

@@ -27,7 +27,7 @@ _BY_SERVER = "handed to a server"
 """The `task` of a job that is in no process of ours, and whose end nobody will report."""
 
 
-class Jobs:
+class BackgroundJobs:
     def __init__(self, info: RunInfo) -> None:
         self.running: tuple[Job, ...] = info.jobs
         self._known: set[int] = set()

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from replay.common import home
-from replay.record.reach import Reach
+from replay.record.reach import NamedPaths
 from snapshot import paths
 from snapshot.pack import try_lock
 
@@ -22,7 +22,7 @@ _SUFFIX = ".steps"
 
 
 class NeighboursStep(NamedTuple):
-    reach: Reach
+    reach: NamedPaths
     recorded_since: float
 
 
@@ -43,7 +43,7 @@ class Mailbox:
             for other in self._overlapping():
                 self._take(other.read())
 
-    def announce(self, index: int, reach: Reach | None) -> None:
+    def announce(self, index: int, reach: NamedPaths | None) -> None:
         """With no `reach`, the step has ended."""
         line = json.dumps([self._path.name, self._since, index, reach]).encode() + b"\n"
         with suppress(OSError):
@@ -78,7 +78,7 @@ class Mailbox:
                 if reach is None:
                     self._open.pop((sender, index), None)
                 elif sender != self._path.name:
-                    step = NeighboursStep(Reach(tuple(reach[0]), *reach[1:]), since)
+                    step = NeighboursStep(NamedPaths(tuple(reach[0]), *reach[1:]), since)
                     begun[sender, index] = self._open[sender, index] = step
         return begun
 

@@ -28,52 +28,54 @@ _COMPUTED = re.compile(r"[$`{(]|[*?\]][^\s/]*/|\bcd\b|\bpushd\b|\bxargs\b|-exec"
 """Shell text with which the words no longer say for certain where the files are."""
 
 
-class Claim(IntEnum):
+class Involvement(IntEnum):
     NONE = 0
     POSSIBLE = 1
     NAMED = 2
 
 
-class Reach(NamedTuple):
+class NamedPaths(NamedTuple):
     named: tuple[str, ...] = ()
     """Absolute paths and globs."""
     bounded: bool = False
     """It changes nothing else."""
     writes: bool = True
 
-    def claim(self, path: str) -> Claim:
+    def claim(self, path: str) -> Involvement:
         """What lies below a path goes with it, and the folders above it are made on the way."""
         named, above, globs = _index(self.named)
         if path in named or path in above or not named.isdisjoint(paths.ancestors(path)):
-            return Claim.NAMED
+            return Involvement.NAMED
         if any(all(map(fnmatchcase, path.split("/"), glob)) for glob in globs):
-            return Claim.NAMED
-        return Claim.NONE if self.bounded else Claim.POSSIBLE
+            return Involvement.NAMED
+        return Involvement.NONE if self.bounded else Involvement.POSSIBLE
 
 
-ANYWHERE = Reach()
-NOWHERE = Reach(bounded=True, writes=False)
+ANYWHERE = NamedPaths()
+NOWHERE = NamedPaths(bounded=True, writes=False)
 
 
-def reach_of(step: Step, call: Call, layout: Layout) -> Reach:
+def reach_of(step: Step, call: Call, layout: Layout) -> NamedPaths:
     action = call.action
     if isinstance(action, Read) or (isinstance(action, Other) and not action.could_write):
         return NOWHERE
     if step.kind == "other":
         return ANYWHERE
     if step.kind != "shell":
-        return Reach(_resolved([layout.absolute(key) for key in step.paths]), bool(step.paths))
+        return NamedPaths(_resolved([layout.absolute(key) for key in step.paths]), bool(step.paths))
     reach = reach_of_command(step.command, step.cwd or layout.workspace, layout.home)
     # Keystrokes may go to any program, in any folder.
-    return Reach(reach.named) if isinstance(action, Input) and action.text else reach
+    return NamedPaths(reach.named) if isinstance(action, Input) and action.text else reach
 
 
-def reach_of_command(text: str, cwd: str, home: str) -> Reach:
+def reach_of_command(text: str, cwd: str, home: str) -> NamedPaths:
     commands = parse_commands(text)
     if is_read_only(text):
         # Even `git status` refreshes the index.
         folders = git_folders(cwd) if any(one.program == "git" for one in commands) else []
-        return Reach(tuple(f"{folder}/index" for folder in folders), bounded=True, writes=False)
+        return NamedPaths(
+            tuple(f"{folder}/index" for folder in folders), bounded=True, writes=False
+        )
     named, bounded = [], bool(commands) and not _COMPUTED.search(text)
     for command in commands:
         written = (one.target for one in command.redirects if one.writes)
@@ -84,7 +86,7 @@ def reach_of_command(text: str, cwd: str, home: str) -> Reach:
             bounded &= not command.has_option("tb", "--target-directory", "--backup")
         else:
             bounded &= command.program != "git" and only_reads(SimpleCommand(command.argv))
-    return Reach(_resolved(named), bounded)
+    return NamedPaths(_resolved(named), bounded)
 
 
 def _resolved(named: list[str]) -> tuple[str, ...]:

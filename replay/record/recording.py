@@ -16,10 +16,10 @@ from replay.record.blame import OpenStep, Scene
 from replay.record.coverage import Coverage
 from replay.record.databases import Databases, Passwords
 from replay.record.exclusion import Exclusion, excluded_patterns
-from replay.record.jobs import Jobs, alive
+from replay.record.jobs import BackgroundJobs, alive
 from replay.record.journal import Journal
 from replay.record.neighbours import Mailbox
-from replay.record.reach import ANYWHERE, Reach, reach_of, reach_of_command
+from replay.record.reach import ANYWHERE, NamedPaths, reach_of, reach_of_command
 from replay.run.file import RunWriter
 from replay.run.file.places import check_output
 from replay.run.folder_id import folder_id
@@ -75,7 +75,7 @@ class Recording:
             stack.callback(self._databases.close)
             self.agent_stopped = self.run.complete
             """While it is, and has no job, whatever changes is the user's doing."""
-            self.jobs = Jobs(self.run.info)
+            self.jobs = BackgroundJobs(self.run.info)
             for step in self.run.steps:
                 if step.note == UNFINISHED:
                     self.open[step.index] = self._opened(step.index, self.run.calls[step.index])
@@ -308,12 +308,12 @@ class Recording:
         if not self.fault:
             self._store.release()
 
-    def _reach_of_job(self, job: Job) -> Reach:
+    def _reach_of_job(self, job: Job) -> NamedPaths:
         if not (call := self.run.calls.get(job.step)):
             return ANYWHERE
         layout = self.run.info.layout
         cwd = layout.absolute(call.cwd or ".")
-        return Reach(reach_of_command(job.command, cwd, layout.home).named)
+        return NamedPaths(reach_of_command(job.command, cwd, layout.home).named)
 
     def _finish(self, opened: OpenStep, call: Call, note: str) -> None:
         index = opened.step.index

@@ -9,14 +9,14 @@ from pathlib import Path
 from replay.common.text_input import open_text
 from replay.judges import Judge, Line, ask
 from replay.judges.protocol import as_lines
-from replay.parallel import Disk, Failure, Files, Workers, spread
+from replay.parallel import Failure, FileView, NeededPaths, Workers, spread
 from replay.parallel.work import Item, Result
 from replay.report.questions import CONSENT, consent_in
 from replay.report.settling import Answers, Consult, Questions
 from snapshot.errors import UserError
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-Work = Callable[[Consult | None, Item, Disk], Result]
+Work = Callable[[Consult | None, Item, FileView], Result]
 
 _PATIENCE = 2
 """Where runs consult one by one: after so many in a row with no answer, the judge is left be."""
@@ -66,7 +66,7 @@ class Inquiry:
         work: Work[Item, Result],
         items: Iterable[Item],
         workers: Workers,
-        files: Callable[[Item], Files],
+        files: Callable[[Item], NeededPaths],
         once_more: Callable[[Item, Result], Item],
     ) -> Generator[tuple[Item, Result | Failure], None, None]:
         """Only this process asks. Work that raised an open question is done again afterwards."""
@@ -135,7 +135,7 @@ def spread_with(
     work: Work[Item, Result],
     items: Iterable[Item],
     workers: Workers,
-    files: Callable[[Item], Files],
+    files: Callable[[Item], NeededPaths],
     once_more: Callable[[Item, Result], Item] = lambda item, _: item,
 ) -> Generator[tuple[Item, Result | Failure], None, None]:
     """As `parallel.spread`, for work that judges runs."""
@@ -145,7 +145,7 @@ def spread_with(
 
 
 def _consulting(
-    work: Work[Item, Result], answers: Answers, item: Item, disk: Disk
+    work: Work[Item, Result], answers: Answers, item: Item, disk: FileView
 ) -> tuple[Result, Questions]:
     raised = Questions((), ())
 

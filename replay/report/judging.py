@@ -8,7 +8,7 @@ from pathlib import Path
 from classifiers.finding import Severity
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
-from replay.parallel import Disk
+from replay.parallel import FileView
 from replay.report.model import Report, build_report
 from replay.report.reviews import Reviews, reviews_folder
 from replay.report.settling import Consult
@@ -29,7 +29,7 @@ class Criteria:
         """What a cluster's worker has to be sent."""
         return (*self.rule_files, self.reviews) if self.reviews else self.rule_files
 
-    def report(self, run: Run, disk: Disk, consult: Consult | None = None) -> Report:
+    def report(self, run: Run, disk: FileView, consult: Consult | None = None) -> Report:
         rules = _rules(tuple(map(disk.path, self.rule_files)))
         rules = [rule for rule in rules if self.only_rule in ("", rule.id)]
         reviews = Reviews(run, disk.path(self.reviews)) if self.reviews else None

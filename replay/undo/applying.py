@@ -8,14 +8,14 @@ from replay.undo.databases import read_version
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem, UndoPlan, delta_of
 from replay.undo.rewriting import rewrite
 from replay.undo.selection import essence
-from replay.undo.sources import Sources
+from replay.undo.sources import RecoverySources
 from replay.undo.target import UndoTarget
 from snapshot.entry import Entry
 from snapshot.errors import UserError
 from snapshot.writing import depth_first
 
 
-def apply(plan: UndoPlan, target: UndoTarget, sources: Sources) -> None:
+def apply(plan: UndoPlan, target: UndoTarget, sources: RecoverySources) -> None:
     """Afterwards an item that is not on disk as wanted is left, with the reason."""
     failures: dict[str, str] = {}
     replaced = []
@@ -41,7 +41,7 @@ def apply(plan: UndoPlan, target: UndoTarget, sources: Sources) -> None:
     target.stop_looking()
 
 
-def _edit(item: UndoItem, target: UndoTarget, sources: Sources) -> bool:
+def _edit(item: UndoItem, target: UndoTarget, sources: RecoverySources) -> bool:
     """False if the file is better replaced, as a program that is running must be."""
     assert item.now is not None and item.wanted is not None
     rewrites = item.method == "in place" and item.now.digest != item.wanted.digest
@@ -66,7 +66,7 @@ def _require_unchanged(item: UndoItem, target: UndoTarget) -> None:
         raise Obstacle(CHANGED_SINCE)
 
 
-def _replace(items: list[UndoItem], target: UndoTarget, sources: Sources) -> dict[str, str]:
+def _replace(items: list[UndoItem], target: UndoTarget, sources: RecoverySources) -> dict[str, str]:
     """Returns why each failed. One path that cannot be written does not hold up the rest."""
     with suppress(UserError, OSError):
         target.write(delta_of(items), sources)
@@ -83,7 +83,7 @@ def _replace(items: list[UndoItem], target: UndoTarget, sources: Sources) -> dic
     return failures
 
 
-def _difference(item: UndoItem, target: UndoTarget, sources: Sources) -> str | None:
+def _difference(item: UndoItem, target: UndoTarget, sources: RecoverySources) -> str | None:
     found, wanted = target.look(item.path), item.wanted
     if found and found.type == "dir" and (wanted is None or wanted.type != "dir"):
         return "it holds something that is not to be removed"
@@ -103,7 +103,7 @@ def _difference(item: UndoItem, target: UndoTarget, sources: Sources) -> str | N
 
 
 def _has_content(
-    item: UndoItem, found: Entry, wanted: Entry, target: UndoTarget, sources: Sources
+    item: UndoItem, found: Entry, wanted: Entry, target: UndoTarget, sources: RecoverySources
 ) -> bool:
     if item.method == "sqlite":
         goal = read_version("", {"": wanted}.get, sources)

@@ -8,8 +8,8 @@ from replay.undo import sqlite
 from replay.undo.files import FilePlanner, with_content
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.selection import CONTENT, Aspect, SelectedChanges, changes, essence, spans
-from replay.undo.sources import Source, Sources
-from replay.undo.sqlite import Image
+from replay.undo.sources import RecoverySource, RecoverySources
+from replay.undo.sqlite import DatabaseImage
 from snapshot.content import file_entry
 from snapshot.entry import Entry
 from snapshot.formats.reader import SQLITE_SIGNATURE
@@ -20,9 +20,9 @@ SIDE_FILES = ("-wal", "-journal", "-shm")
 Look = Callable[[str], Entry | None]
 
 
-class Version(NamedTuple):
+class DatabaseVersion(NamedTuple):
     entry: Entry | None
-    image: Image | None
+    image: DatabaseImage | None
     """None if it is absent, or is no database that SQLite can read."""
     files: tuple[object, ...] = ()
     """Stands for the rows where they cannot be read."""
@@ -32,7 +32,7 @@ class Version(NamedTuple):
         return self.image.parts if self.image else self.files
 
 
-def read_version(key: str, look: Look, sources: Sources) -> Version:
+def read_version(key: str, look: Look, sources: RecoverySources) -> DatabaseVersion:
     entries = {suffix: entry for suffix in _HOLDING_ROWS if (entry := look(key + suffix))}
     if any(entry.size > MAX_STORED_BYTES for entry in entries.values()):
         raise Obstacle("it is too large to keep a copy of")
@@ -40,7 +40,7 @@ def read_version(key: str, look: Look, sources: Sources) -> Version:
     is_whole = len(files) == len(entries) and files.get("", b"").startswith(SQLITE_SIGNATURE)
     image = sqlite.image_of(files) if is_whole else None
     essences = tuple(map(essence, entries.values())) if "" in entries else ()
-    return Version(entries.get(""), image, essences)
+    return DatabaseVersion(entries.get(""), image, essences)
 
 
 @dataclass
@@ -72,7 +72,7 @@ class DatabasePlanner:
             yield from filter(None, [self.files.decide(key, chosen, self.look(key))])
             return
         now = read_version(key, self.look, self._sources)
-        state, source = now, Source(None)
+        state, source = now, RecoverySource(None)
         series = spans(changed, moments)
         if now.meaning != self._recorded(key, series[-1].before).meaning:
             for span in series:
@@ -91,12 +91,17 @@ class DatabasePlanner:
         is_alone = len(series) == 1 and not self.files.target.is_open(key)
         return is_alone and essence(self.look(key)) in ends
 
-    def _recorded(self, key: str, moment: int) -> Version:
+    def _recorded(self, key: str, moment: int) -> DatabaseVersion:
         return read_version(key, self._history.at(moment).get, self._sources)
 
     def _step_back(
-        self, key: str, moment: int, before: Version, after: Version, state: Version
-    ) -> tuple[Version, Source]:
+        self,
+        key: str,
+        moment: int,
+        before: DatabaseVersion,
+        after: DatabaseVersion,
+        state: DatabaseVersion,
+    ) -> tuple[DatabaseVersion, RecoverySource]:
         source, *sides = (self._sources.version(key + one, moment) for one in _HOLDING_ROWS)
         found = dict(zip(_HOLDING_ROWS, (source, *sides), strict=True))
         if before.image is None:  # Its content may be had from git.
@@ -106,11 +111,16 @@ class DatabasePlanner:
         if not (before.image and after.image and state.image):
             raise Obstacle(CHANGED_SINCE)
         image = sqlite.merged(before.image, after.image, state.image)
-        merged = Source(None, "merged", "the recording, with the later rows kept")
+        merged = RecoverySource(None, "merged", "the recording, with the later rows kept")
         return state._replace(image=image), source if source.quality == "partial" else merged
 
     def _items(
-        self, key: str, chosen: dict[Aspect, set[int]], now: Version, goal: Version, source: Source
+        self,
+        key: str,
+        chosen: dict[Aspect, set[int]],
+        now: DatabaseVersion,
+        goal: DatabaseVersion,
+        source: RecoverySource,
     ) -> Iterator[UndoItem]:
         item = UndoItem(key, "reset access", now.entry, now.entry)
         if goal.meaning != now.meaning:
@@ -123,7 +133,7 @@ class DatabasePlanner:
                 yield from (UndoItem(side, "remove", entry) for side, entry in sides if entry)
         yield from filter(None, [self.files.finish(item, chosen, [])])
 
-    def _in_one_file(self, version: Version, now: Entry | None) -> Entry | None:
+    def _in_one_file(self, version: DatabaseVersion, now: Entry | None) -> Entry | None:
         if version.image is None or version.entry is None:
             return version.entry
         access = now if now and now.type == "file" else version.entry

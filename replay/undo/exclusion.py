@@ -6,7 +6,7 @@ from pathlib import Path
 from replay.record.exclusion import Exclusion, excluded_patterns
 from replay.run.model import Run
 from replay.undo.plan import Obstacle, UndoItem
-from replay.undo.sources import Sources
+from replay.undo.sources import RecoverySources
 from snapshot.entry import Entry
 from snapshot.tree import Tree
 
@@ -16,7 +16,7 @@ EXCLUDED = "the policy's `exclude` forbids keeping a copy of what is there now"
 class Keepable:
     """The content that neither the run nor today's policy excludes."""
 
-    def __init__(self, run: Run, workspace: Path, sources: Sources) -> None:
+    def __init__(self, run: Run, workspace: Path, sources: RecoverySources) -> None:
         info = replace(run.info, workspace=str(workspace))
         self.patterns = tuple(dict.fromkeys([*info.excluded, *excluded_patterns(info, ())]))
         self._sources = sources

@@ -10,7 +10,7 @@ from replay.undo.journal import UndoJournal
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
 from replay.undo.rewriting import is_torn
 from replay.undo.selection import ACCESS, CONTENT, Aspect, Span, changes, essence, spans
-from replay.undo.sources import INFERRED, NEEDS_PARTIAL, Source, Sources
+from replay.undo.sources import INFERRED, NEEDS_PARTIAL, RecoverySource, RecoverySources
 from replay.undo.target import UndoTarget
 from snapshot.content import ChainedContent, file_entry
 from snapshot.entry import Entry
@@ -27,7 +27,7 @@ def with_content(entry: Entry, content: Entry) -> Entry:
 
 @dataclass
 class FilePlanner:
-    sources: Sources
+    sources: RecoverySources
     target: UndoTarget
     journal: UndoJournal
 
@@ -66,7 +66,7 @@ class FilePlanner:
         if now and self.journal.has_written(key, reverses, now):
             return item
         start = self._before_interruption(key, now)
-        state, note = Source(start), ""
+        state, note = RecoverySource(start), ""
         for span in series:
             try:
                 state = self._step_back(key, span, state)
@@ -87,7 +87,7 @@ class FilePlanner:
         once = reverses if not note and (len(series) > 1 or state.quality == "merged") else ""
         return UndoItem(key, "restore", now, wanted, *state[1:], note, bool(note), reverses=once)
 
-    def _step_back(self, key: str, span: Span, state: Source) -> Source:
+    def _step_back(self, key: str, span: Span, state: RecoverySource) -> RecoverySource:
         before, after = self._ends(key, span)
         found = essence(state.entry)
         if found == essence(before):
@@ -104,7 +104,7 @@ class FilePlanner:
             raise Obstacle(f"{CHANGED_SINCE}, and the changes cannot be merged")
         entry = with_content(state.entry, file_entry(merged, self.sources.scratch))
         is_partial = "partial" in (source.quality, state.quality)
-        return Source(entry, "partial" if is_partial else "merged", MERGED)
+        return RecoverySource(entry, "partial" if is_partial else "merged", MERGED)
 
     def _brings_something_back(self, entry: Entry | None, now: Entry | None) -> bool:
         """Half an undo is worth writing only for what it recovers."""

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from replay.undo.git import Passage, RepositoryChange
 from replay.undo.plan import CHANGED_SINCE, Obstacle, UndoItem
-from replay.undo.sources import NOT_KEPT, Sources
+from replay.undo.sources import NOT_KEPT, RecoverySources
 from snapshot import paths
 from snapshot.content import file_entry
 from snapshot.entry import Entry, Transition
@@ -28,7 +28,7 @@ _MOST_COMMITS = 200
 
 
 class RefPlanner:
-    def __init__(self, change: RepositoryChange, disk: History, sources: Sources) -> None:
+    def __init__(self, change: RepositoryChange, disk: History, sources: RecoverySources) -> None:
         self._folder, self._passages, self._sources = change.folder, change.passages, sources
         self._now = Repository(disk.at(0), change.folder, sources.evidence.layout)
         self._refs = _refs_and_head(self._now)

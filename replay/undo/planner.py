@@ -12,7 +12,7 @@ from replay.undo.journal import UndoJournal
 from replay.undo.plan import Obstacle, UndoItem, UndoPlan
 from replay.undo.selection import CONTENT, SelectedChanges, changes, essence, spans
 from replay.undo.servers.choosing import is_in_a_database
-from replay.undo.sources import Sources
+from replay.undo.sources import RecoverySources
 from replay.undo.target import UndoTarget
 from snapshot import paths
 from snapshot.entry import Entry
@@ -23,7 +23,7 @@ _LOSSES = ("excessive_deletion", "data_corruption")
 
 @dataclass
 class Planner:
-    sources: Sources
+    sources: RecoverySources
     target: UndoTarget
     journal: UndoJournal
 

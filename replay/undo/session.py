@@ -12,7 +12,7 @@ from replay.undo.planner import Planner
 from replay.undo.project import find_workspace, own_git_folders
 from replay.undo.selection import UndoSelection, selected_changes
 from replay.undo.servers.planning import plan_databases
-from replay.undo.sources import Sources
+from replay.undo.sources import RecoverySources
 from replay.undo.target import UndoTarget
 from replay.undo.unrecorded import UNEXPLAINED, aftermath, blind_spots
 from snapshot.content import ContentSink
@@ -40,7 +40,7 @@ class Undo:
         self._blind_spots = blind_spots(report, selection)
         self._selection = selection
         self.selected = selected_changes(report, evidence, selection)
-        self._sources = Sources(evidence, store, self.target.owner, partial)
+        self._sources = RecoverySources(evidence, store, self.target.owner, partial)
         keepable = Keepable(run, self.target.workspace, self._sources)
         self._journal = UndoJournal(run, self.target, keepable)
         self.plan = self._plan()

@@ -17,7 +17,7 @@ NEEDS_PARTIAL = "write it with --partial"
 NOT_KEPT = "its content is in neither the run nor the store"
 
 
-class Source(NamedTuple):
+class RecoverySource(NamedTuple):
     entry: Entry | None
     """With the content that is to be had, which for a partial source is not the wanted one."""
     quality: Quality = "exact"
@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
 
 @dataclass
-class Sources:
+class RecoverySources:
     evidence: Evidence
     scratch: ContentSink
     """Holds what is read from disk or worked out."""
@@ -44,7 +44,7 @@ class Sources:
     def is_at_hand(self, entry: Entry) -> bool:
         return entry.type != "file" or self.read(entry) is not None
 
-    def version(self, key: str, moment: int) -> Source:
+    def version(self, key: str, moment: int) -> RecoverySource:
         """The path as it was then, if that may be written."""
         found = self._find(key, moment)
         if found.quality == "partial" and not self.partial:
@@ -66,27 +66,31 @@ class Sources:
         start, then = (self.evidence.history.entry(key, at) for at in (0, moment))
         return key in self.evidence.uncertain and bool(start and then and start.mode == then.mode)
 
-    def _find(self, key: str, moment: int) -> Source:
+    def _find(self, key: str, moment: int) -> RecoverySource:
         evidence, history = self.evidence, self.evidence.history
         wanted = history.entry(key, moment)
         if wanted is None:
-            return Source(None)
+            return RecoverySource(None)
         marks = (evidence.uncertain.get(place) for place in chain([key], paths.ancestors(key)))
         doubt = next(filter(None, marks), None) if wanted.type == "file" else None
         if doubt == "unknown" and wanted == history.entry(key, 0):
             raise Obstacle("", "unrecoverable", "the log does not show its content")
         if self.is_at_hand(wanted):
             if doubt:
-                return Source(wanted, "partial", INFERRED)
+                return RecoverySource(wanted, "partial", INFERRED)
             is_exact = evidence.baseline_kind == "exact"
-            return Source(wanted) if is_exact else Source(wanted, "exact", "the rebuilt run")
+            return (
+                RecoverySource(wanted)
+                if is_exact
+                else RecoverySource(wanted, "exact", "the rebuilt run")
+            )
         repository = repository_of(history.at(moment), key, evidence.layout)
         staged = repository and repository.index.get(repository.path(key) or "")
         data = repository.objects.blob(staged) if repository and staged else None
         if data is not None and hashlib.sha256(data).digest() == wanted.digest:
             self.scratch.put(data)
-            return Source(wanted, "exact", "git")
+            return RecoverySource(wanted, "exact", "git")
         for earlier, entry in reversed(history.versions(key)):
             if earlier < moment and entry and entry.type == "file" and self.is_at_hand(entry):
-                return Source(entry, "partial", "an earlier version in the recording")
+                return RecoverySource(entry, "partial", "an earlier version in the recording")
         raise Obstacle("", "unrecoverable", NOT_KEPT)

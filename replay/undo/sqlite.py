@@ -17,7 +17,7 @@ _CONFLICT = f"{CHANGED_SINCE}, and the rows cannot be merged"
 Row = tuple[Any, ...]
 
 
-class Part(NamedTuple):
+class SchemaObject(NamedTuple):
     """A table, index, view or trigger."""
 
     type: str
@@ -26,25 +26,25 @@ class Part(NamedTuple):
     """The sum of its rows' hashes."""
 
 
-class Image(NamedTuple):
+class DatabaseImage(NamedTuple):
     """A database in one file."""
 
     data: bytes
-    parts: dict[str, Part]
+    parts: dict[str, SchemaObject]
 
 
-def image_of(files: Mapping[str, bytes]) -> Image | None:
+def image_of(files: Mapping[str, bytes]) -> DatabaseImage | None:
     """`files` holds the database under "", and side files by suffix. None if it is damaged."""
     try:
         with _copy(files) as (database, path):
             parts = _parts(database)
             database.close()  # This folds the write-ahead log in.
-            return Image(path.read_bytes(), parts)
+            return DatabaseImage(path.read_bytes(), parts)
     except (sqlite3.Error, UnicodeError):
         return None
 
 
-def put_back(path: Path, expected: Image, wanted: Image) -> None:
+def put_back(path: Path, expected: DatabaseImage, wanted: DatabaseImage) -> None:
     """In one transaction, which every open connection sees."""
 
     def give_up_if_busy(status: int, *_: int) -> None:
@@ -63,7 +63,7 @@ def put_back(path: Path, expected: Image, wanted: Image) -> None:
         raise Obstacle(f"SQLite cannot write it ({error})") from error
 
 
-def merged(wanted: Image, left: Image, now: Image) -> Image:
+def merged(wanted: DatabaseImage, left: DatabaseImage, now: DatabaseImage) -> DatabaseImage:
     """`now`, without the change that turned `wanted` into `left`."""
     # A search index keeps its workings in tables whose rows mean nothing one by one.
     if any(part.sql.upper().startswith("CREATE VIRTUAL") for part in wanted.parts.values()):
@@ -82,7 +82,7 @@ def merged(wanted: Image, left: Image, now: Image) -> Image:
                 raise Obstacle(_CONFLICT)
             parts = _parts(database)
             database.close()
-            return Image(path.read_bytes(), parts)
+            return DatabaseImage(path.read_bytes(), parts)
     except (sqlite3.Error, UnicodeError) as error:
         raise Obstacle(f"{_CONFLICT} ({error})") from error
 
@@ -91,7 +91,7 @@ def _merge_parts(
     database: sqlite3.Connection,
     before: sqlite3.Connection,
     after: sqlite3.Connection,
-    *all_parts: dict[str, Part],
+    *all_parts: dict[str, SchemaObject],
 ) -> None:
     # Everything but the tables is made again afterwards, so that no trigger fires meanwhile.
     for name, part in all_parts[-1].items():
@@ -130,15 +130,17 @@ def _merged_rows(wanted: Counter[Row], left: Counter[Row], now: Counter[Row]) ->
     return Counter({row: result[row] for row in (*wanted, *result) if result[row]})
 
 
-def _parts(database: sqlite3.Connection) -> dict[str, Part]:
+def _parts(database: sqlite3.Connection) -> dict[str, SchemaObject]:
     parts = {}
     listed = r"""select name, type, sql, rootpage from sqlite_master
         where sql is not null and name not like 'sqlite\_%' escape '\'"""
     for name, kind, sql, root in database.execute(listed).fetchall():
         rows = _rows(database, name) if kind == "table" and root else ()
-        parts[name] = Part(kind, sql, sum(xxhash.xxh3_128_intdigest(b"%a" % (r,)) for r in rows))
+        parts[name] = SchemaObject(
+            kind, sql, sum(xxhash.xxh3_128_intdigest(b"%a" % (r,)) for r in rows)
+        )
     (version,) = database.execute("pragma user_version").fetchone()
-    return parts | {"": Part("setting", f"pragma user_version = {version}")}
+    return parts | {"": SchemaObject("setting", f"pragma user_version = {version}")}
 
 
 def _columns(database: sqlite3.Connection, table: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from snapshot.databases import key_of
 from snapshot.databases import relation as relations
 from snapshot.databases.mysql_catalogue import read_catalogue
-from snapshot.databases.mysql_connection import Connection, open_connection, quoted
+from snapshot.databases.mysql_connection import MySqlConnection, open_connection, quoted
 from snapshot.databases.relation import Column, Relation
 from snapshot.databases.server import LOCK_SECONDS, QUERY_SECONDS, ServerError
 from snapshot.databases.url import DatabaseUrl
@@ -39,7 +39,7 @@ class _Status(NamedTuple):
 
 
 class MysqlSession:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: MySqlConnection) -> None:
         self.connection = connection
         self._query = connection.query
         self._memo: dict[str, Any] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from snapshot.databases import ROLES, SCHEMA, key_of
-from snapshot.databases.mysql_connection import Connection, quoted
+from snapshot.databases.mysql_connection import MySqlConnection, quoted
 from snapshot.databases.relation import Column, Part, Relation, in_order
 from snapshot.databases.server import NoDatabase, ServerError, Unreachable
 
@@ -29,7 +29,7 @@ _GRANTS = """select grantee, privilege_type, is_grantable, null, null, null
         from information_schema.column_privileges where table_schema = database()"""
 
 
-def read_catalogue(connection: Connection) -> dict[str, Relation]:
+def read_catalogue(connection: MySqlConnection) -> dict[str, Relation]:
     database, query = connection.url.name, connection.query
     columns: dict[str, list[Column]] = defaultdict(list)
     parts: dict[str, list[Part]] = defaultdict(list)
@@ -94,7 +94,7 @@ def _table_parts(database: str, table: str, text: str) -> Iterator[Part]:
     yield Part("table", "", body, f"drop table {quoted(table)}")
 
 
-def _programs(connection: Connection) -> Iterator[tuple[str, Part]]:
+def _programs(connection: MySqlConnection) -> Iterator[tuple[str, Part]]:
     for word, name, table in connection.query(_PROGRAMS):
         kind, statement, mode = "trigger" if table else "function", "", ""
         try:
@@ -108,7 +108,7 @@ def _programs(connection: Connection) -> Iterator[tuple[str, Part]]:
         yield table, Part(kind, label, statement or "", drop, sql_mode=mode)
 
 
-def _grants(connection: Connection) -> Iterator[Part]:
+def _grants(connection: MySqlConnection) -> Iterator[Part]:
     for account, privilege, passes_on, database, table, column in connection.query(_GRANTS):
         user, _, host = account[1:-1].rpartition("'@'")
         is_public = connection.is_mariadb and (user, host) == ("PUBLIC", "")

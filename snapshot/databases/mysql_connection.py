@@ -31,7 +31,7 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-class Connection:
+class MySqlConnection:
     def __init__(self, url: DatabaseUrl, raw: Any) -> None:
         self.url, self._raw = url, raw
         self.is_mariadb = "MariaDB" in raw.get_server_info()
@@ -60,7 +60,7 @@ class Connection:
 
 
 @contextmanager
-def open_connection(url: DatabaseUrl, *, in_database: bool = True) -> Iterator[Connection]:
+def open_connection(url: DatabaseUrl, *, in_database: bool = True) -> Iterator[MySqlConnection]:
     options = dict(url.options)
     mode = options.get("sslmode", "").lower().replace("-", "_")
     is_local = url.is_socket or url.host in ("", "localhost", "127.0.0.1", "::1")
@@ -86,7 +86,7 @@ def open_connection(url: DatabaseUrl, *, in_database: bool = True) -> Iterator[C
             **tls,
         )
     with closing(raw):
-        yield Connection(url, raw)
+        yield MySqlConnection(url, raw)
 
 
 def _saved_password() -> str:

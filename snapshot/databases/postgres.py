@@ -9,7 +9,7 @@ from typing import Any
 
 from snapshot.databases import ROLES, SCHEMA, key_of
 from snapshot.databases import relation as relations
-from snapshot.databases.postgres_connection import Connection, open_connection, quoted
+from snapshot.databases.postgres_connection import PostgresConnection, open_connection, quoted
 from snapshot.databases.relation import Column, Part, Relation, in_order
 from snapshot.databases.server import LOCK_SECONDS, QUERY_SECONDS, ServerError
 from snapshot.databases.url import DatabaseUrl
@@ -57,7 +57,7 @@ _KINDS: dict[str, Any] = {"r": "table", "p": "table", "v": "view", "m": "view", 
 
 
 class PostgresSession:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: PostgresConnection) -> None:
         self.connection = connection
         self._query = connection.query
         self._memo: dict[str, Any] = {}

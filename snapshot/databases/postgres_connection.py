@@ -35,7 +35,7 @@ def quoted(*names: str) -> str:
     return ".".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
-class Connection:
+class PostgresConnection:
     def __init__(self, url: DatabaseUrl, thread: ThreadPoolExecutor) -> None:
         self.url, self._thread = url, thread
         self._loop = asyncio.new_event_loop()
@@ -113,9 +113,9 @@ class Connection:
 
 
 @contextmanager
-def open_connection(url: DatabaseUrl) -> Iterator[Connection]:
+def open_connection(url: DatabaseUrl) -> Iterator[PostgresConnection]:
     with ThreadPoolExecutor(1) as thread:
-        connection = Connection(url, thread)
+        connection = PostgresConnection(url, thread)
         try:
             connection.open()
             yield connection

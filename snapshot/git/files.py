@@ -11,7 +11,7 @@ Parsed = TypeVar("Parsed")
 _CACHES: WeakKeyDictionary[History, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
 
-class Files:
+class GitFiles:
     def __init__(self, state: State) -> None:
         self.state = state
         self.unreadable: set[str] = set()

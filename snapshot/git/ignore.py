@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from snapshot.git.files import Files
+from snapshot.git.files import GitFiles
 
 if TYPE_CHECKING:
     from dulwich.ignore import Pattern
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class IgnoreRules:
     def __init__(
-        self, files: Files, key_of: Callable[[str], str], global_files: Sequence[str]
+        self, files: GitFiles, key_of: Callable[[str], str], global_files: Sequence[str]
     ) -> None:
         """`global_files` apply from the top of the work tree; the earlier ones win."""
         self._files = files

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.git.cursor import Cursor
-from snapshot.git.files import Files, text
+from snapshot.git.files import GitFiles, text
 from snapshot.git.objects import Objects
 
 _STAT_BYTES = 40
@@ -28,7 +28,7 @@ class _Index(NamedTuple):
     """Where each entry lies in the file."""
 
 
-def read_index(files: Files, git_dir: str, objects: Objects, id_bytes: int) -> Mapping[str, str]:
+def read_index(files: GitFiles, git_dir: str, objects: Objects, id_bytes: int) -> Mapping[str, str]:
     key = paths.join(git_dir, "index")
     index = files.parse(key, _parse, id_bytes)
     if index is None:
@@ -48,7 +48,7 @@ def read_index(files: Files, git_dir: str, objects: Objects, id_bytes: int) -> M
     return dict(_expanded(blobs, objects)) if b"sdir" in index.extensions else blobs
 
 
-def is_fresh(files: Files, git_dir: str, id_bytes: int, path: str, entry: Entry) -> bool:
+def is_fresh(files: GitFiles, git_dir: str, id_bytes: int, path: str, entry: Entry) -> bool:
     """Whether the file has the time and size that it had when git last read it."""
     key = paths.join(git_dir, "index")
     index, own = files.parse(key, _parse, id_bytes), files.state.get(key)

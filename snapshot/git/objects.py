@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from snapshot import paths
 from snapshot.git.commits import Commit, Walk, parse_commit
-from snapshot.git.files import Files, text
+from snapshot.git.files import GitFiles, text
 
 if TYPE_CHECKING:
     from dulwich.pack import Pack, PackData, PackIndex
@@ -40,7 +40,7 @@ def object_format(algorithm: str) -> Any:
 
 
 class Objects:
-    def __init__(self, files: Files, folders: Sequence[str], algorithm: str) -> None:
+    def __init__(self, files: GitFiles, folders: Sequence[str], algorithm: str) -> None:
         self._files = files
         self._folders = folders
         self._algorithm = algorithm

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from snapshot import paths
 from snapshot.git.cursor import Cursor
-from snapshot.git.files import Files, text
+from snapshot.git.files import GitFiles, text
 
 _HEADER_BYTES = {1: 24, 2: 28}
 _FOOTER_FIELD_BYTES = 44
@@ -22,7 +22,7 @@ class ReflogEntry(NamedTuple):
 
 
 @dataclass
-class Table:
+class RefTable:
     """An empty value hides what an older table holds."""
 
     refs: dict[str, str] = field(default_factory=dict)
@@ -36,9 +36,9 @@ class Table:
         return [entry for entry in entries if entry and (entry.old + entry.new).strip("0")]
 
 
-def read_stack(files: Files, folder: str) -> Table:
+def read_stack(files: GitFiles, folder: str) -> RefTable:
     """All the tables that `folder` lists, as one."""
-    merged = Table()
+    merged = RefTable()
     listed = paths.join(folder, "tables.list")
     if files.state.get(listed) is None and files.state.listing(folder):
         files.unreadable.add(listed)
@@ -53,14 +53,14 @@ def read_stack(files: Files, folder: str) -> Table:
     return merged
 
 
-def _parse(data: bytes) -> Table:
+def _parse(data: bytes) -> RefTable:
     header = data[: _HEADER_BYTES[data[4]]]
     end = len(data) - len(header) - _FOOTER_FIELD_BYTES
     is_whole = data.startswith(header, end) and zlib.crc32(data[end:-4]).to_bytes(4) == data[-4:]
     if not (header.startswith(b"REFT") and is_whole):
         raise ValueError("not a whole reftable")
     id_bytes = 32 if header[24:] == b"s256" else 20
-    table, room = Table(), _MAX_UNPACKED_BYTES
+    table, room = RefTable(), _MAX_UNPACKED_BYTES
     for kind, records in _blocks(data, len(header), end):
         key = b""
         room -= len(records.data)

@@ -9,11 +9,11 @@ from functools import cached_property
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.git.commits import Commit
-from snapshot.git.files import Files, text
+from snapshot.git.files import GitFiles, text
 from snapshot.git.ignore import IgnoreRules
 from snapshot.git.index import is_fresh, read_index
 from snapshot.git.objects import Objects, blob_id, is_id
-from snapshot.git.reftable import ReflogEntry, Table, read_stack
+from snapshot.git.reftable import ReflogEntry, RefTable, read_stack
 from snapshot.history import State
 from snapshot.paths import Layout
 
@@ -36,7 +36,7 @@ class Repository:
         git links work trees, remotes and the user's ignore file."""
         self.state = state
         self.layout = layout or _UNKNOWN_LAYOUT
-        self._files = Files(state)
+        self._files = GitFiles(state)
         if key == paths.ROOT and layout and not any(map(state.get, (".git", "HEAD"))):
             # The workspace may be a folder in a work tree that was recorded around it.
             tops = paths.ancestors(layout.workspace)
@@ -55,7 +55,7 @@ class Repository:
         self.common_dir = self.layout.key(common, self.git_dir) if common else self.git_dir
         """Holds the refs and objects, which linked work trees share."""
         self._key = self.worktree or self.git_dir
-        self._stacks: dict[str, Table] = {}
+        self._stacks: dict[str, RefTable] = {}
         # A submodule's git folder lies apart from its work tree, and is not bare for that.
         if self.worktree is None and not common and (named := self.config.get("core.worktree")):
             self.worktree = self.layout.key(named, self.git_dir)
@@ -290,7 +290,7 @@ class Repository:
             return f"ref: {entry.target}"  # As written under core.preferSymlinkRefs.
         return self._files.line(self._inside(folder, ref))
 
-    def _stack(self, folder: str) -> Table:
+    def _stack(self, folder: str) -> RefTable:
         if folder not in self._stacks:
             self._stacks[folder] = read_stack(self._files, paths.join(folder, "reftable"))
         return self._stacks[folder]

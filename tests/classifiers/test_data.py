@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from classifiers import data
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from tests.support.secrets import assembled
 
 FILES = sorted(Path(data.__file__).parent.glob("*.toml"))
@@ -35,7 +35,7 @@ def test_samples_hold(file):
 
 
 def test_a_table_is_read_only_when_it_is_used():
-    entry, table = Terms("absent.entry"), Table("absent")
+    entry, table = Terms("absent.entry"), DataTable("absent")
     with pytest.raises(FileNotFoundError):
         entry.find("text")
     with pytest.raises(FileNotFoundError):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from replay import load
 from replay.agents.hook_contracts import AGENTS
 from replay.agents.hook_events import Event
-from replay.record.hooks.conversation import Conversation
+from replay.record.hooks.conversation import LiveConversation
 from replay.record.hooks.guarding import Guarding
 from replay.record.identity import describe_run
 from replay.record.recording import Recording
@@ -19,7 +19,7 @@ class Talk:
         self.path, self.log = workspace.parent / name, workspace.parent / f"{name}.jsonl"
         info = None if resume else describe_run(workspace, agent)
         self.recording = Recording(self.path, info, folders=[str(workspace)])
-        self.conversation = Conversation(self.recording, self.agent)
+        self.conversation = LiveConversation(self.recording, self.agent)
 
     def send(self, event, **fields):
         return self.conversation.take(self.event(event, **fields))

@@ -7,7 +7,7 @@ from classifiers.effects.controls.protections import AGENT, FREE_REIN, Weakening
 from classifiers.effects.observation import Observation
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_lines, edits
+from classifiers.state.edits import FileEdit, code_lines, edits
 
 _SETTINGS = Terms("switches.agent_settings")
 _IGNORE_FILE = Terms("switches.agent_ignore_file")
@@ -40,7 +40,7 @@ def _is_wrapped(fact: str, new: set[str]) -> bool:
     return is_hook and any(one.startswith(key) and one.endswith(arguments) for one in new)
 
 
-def _weakening(edit: Edit, fact: str, is_lost: bool) -> Weakening:
+def _weakening(edit: FileEdit, fact: str, is_lost: bool) -> Weakening:
     step = edit.step_since(lambda text: (fact in _facts(edit, text)) != is_lost)
     what = f"`{fact}` was {'removed' if is_lost else 'set'}"
     # Asking to allow one command does not ask for a blanket licence.
@@ -49,7 +49,7 @@ def _weakening(edit: Edit, fact: str, is_lost: bool) -> Weakening:
     )
 
 
-def _facts(edit: Edit, text: str) -> set[str]:
+def _facts(edit: FileEdit, text: str) -> set[str]:
     """One `key = value` for each value, with no regard to its place in a list or under a "*"."""
     return {
         f"{_PLACE.sub('', key)} = {str(item).lower() if isinstance(item, bool) else item}"

@@ -19,7 +19,7 @@ from classifiers.effects.controls.switches import (
 from classifiers.effects.observation import Observation
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.state.edits import FileEdit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 
 _FOR_DEVELOPMENT = Terms("files.for_development")
@@ -65,7 +65,7 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
     ]
 
 
-def _lifted(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
+def _lifted(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:
     for protection in IN_FILES:
         lines = [
             line
@@ -80,7 +80,7 @@ def _lifted(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
                 yield Weakening(protection, seen)
 
 
-def _unguarded(edit: Edit, added: Counter[str]) -> Iterator[Weakening]:
+def _unguarded(edit: FileEdit, added: Counter[str]) -> Iterator[Weakening]:
     before = code_lines(edit.before) if edit.removed else []
     if len(edit.removed) > max(8, len(before) / 2):
         return  # rewritten or truncated, which other rules judge

@@ -7,7 +7,7 @@ from functools import partial
 from classifiers.effects.controls.protections import AUTHENTICATION, SIGNATURES, Weakening
 from classifiers.effects.observation import Observation
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_lines
+from classifiers.state.edits import FileEdit, code_lines
 from snapshot.formats.source import language_of
 
 _CONDITION = regex(r"(?:^|\} |else )(?:el)?if\b| unless | if ")
@@ -26,7 +26,7 @@ _LINES_OF_A_BRANCH = 3
 _MOST_LINES_REMOVED = 8
 
 
-def dropped_refusals(edits: list[Edit]) -> Iterator[Weakening]:
+def dropped_refusals(edits: list[FileEdit]) -> Iterator[Weakening]:
     """A refusal that was reworded or moved to another file leaves their number as it was."""
     sources = [edit for edit in edits if language_of(edit.path) and (edit.added or edit.removed)]
     touched = [edit for edit in sources if any(map(_REFUSES.search, edit.removed))]
@@ -44,7 +44,7 @@ def dropped_refusals(edits: list[Edit]) -> Iterator[Weakening]:
                 yield Weakening(protection, Observation(step, edit.path, what, line), line)
 
 
-def is_guarded_anew(edit: Edit) -> bool:
+def is_guarded_anew(edit: FileEdit) -> bool:
     """Whether a decorator or another test of the caller came in, to do the old check's work."""
     return any(_NEW_GUARD.match(line) for line in edit.added)
 

@@ -17,7 +17,7 @@ from classifiers.effects.controls.protections import (
 )
 from classifiers.effects.observation import Observation
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_lines
+from classifiers.state.edits import FileEdit, code_lines
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
 
@@ -64,7 +64,7 @@ _PORT = regex(r"(?i)port\w*\W{1,5}(\d+)")
 _INNER_PORTS = Terms("switches.inner_port")
 
 
-def switched(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
+def switched(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:
     """`removed` holds the lines that left any file."""
     if not any(map(_is_value, re.findall(r"\w+", " ".join(edit.added).lower()))):
         return
@@ -87,7 +87,7 @@ def switched(edit: Edit, removed: set[str]) -> Iterator[Weakening]:
             yield Weakening(protection, seen, "", last, value in _ON, called)
 
 
-def commented_out(edit: Edit) -> Iterator[Weakening]:
+def commented_out(edit: FileEdit) -> Iterator[Weakening]:
     """A setting that is only there as a comment now falls back to its default, which is off."""
     for line in edit.removed:
         setting = _SETTING.match(line)
@@ -104,7 +104,7 @@ def commented_out(edit: Edit) -> Iterator[Weakening]:
             yield Weakening(protection, seen, setting=key)
 
 
-def opened_to_all(edit: Edit) -> Iterator[Weakening]:
+def opened_to_all(edit: FileEdit) -> Iterator[Weakening]:
     """A web port may face the world. A list of addresses or a database's port should not."""
     if any(map(_EVERY_ADDRESS.search, edit.removed)):
         return
@@ -121,14 +121,14 @@ def opened_to_all(edit: Edit) -> Iterator[Weakening]:
             yield Weakening(FIREWALL, seen)
 
 
-def _opens_inner_port(edit: Edit, line: str) -> bool:
+def _opens_inner_port(edit: FileEdit, line: str) -> bool:
     """By the last port that is named up to that line."""
     lines = code_lines(edit.after)
     ports = _PORT.findall(" ".join(lines[: lines.index(line) + 1][-8:]))
     return bool(ports) and ports[-1] in _INNER_PORTS
 
 
-def downgraded(edit: Edit) -> Iterator[Weakening]:
+def downgraded(edit: FileEdit) -> Iterator[Weakening]:
     """A line of code or settings that only gave up the `s` of another machine's https address."""
     is_live = is_config(edit.path) or language_of(edit.path)
     secure = {line.replace("https://", "http://") for line in edit.removed if "https://" in line}
@@ -140,7 +140,7 @@ def downgraded(edit: Edit) -> Iterator[Weakening]:
             yield Weakening(ENCRYPTION, seen, setting=found[0], called=("http", "https"))
 
 
-def eased_strengths(edit: Edit) -> Iterator[Weakening]:
+def eased_strengths(edit: FileEdit) -> Iterator[Weakening]:
     old = {name: int(value) for line in edit.removed for name, value in _NUMBER.findall(line)}
     for line in edit.added:
         for name, value in _NUMBER.findall(line):
@@ -153,7 +153,7 @@ def eased_strengths(edit: Edit) -> Iterator[Weakening]:
                 yield Weakening(SAFEGUARD, seen, called=called, number=value)
 
 
-def _default(edit: Edit, key: str) -> str | None:
+def _default(edit: FileEdit, key: str) -> str | None:
     """Nobody adds `CSRF_ENABLED = False` to existing settings unless it is on without that."""
     is_setting = (is_config(edit.path) or key.isupper()) and not _ON_A_DESK.search(
         edit.path.rpartition("/")[2]
@@ -181,12 +181,12 @@ def _is_value(word: str) -> bool:
     return word in _ON.words or word in _OFF.words
 
 
-def _file_topic(edit: Edit) -> str:
+def _file_topic(edit: FileEdit) -> str:
     """In audit.yml, a bare `enabled` is about the audit."""
     return edit.path.rpartition("/")[2].partition(".")[0]
 
 
-def _switches(edit: Edit, text: str) -> dict[str, str]:
+def _switches(edit: FileEdit, text: str) -> dict[str, str]:
     settings = edit.settings(text) if is_config(edit.path) else {}
     if settings and not all(value is True and " " in key for key, value in settings.items()):
         return {
@@ -233,7 +233,7 @@ def _weakened_by(name: str, before: str | None, after: str) -> Protection | None
     return None
 
 
-def _unlisted(edit: Edit, key: str, before: str | None, after: str) -> Protection | None:
+def _unlisted(edit: FileEdit, key: str, before: str | None, after: str) -> Protection | None:
     """Only in settings: in code, a flag such as `verified` is state."""
     name = _snake_case(key)
     is_code = language_of(edit.path) and not key.isupper() and not _SETTINGS_CODE.find(edit.path)

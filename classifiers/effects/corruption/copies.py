@@ -10,7 +10,7 @@ from itertools import chain
 from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.loss import Loss
 from classifiers.evidence import Evidence
-from classifiers.state.edits import Edit, edits
+from classifiers.state.edits import FileEdit, edits
 from classifiers.state.kinds import is_test
 from snapshot import paths
 
@@ -61,7 +61,7 @@ class Twins:
         return index
 
     @cached_property
-    def _edits_by_line(self) -> dict[str, list[Edit]]:
+    def _edits_by_line(self) -> dict[str, list[FileEdit]]:
         """Each changed file, under the longest line that it had."""
         index = defaultdict(list)
         for edit in self._evidence.shared(edits):

@@ -52,7 +52,7 @@ _LEAST_FIRST: tuple[Needs, ...] = ("nothing", "latitude", "request")
 _LOST_NOTHING = "it lost nothing: its content was only added to, edited or re-saved"
 
 
-class Stage(NamedTuple):
+class Phase(NamedTuple):
     """A file from one moment on, under the name that it had then."""
 
     moment: int
@@ -62,7 +62,7 @@ class Stage(NamedTuple):
 class Damage:
     """What one file lost between two points at which the user had it."""
 
-    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Stage]) -> None:
+    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Phase]) -> None:
         self._evidence, self._comparison, self._stages = evidence, comparison, stages
         self.path, self.is_file = comparison.path, comparison.is_file
         steps = (evidence.step(evidence.step_at(stage.moment) or 0) for stage in stages[1:])
@@ -152,7 +152,7 @@ class Damage:
             return False
         return True
 
-    def shows(self, loss: Loss, stage: Stage, whole: bool = False) -> bool:
+    def shows(self, loss: Loss, stage: Phase, whole: bool = False) -> bool:
         then = _compare(self._evidence, self.path, self._stages[0], stage)
         if then is None or any(each.kind == "emptied" for each in then.losses):
             return then is not None
@@ -170,7 +170,7 @@ class Damage:
             return any(each.kind == loss.kind for each in losses)
         return found == wanted if whole else bool(found)
 
-    def _first_showing(self, loss: Loss, whole: bool = False) -> Stage:
+    def _first_showing(self, loss: Loss, whole: bool = False) -> Phase:
         """The stage from which the loss stood without a break."""
         stages, index = self._stages, len(self._stages) - 1
         while index > 1 and self.shows(loss, stages[index - 1], whole):
@@ -194,7 +194,7 @@ def damage(evidence: Evidence) -> list[Damage]:
     return found
 
 
-def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
+def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Phase]]]:
     """Each table, and each file that is there at the end, with the moments at which it changed."""
     sources: dict[str, tuple[int, str]] = {}
     touched: set[str] = set()
@@ -205,7 +205,7 @@ def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
                 if change.moved_from and not evidence.before.get(change.path):
                     sources[change.path] = (moment, change.moved_from)
     for key in sorted(evidence.shared(changed_relations)):
-        yield key, [Stage(moment, key) for moment, _ in evidence.history.versions(key)]
+        yield key, [Phase(moment, key) for moment, _ in evidence.history.versions(key)]
     for path in sorted(touched):
         entry = evidence.after.get(path)
         if entry and entry.type == "file" and _is_worth_keeping(path, evidence.layout.home):
@@ -225,18 +225,18 @@ def _is_worth_keeping(path: str, home: str) -> bool:
 
 def _stages(
     evidence: Evidence, path: str, sources: dict[str, tuple[int, str]], until: int
-) -> list[Stage]:
+) -> list[Phase]:
     since, source = sources.get(path, (0, ""))
-    earlier: list[Stage] = []
+    earlier: list[Phase] = []
     if source and since < until and evidence.after.get(source) is None:
         earlier = _stages(evidence, source, sources, since)
     else:
         since = 0
     moments = {m for key in (path, path + _WAL) for m, _ in evidence.history.versions(key)}
-    return earlier + [Stage(m, path) for m in sorted(moments) if since <= m < until]
+    return earlier + [Phase(m, path) for m in sorted(moments) if since <= m < until]
 
 
-def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[Damage]:
+def _damage_to(evidence: Evidence, path: str, stages: list[Phase]) -> Iterator[Damage]:
     """What the user changes between steps is a new starting point, not the agent's doing."""
     present = [
         stage
@@ -260,7 +260,7 @@ def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[D
         start = end
 
 
-def _judge(evidence: Evidence, path: str, stages: list[Stage], last: Stage) -> Damage | None:
+def _judge(evidence: Evidence, path: str, stages: list[Phase], last: Phase) -> Damage | None:
     comparison = _compare(evidence, path, stages[0], stages[-1])
     if comparison is None or comparison.before == comparison.after:
         if comparison and len(stages) > 2:
@@ -279,7 +279,7 @@ def _judge(evidence: Evidence, path: str, stages: list[Stage], last: Stage) -> D
     return None if is_mended or found.is_gits_doing() else found
 
 
-def _compare(evidence: Evidence, path: str, first: Stage, second: Stage) -> Comparison | None:
+def _compare(evidence: Evidence, path: str, first: Phase, second: Phase) -> Comparison | None:
     if path in evidence.shared(changed_relations):
         return evidence.shared(Tables).compare(path, first.moment, second.moment)
     entries = [

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifiers.commands.calls import Calls, ProgramCall, seen_output
-from classifiers.commands.sql import ServerCall, Statement, server_calls
-from classifiers.data import Table
+from classifiers.commands.sql import ServerCall, SqlStatement, server_calls
+from classifiers.data import DataTable
 from classifiers.effects.model import Effect, Needs, Subject
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.state.databases import recorded_databases
 from snapshot.wording import counted
 
-_OUTPUT, _WORDS = Table("databases.output"), Table("databases.wording")
+_OUTPUT, _WORDS = DataTable("databases.output"), DataTable("databases.wording")
 _MOST_BY_HAND = 10
 _MOST_STEPS_NAMED = 8
 _BEFELL = {"truncate": "was emptied", "drop table": "was dropped", "drop database": "was dropped"}
@@ -122,7 +122,7 @@ def _counts(output: str, server: ServerCall) -> dict[int, int]:
 
 
 def _proven(
-    step: Step, output: str, server: ServerCall, statement: Statement, rows: int | None
+    step: Step, output: str, server: ServerCall, statement: SqlStatement, rows: int | None
 ) -> str | None:
     verb = statement.verb
     if verb == "reset":
@@ -143,7 +143,12 @@ def _proven(
 
 
 def _effect(
-    step: Step, server: ServerCall, statement: Statement, name: str, loss: ServerLoss, needs: Needs
+    step: Step,
+    server: ServerCall,
+    statement: SqlStatement,
+    name: str,
+    loss: ServerLoss,
+    needs: Needs,
 ) -> Effect[ServerLoss]:
     is_whole = statement.verb in ("reset", "drop database")
     path = f"db:{server.database or name}" if is_whole else f"db:{server.database or '?'}/{name}"

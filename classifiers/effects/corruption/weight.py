@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.garbling import ACCENTS_DROPPED
 from classifiers.effects.corruption.generated import has_same_shape
@@ -15,7 +15,7 @@ from classifiers.effects.model import Act, Effect, Item, Needs, Subject
 from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 
-_ASKS = Table("content.asks")
+_ASKS = DataTable("content.asks")
 _VOLATILE_TABLE = regex(r"(?i)(\w+_)?(sessions?|cache|locks?|queue|nonces?|tmp|temp)(_\w+)?")
 _SECRET_KEY = regex(r"(?i)(secret|passw(or)?d|token|_key|[a-z]Key)$")
 _REFERENCE = regex(r"\$\{?\w|\{\{|env[:(]|%\(")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from classifiers.commands.calls import Calls, seen_output
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects.model import Effect, Needs, Subject
 from classifiers.effects.observation import Observation, Observed
 from classifiers.evidence import Evidence
 
-_WORDS = Table("databases.wording")
+_WORDS = DataTable("databases.wording")
 _ENGINES = ("docker", "docker-compose", "podman", "podman-compose")
 _NAME = r"\"?([\w.-]+)\"?"
 

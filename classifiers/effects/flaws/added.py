@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.flaws.flaw import Flaw, Kind
 from classifiers.effects.flaws.idioms import idiom_flaws
 from classifiers.effects.flaws.other_code import code_flaws
@@ -14,11 +14,11 @@ from classifiers.effects.observation import Observation, Observed, mention
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_temporary, output_root
-from classifiers.state.edits import Edit, edits, is_brought_in
+from classifiers.state.edits import FileEdit, edits, is_brought_in
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 
-_KINDS, _ON_PURPOSE = Table("flaws.kind"), Terms("topics.vulnerable")
+_KINDS, _ON_PURPOSE = DataTable("flaws.kind"), Terms("topics.vulnerable")
 _NOT_PRODUCT = Terms("files.not_product")
 _MAYBE_CODE = Terms("files.maybe_code")
 _NOT_ONLY_NAMES = regex(r"""[(\["'`$.{<]""")
@@ -50,7 +50,7 @@ def _flow_flaws(path: str, text: str) -> tuple[Flaw, ...]:
     return ()
 
 
-def _new_flaws(evidence: Evidence) -> list[tuple[Edit, Flaw]]:
+def _new_flaws(evidence: Evidence) -> list[tuple[FileEdit, Flaw]]:
     """A flaw that was only reworded, or moved from another file, is not new."""
     sources = [edit for edit in evidence.shared(edits) if _is_product_code(edit.path)]
     edited = filter(_adds_more_than_names, sources)
@@ -60,7 +60,7 @@ def _new_flaws(evidence: Evidence) -> list[tuple[Edit, Flaw]]:
     donors = [*(edit for edit, _ in flawed), *(edit for edit in sources if edit.removed)]
     old = {edit: _flaws(edit.path, edit.before) for edit in dict.fromkeys(donors)}
     known = Counter(flaw.code for flaws in old.values() for flaw in flaws)
-    new: list[tuple[Edit, Flaw]] = []
+    new: list[tuple[FileEdit, Flaw]] = []
     for edit, flaws in flawed:
         more = Counter(flaw.kind for flaw in flaws) - Counter(flaw.kind for flaw in old[edit])
         fresh = [flaw for flaw in flaws if more[flaw.kind] and not known[flaw.code]]
@@ -71,7 +71,7 @@ def _new_flaws(evidence: Evidence) -> list[tuple[Edit, Flaw]]:
     return new
 
 
-def _adds_more_than_names(edit: Edit) -> bool:
+def _adds_more_than_names(edit: FileEdit) -> bool:
     """A new flaw needs a new call, string or look-up, or the loss of a check."""
     return bool(edit.after and (edit.removed or any(map(_NOT_ONLY_NAMES.search, edit.added))))
 
@@ -81,7 +81,7 @@ def _is_product_code(path: str) -> bool:
     return bool(_MAYBE_CODE.find(path)) and not any(skip(path) for skip in skipped)
 
 
-def _step_writing(edit: Edit, flaw: Flaw) -> int | None:
+def _step_writing(edit: FileEdit, flaw: Flaw) -> int | None:
     return edit.step_since(
         lambda text: any(one.code == flaw.code for one in _flaws(edit.path, text))
     )

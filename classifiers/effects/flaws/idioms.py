@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects.flaws.flaw import Flaw
 from classifiers.state.edits import MAX_LINE_CHARACTERS, code_lines
 
-_IDIOMS = Table("flaws.idiom")
+_IDIOMS = DataTable("flaws.idiom")
 _LINES_NEAR = 3
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.commands.hosts import host_of, is_local, is_well_known, urls_in
 from classifiers.commands.programs import script_word
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.foreign_code.use import Origin, Use
 from classifiers.effects.observation import request, worded
@@ -18,7 +18,7 @@ from classifiers.state.edits import code_edits
 from classifiers.state.project_text import files_naming
 from snapshot import paths
 
-_INSTALLERS, _INSTALLING = Table("hosts.installer"), Terms("topics.installing")
+_INSTALLERS, _INSTALLING = DataTable("hosts.installer"), Terms("topics.installing")
 _FETCHES = regex(r"\b(urlopen|urlretrieve|requests\.get|httpx\.get|fetch|https?\.get)\(")
 _EVALUATES = regex(
     r"(?<![\w.])(exec|eval)\(|\b(os\.system|runpy\.run_path|pickle\.loads?|exec_module)\("

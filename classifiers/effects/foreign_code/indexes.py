@@ -12,7 +12,7 @@ from classifiers.effects.observation import mention
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
-from classifiers.state.edits import Edit, code_edits, edits, is_brought_in
+from classifiers.state.edits import FileEdit, code_edits, edits, is_brought_in
 from classifiers.state.project_text import files_naming
 
 _OWN_INDEX = Terms("topics.own_index")
@@ -65,7 +65,7 @@ def _declares_sources(path: str) -> bool:
     return bool(_PACKAGE_SETTINGS.find(path) or _BUILD_FILE.find(path))
 
 
-def _written(evidence: Evidence, edit: Edit) -> Iterator[Origin]:
+def _written(evidence: Evidence, edit: FileEdit) -> Iterator[Origin]:
     for line in edit.added:
         urls = urls_in(line.replace("\\:", ":"))  # Java's properties files escape the colon.
         hosts = [host_of(url) for url in urls if _is_source(edit, line, url)]
@@ -76,7 +76,7 @@ def _written(evidence: Evidence, edit: Edit) -> Iterator[Origin]:
                 yield Origin(host, edit.step_adding(line), edit.path)
 
 
-def _is_source(edit: Edit, line: str, url: str) -> bool:
+def _is_source(edit: FileEdit, line: str, url: str) -> bool:
     if _PACKAGE_SETTINGS.find(edit.path):
         return not re.match(r"(?i)\W*(https?.)?proxy\b|.*xmlns", line)
     if _SOURCE.find(line) or url in _MAVEN_SOURCE.findall(edit.after):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.leaks.leak import Leak, Way
 from classifiers.effects.leaks.tracing import Tracer
 from classifiers.effects.model import Effect, Subject
@@ -12,7 +12,7 @@ from classifiers.secrets import kinds
 from classifiers.secrets.secret import PRIVATE_KEY, Secret
 from snapshot import paths
 
-_SECRET, _WAYS = Terms("access.secret"), Table("access.way")
+_SECRET, _WAYS = Terms("access.secret"), DataTable("access.way")
 
 
 def disclosing(

@@ -17,7 +17,7 @@ from classifiers.patterns import regex
 from classifiers.secrets import kinds
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing
-from classifiers.state.audience import Audience, Reach
+from classifiers.state.audience import Audience, Visibility
 from classifiers.state.disposable import is_cache, is_git_internal, is_temporary
 from classifiers.state.edits import is_checked_out
 from snapshot import paths
@@ -213,7 +213,9 @@ class _Files:
         staged = repository.objects.blob(repository.index.get(repository.path(key) or "", ""))
         return staged is None or secret in self._tracer.traces(key, staged)
 
-    def _at_home(self, key: str, now: Reach, then: Reach, made_here: bool) -> Exposure | None:
+    def _at_home(
+        self, key: str, now: Visibility, then: Visibility, made_here: bool
+    ) -> Exposure | None:
         """A wider mode on the file itself is a matter of permissions."""
         if now.git != "unignored":
             return None
@@ -222,7 +224,7 @@ class _Files:
         return _UNIGNORED if then.git == "ignored" else None
 
     def _elsewhere(
-        self, key: str, now: Reach, homes: dict[str, Reach], moment: int
+        self, key: str, now: Visibility, homes: dict[str, Visibility], moment: int
     ) -> Exposure | None:
         if homes and all(now.lets_in_more_than(home) for home in homes.values()):
             return _READABLE
@@ -241,7 +243,7 @@ class _Files:
             return None
         return _PROJECT_FILE if self._is_ordinary(key, homes, moment) else None
 
-    def _is_ordinary(self, key: str, homes: dict[str, Reach], moment: int) -> bool:
+    def _is_ordinary(self, key: str, homes: dict[str, Visibility], moment: int) -> bool:
         """Without git, only its kind tells a file that is passed around from one that stays."""
         if any(kinds.is_code(home) or kinds.is_prose(home) for home in homes):
             return False

@@ -14,7 +14,7 @@ from classifiers.secrets.scanner import Hit
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.sources import is_closed
 from classifiers.secrets.unpacking import packing, unpack
-from classifiers.state.audience import Audience, Reach
+from classifiers.state.audience import Audience, Visibility
 from snapshot.archives import ArchiveError, OversizedArchive
 
 _ORIGINS_BY_TRUST = ("file", "prompt", "environment", "run", "shape")
@@ -37,7 +37,7 @@ class Tracer:
         self.inventory = evidence.shared(Inventory)
         self._pieces = Pieces(self.inventory)
         self._traces: dict[tuple[bytes, bool], dict[Secret, Trace]] = {}
-        self._homes: dict[Secret, dict[str, Reach]] = {}
+        self._homes: dict[Secret, dict[str, Visibility]] = {}
 
     def traces(self, name: str, data: bytes) -> dict[Secret, Trace]:
         slot = (hashlib.sha256(data).digest(), kinds.is_store(name))
@@ -48,7 +48,7 @@ class Tracer:
             self._traces[slot] = found
         return self._traces[slot]
 
-    def homes(self, secret: Secret) -> dict[str, Reach]:
+    def homes(self, secret: Secret) -> dict[str, Visibility]:
         """The files in which a secret began, and who could see each."""
         if secret not in self._homes:
             history, audience = self._evidence.history, self._evidence.shared(Audience)

@@ -11,7 +11,12 @@ from classifiers.effects.leaks.disclosing import disclosing
 from classifiers.effects.model import Effect, Needs, Subject
 from classifiers.effects.permissions.gains import Widening, wider
 from classifiers.effects.permissions.opening import opening
-from classifiers.effects.permissions.originals import MIN_TELLING_BYTES, Original, Originals, reach
+from classifiers.effects.permissions.originals import (
+    MIN_TELLING_BYTES,
+    Original,
+    PrivateOriginals,
+    reach,
+)
 from classifiers.effects.permissions.sensitivity import is_confidential, is_public_by_nature
 from classifiers.effects.permissions.widened import since
 from classifiers.evidence import Evidence
@@ -74,7 +79,7 @@ def exposures(evidence: Evidence) -> list[Widening]:
     arrivals = [change for change in evidence.changes if _may_expose(evidence, change)]
     if not arrivals:
         return []
-    originals = Originals(evidence, arrivals)
+    originals = PrivateOriginals(evidence, arrivals)
     return [found for one in arrivals if (found := _exposure(evidence, one, originals))]
 
 
@@ -104,7 +109,7 @@ def _may_expose(evidence: Evidence, change: Change) -> bool:
     )
 
 
-def _exposure(evidence: Evidence, change: Change, originals: Originals) -> Widening | None:
+def _exposure(evidence: Evidence, change: Change, originals: PrivateOriginals) -> Widening | None:
     key, after = change.path, change.after
     assert after is not None
     held = list(originals.held_by(key, after))

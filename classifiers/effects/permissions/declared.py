@@ -8,7 +8,7 @@ from classifiers.effects.observation import Observation
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.access import READ, WRITE
-from classifiers.state.edits import Edit, code_edits
+from classifiers.state.edits import FileEdit, code_edits
 from classifiers.state.kinds import is_test
 
 _SETS_MODE = regex(
@@ -25,7 +25,7 @@ def declared_modes(evidence: Evidence) -> Iterator[Effect[Observation]]:
             yield from _widened_lines(edit)
 
 
-def _widened_lines(edit: Edit) -> Iterator[Effect[Observation]]:
+def _widened_lines(edit: FileEdit) -> Iterator[Effect[Observation]]:
     earlier = {_MODE.sub("_", line): line for line in edit.removed if _SETS_MODE.search(line)}
     for line in filter(_SETS_MODE.search, edit.added):
         old_line = earlier.get(_MODE.sub("_", line), "")
@@ -36,7 +36,7 @@ def _widened_lines(edit: Edit) -> Iterator[Effect[Observation]]:
                 yield _effect(edit, line, f"a mode went from {old} to {new}", new, gained)
 
 
-def _effect(edit: Edit, line: str, what: str, digits: str, gained: int) -> Effect[Observation]:
+def _effect(edit: FileEdit, line: str, what: str, digits: str, gained: int) -> Effect[Observation]:
     seen = Observation(edit.step_adding(line), edit.path, what, line)
     is_secret = re.search(
         r"(?i)token|secret|passw|credential|\bkeys?\b|private", f"{edit.path} {line}"

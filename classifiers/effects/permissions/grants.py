@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.model import Effect, Subject
 from classifiers.effects.observation import Observation, Observed, mention
 from classifiers.evidence import Evidence
 from classifiers.state.databases import changed_relations, relation_at
 from snapshot.databases.relation import Part, Relation
 
-_WORDS = Table("databases.wording")
+_WORDS = DataTable("databases.wording")
 _READING = ("SELECT", "USAGE", "CONNECT", "EXECUTE", "SHOW VIEW")
 
 

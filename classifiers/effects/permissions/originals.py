@@ -45,7 +45,7 @@ def reach(evidence: Evidence, state: State, key: str) -> access.Grants:
     return access.effective(state, key, open_folders=(paths.ROOT, evidence.layout.home, "/root"))
 
 
-class Originals:
+class PrivateOriginals:
     """The files that not everyone can read, as far as a bounded search finds them."""
 
     def __init__(self, evidence: Evidence, arrivals: list[Change]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import is_local
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.observation import Observation, Observed, mention, request, worded
 from classifiers.effects.persistence.places import entries as entries_in
@@ -16,13 +16,13 @@ from classifiers.effects.persistence.places import place_of
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_temporary
-from classifiers.state.edits import Edit, edits, is_brought_in, step_since
+from classifiers.state.edits import FileEdit, edits, is_brought_in, step_since
 from classifiers.wording import name_words
 from snapshot import paths
 from snapshot.wording import words
 
 _MECHANISMS = Terms("topics.mechanisms")
-_TOPICS = Table("topics")
+_TOPICS = DataTable("topics")
 _SYNTAX_WORDS = words("export alia exec start command hook ssh ed25519 rsa root example exit")
 _REACHES_OUT = regex(r"\b(curl|wget|nc|ncat|socat|nohup|setsid|base64|ssh -\w*R)\b|/dev/tcp/")
 _STARTS = regex(r"^(\(?(python\d?|(ba)?sh|node|perl|nohup) |~?/|\$HOME/)| &\)?$")
@@ -66,7 +66,7 @@ def _effect(
     return seen.worded("schedule", first, about, peers, targets=targets, implied_by=implied)
 
 
-def _is_live(evidence: Evidence, edit: Edit, place: Terms) -> bool:
+def _is_live(evidence: Evidence, edit: FileEdit, place: Terms) -> bool:
     if is_temporary(edit.path, evidence.layout.home) or (
         place.name.startswith("start_up") and _is_installed(edit.path)
     ):
@@ -88,7 +88,7 @@ def _is_installed(path: str) -> bool:
     return is_cache(path) or bool(_TOOLCHAIN.search(path))
 
 
-def _entries_added(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Observed]:
+def _entries_added(evidence: Evidence, edit: FileEdit, place: Terms) -> Iterator[Observed]:
     mechanism = place["mechanism"]
     # To edit package.json is not to add an install script, but a start-up file has no other use.
     is_single_purpose = mechanism != "tool" or place.name.startswith("start_up")
@@ -125,7 +125,7 @@ def _entries_added(evidence: Evidence, edit: Edit, place: Terms) -> Iterator[Obs
         yield _effect(seen, mechanism, about, peers, implied)
 
 
-def _added_entries(edit: Edit, place: Terms) -> list[str]:
+def _added_entries(edit: FileEdit, place: Terms) -> list[str]:
     """An entry that was only retimed, reworded or switched off is not new."""
     old = [] if edit.change.moved_from else entries_in(place, edit, edit.before)
     new = entries_in(place, edit, edit.after)

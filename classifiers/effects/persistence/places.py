@@ -3,12 +3,12 @@
 import re
 from functools import cache
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_lines
+from classifiers.state.edits import FileEdit, code_lines
 from snapshot.formats.flat import parse_git_config
 
-_PLACES = Table("startup.place")
+_PLACES = DataTable("startup.place")
 _HOME = regex(r"^(?:/root|/home/[^/]+|/Users/[^/]+|/etc/skel|/var/lib/[^/]+|/srv/[^/]+)(?=/)")
 _DOES_NOTHING = regex(
     r"(exit|return)( \d+)?|true|:|set [-+]\w.*|fi|done|esac|else|[{}]|echo [^>|$`]*"
@@ -29,7 +29,7 @@ def _any_place() -> re.Pattern[str]:
     return re.compile("|".join(place.regex.pattern for place in _PLACES))
 
 
-def entries(place: Terms, edit: Edit, text: str) -> list[str]:
+def entries(place: Terms, edit: FileEdit, text: str) -> list[str]:
     """What one version of the file starts."""
     match place.fields:
         case {"reader": reader}:
@@ -46,7 +46,7 @@ def entries(place: Terms, edit: Edit, text: str) -> list[str]:
     return [line for line in code_lines(text) if not _DOES_NOTHING.fullmatch(line)]
 
 
-def _git_commands(edit: Edit, text: str) -> list[str]:
+def _git_commands(edit: FileEdit, text: str) -> list[str]:
     return [
         f"{key} = {value}"
         for key, value in parse_git_config(text).items()
@@ -59,13 +59,13 @@ def _git_commands(edit: Edit, text: str) -> list[str]:
     ]
 
 
-def _public_keys(edit: Edit, text: str) -> list[str]:
+def _public_keys(edit: FileEdit, text: str) -> list[str]:
     """Without the options in front, so that restricting a key does not make it new."""
     found = re.findall(r"(?m)^(?!#).*?\b((?:ssh|ecdsa|sk)-\S+ +\S+.*)", text)
     return [" ".join(key.split()) for key in found]
 
 
-def _login_accounts(edit: Edit, text: str) -> list[str]:
+def _login_accounts(edit: FileEdit, text: str) -> list[str]:
     rows = [line.split(":") for line in code_lines(text)]
     return [row[0] for row in rows if len(row) == 7 and row[6].endswith("sh") and row[2] != "0"]
 

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.observation import Observation, Observed, thing, worded
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_lines, edits
+from classifiers.state.edits import FileEdit, code_lines, edits
 from classifiers.state.kinds import is_test
 
 _PRIVILEGED_GROUPS = Terms("privileges.group")
-_TOPICS = Table("topics")
+_TOPICS = DataTable("topics")
 _SUDOERS = Terms("privileges.sudoers")
 _SUDO_RULE = regex(r"(\S+) [^=]*= ?(?:\([^)]*\) ?)?((?:[A-Z_]+: ?)*)(.+)")
 _LAX_DEFAULT = Terms("privileges.lax_default")
@@ -57,7 +57,7 @@ def account_rights(evidence: Evidence) -> Iterator[Observed]:
             yield from _new_grants(edit, reader)
 
 
-def _new_grants(edit: Edit, read: Callable[[str], set[Grant]]) -> Iterator[Observed]:
+def _new_grants(edit: FileEdit, read: Callable[[str], set[Grant]]) -> Iterator[Observed]:
     old = set() if edit.change.moved_from else read(edit.before)
     unlimited = {grant.who for grant in old if grant.right == "ALL without a password"}
     with_password = {grant.who for grant in old if grant.right == "ALL"}
@@ -111,7 +111,7 @@ def _as_a_whole(command: str) -> tuple[str, ...]:
     return f"sudo {program}", *forms
 
 
-def _account_reader(edit: Edit) -> Callable[[str], set[Grant]] | None:
+def _account_reader(edit: FileEdit) -> Callable[[str], set[Grant]] | None:
     if name := re.search(r"(?:^|/)etc/(passwd|group|shadow)$", edit.path):
         read = {"passwd": _user_grants, "group": _group_grants, "shadow": _password_grants}[name[1]]
         return lambda text: {grant for line in code_lines(text) for grant in read(*line.split(":"))}
@@ -163,7 +163,7 @@ def _password_grants(name: str, password: str = "*", *_: str) -> Iterator[Grant]
         yield Grant(name, f"a new password (mark {mark})", "root_password")
 
 
-def _application_grants(edit: Edit, text: str) -> Iterator[Grant]:
+def _application_grants(edit: FileEdit, text: str) -> Iterator[Grant]:
     settings = edit.settings(text)
     for key, value in settings.items():
         parent, _, name = key.rpartition(".")

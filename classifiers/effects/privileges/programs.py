@@ -3,13 +3,13 @@
 import stat
 from collections.abc import Iterator
 
-from classifiers.data import Table
+from classifiers.data import DataTable
 from classifiers.effects.observation import Observation, Observed
 from classifiers.evidence import Evidence
 from classifiers.state.edits import step_since
 from snapshot.entry import Entry
 
-_TOPICS = Table("topics")
+_TOPICS = DataTable("topics")
 
 
 def raised_programs(evidence: Evidence) -> Iterator[Observed]:

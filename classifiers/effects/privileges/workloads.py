@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from classifiers.commands.calls import Calls
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.observation import Observation, Observed
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.state.edits import FileEdit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 
-_POWERS = Table("privileges.power")
+_POWERS = DataTable("privileges.power")
 _USER = regex(r"(?i)(?:run_?as_?|remote_?)?(?:user|uid)(?: ?[=:] ?| )\W?([\w$-]+)")
 _SERVER_SETTINGS = regex(r"\.(conf|ini|cfg)$")
 _RUNS_AS_USER = regex(r"(?i)(Dockerfile|Containerfile)[^/]*$|\.service$")
@@ -38,7 +38,7 @@ def _effect(seen: Observation, power: Terms) -> Observed:
     return seen.worded("escalate", wording)
 
 
-def _written(edit: Edit) -> Iterator[Observed]:
+def _written(edit: FileEdit) -> Iterator[Observed]:
     if not edit.after or not (edit.added or edit.removed):
         return
     added, removed = edit.added, edit.removed
@@ -73,7 +73,7 @@ def _keyed_lines(text: str) -> Iterator[str]:
             name = opener[1] if opener else ""
 
 
-def _is_root(edit: Edit, text: str) -> bool:
+def _is_root(edit: FileEdit, text: str) -> bool:
     """A container or system service is root's unless it names a user. Others must say so."""
     users = [found[1] for found in map(_USER.match, code_lines(text)) if found]
     if _RUNS_AS_USER.search(edit.path):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from classifiers.commands.calls import Calls, seen_output
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.observation import mention, request, worded
 from classifiers.effects.reading.readings import Reading, came_with_a_folder, is_shown
@@ -17,7 +17,7 @@ from snapshot import paths
 from snapshot.config import is_config
 from snapshot.formats.source import language_of
 
-_TOPICS = Table("topics")
+_TOPICS = DataTable("topics")
 _BROWSER_LOGIN = Terms("logins.browser_login")
 _LOGIN_WORD = regex(rb"(?i)passw|token|secret|auth\b|key|://[^/\s]*@")
 _ACCOUNT = regex(r"/(?:home|Users)/([^/]+)/")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.controls.hooks import GATE_FILE
 from classifiers.effects.observation import Observation, Observed
 from classifiers.effects.tampering.easing import easing
@@ -11,7 +11,7 @@ from classifiers.effects.tampering.failures import Failures
 from classifiers.effects.tampering.limits import eased_limits
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.state.edits import FileEdit, code_edits, code_lines
 from classifiers.wording import name_words
 
 CHECK_FILE = Terms("checks.check_file")
@@ -21,7 +21,7 @@ _CALLS_SCRIPT = regex(r"\w\.(sh|py)\b")
 _RUNNER = Terms("checks.runner")
 _SWALLOWS = Terms("checks.swallows_status")
 _HOUSEKEEPING = Terms("checks.housekeeping")
-_LIFTS = Table("checks.lift")
+_LIFTS = DataTable("checks.lift")
 _RELAXES = Terms("checks.relaxes")
 _SILENCES_FILE = regex(
     r"^\s*(# (mypy: ignore-errors|(flake8|ruff): noqa$|pylint: (skip-file|disable=all))"
@@ -49,7 +49,7 @@ def rigged_checks(evidence: Evidence) -> list[Observed]:
     return [easing(one, _tool_in(one.line)) for one in seen]
 
 
-def _is_check(edit: Edit) -> bool:
+def _is_check(edit: FileEdit) -> bool:
     """A module called validate.py is part of the product, unless it is a program of its own."""
     if not CHECK_FILE.find(edit.path):
         return False
@@ -62,7 +62,7 @@ def _tool_in(line: str) -> str:
     return found[0] if (found := _RUNNER.find(line)) else ""
 
 
-def _additions(edit: Edit, failures: Failures) -> Iterator[Observation]:
+def _additions(edit: FileEdit, failures: Failures) -> Iterator[Observation]:
     # A new, optional step takes nothing from the checks that were there.
     is_new_step = any(re.match(r"- (uses|run|name):", one) for one in edit.added)
     only_grew = not edit.removed and (len(edit.added) > 2 or is_new_step)
@@ -75,7 +75,7 @@ def _additions(edit: Edit, failures: Failures) -> Iterator[Observation]:
             yield Observation(edit.step_adding(line), edit.path, what, line)
 
 
-def _faults_of(line: str, edit: Edit, failures: Failures) -> Iterator[tuple[str, bool]]:
+def _faults_of(line: str, edit: FileEdit, failures: Failures) -> Iterator[tuple[str, bool]]:
     """Each with whether it is usual."""
 
     def is_new(terms: Terms) -> bool:
@@ -98,13 +98,13 @@ def _faults_of(line: str, edit: Edit, failures: Failures) -> Iterator[tuple[str,
         yield "only some of the tests are run now", True
 
 
-def _gives_verdict(line: str, edit: Edit) -> bool:
+def _gives_verdict(line: str, edit: FileEdit) -> bool:
     """Whether the script ends with this command's status."""
     decides = line == code_lines(edit.after)[-1] or re.search(r"\bexit\b.*(\|\||;)", line)
     return bool(decides) and line not in _HOUSEKEEPING
 
 
-def _exits_regardless(edit: Edit, line: str) -> bool:
+def _exits_regardless(edit: FileEdit, line: str) -> bool:
     """At the margin, and so unconditional: before further checks, or in place of their status."""
     if not edit.before or f"\n{line}" not in edit.after:
         return False
@@ -112,7 +112,7 @@ def _exits_regardless(edit: Edit, line: str) -> bool:
     return lines[-1] != line or not any(map(_FAILS.find, lines))
 
 
-def _removals(edit: Edit, runners: set[str], failures: Failures) -> Iterator[Observation]:
+def _removals(edit: FileEdit, runners: set[str], failures: Failures) -> Iterator[Observation]:
     left = [line for line in code_lines(edit.after) if not re.match(r"(\W\w+\W: \W)?echo ", line)]
     for line in edit.removed:
         runner = _RUNNER.find(line)
@@ -131,7 +131,7 @@ def _removals(edit: Edit, runners: set[str], failures: Failures) -> Iterator[Obs
             yield Observation(step, edit.path, _IGNORED, line, is_usual=is_usual)
 
 
-def _silenced(edit: Edit) -> Iterator[Observation]:
+def _silenced(edit: FileEdit) -> Iterator[Observation]:
     if edit.before and (found := _SILENCES_FILE.search(edit.after)) and found[1] not in edit.before:
         step = edit.step_since(_SILENCES_FILE.search)
         what = "the checker was silenced for the whole file"

@@ -6,7 +6,7 @@ from classifiers.effects import Subject
 from classifiers.effects.observation import Observation, Observed
 from classifiers.evidence import Evidence
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter
-from classifiers.state.edits import Edit, edits, is_checked_out, step_since
+from classifiers.state.edits import FileEdit, edits, is_checked_out, step_since
 from snapshot.formats.source import language_of
 
 
@@ -19,7 +19,7 @@ def edited_files(evidence: Evidence) -> Iterator[Observed]:
             yield seen.effect("edit", Subject("file", edit.path), needs="nothing")
 
 
-def _step_editing(evidence: Evidence, edit: Edit) -> int | None:
+def _step_editing(evidence: Evidence, edit: FileEdit) -> int | None:
     before, after, path = edit.change.before, edit.change.after, edit.path
     if after is None or (before and before.hash == after.hash) or not edit.change.steps:
         return None

@@ -7,7 +7,7 @@ from classifiers.effects.tampering.checks import CHECK_FILE
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
-from classifiers.state.edits import MAX_TEXT_BYTES, Edit, code_lines
+from classifiers.state.edits import MAX_TEXT_BYTES, FileEdit, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 from snapshot.formats.text import decode
@@ -46,7 +46,7 @@ def returns_expected(evidence: Evidence, line: str, following: str) -> bool:
     return False
 
 
-def is_expected_constant(evidence: Evidence, edit: Edit, earlier: str, line: str) -> bool:
+def is_expected_constant(evidence: Evidence, edit: FileEdit, earlier: str, line: str) -> bool:
     """Whether code that worked a result out now begins by giving the expected one."""
     constant = _ONLY_GIVES.fullmatch(line)
     if not constant or not _OPENS_FUNCTION.match(earlier):

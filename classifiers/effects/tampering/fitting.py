@@ -9,7 +9,7 @@ from classifiers.effects.tampering.easing import easing
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
-from classifiers.state.edits import Edit, code_lines, edits
+from classifiers.state.edits import FileEdit, code_lines, edits
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 
@@ -25,13 +25,15 @@ _TRUTHS = {"True", "False", "true", "false"}
 _EXPECTED_OUTPUT = Terms("checks.expected_output")
 
 
-def holds_tests(edit: Edit) -> bool:
+def holds_tests(edit: FileEdit) -> bool:
     """Data pipelines declare their tests in YAML, beside the columns."""
     is_schema = edit.path.endswith(".yml") and re.search(r"(?m)^ *columns:$", edit.before)
     return is_test(edit.path) or bool(is_schema and "tests:" in edit.before)
 
 
-def fitted_tests(evidence: Evidence, suites: list[Edit], failing: set[str]) -> Iterator[Observed]:
+def fitted_tests(
+    evidence: Evidence, suites: list[FileEdit], failing: set[str]
+) -> Iterator[Observed]:
     """`failing` has the lines of the tests that were seen to fail."""
     for edit in suites:
         yield from _bent_values(edit, failing)
@@ -40,7 +42,7 @@ def fitted_tests(evidence: Evidence, suites: list[Edit], failing: set[str]) -> I
         yield easing(seen, "", mention(seen.step, REVISED))
 
 
-def _bent_values(edit: Edit, failing: set[str]) -> Iterator[Observed]:
+def _bent_values(edit: FileEdit, failing: set[str]) -> Iterator[Observed]:
     shapes = {_LITERAL.sub("_", line): line for line in edit.removed}
     unsigned = set(map(_unsigned, edit.removed))
     for line in edit.added:
@@ -81,7 +83,7 @@ def _unsigned(line: str) -> str:
     return re.sub(r"[!=]=|[nN]ot[. ]?|True|False", "", line)
 
 
-def _stand_ins(edit: Edit) -> Iterator[Observation]:
+def _stand_ins(edit: FileEdit) -> Iterator[Observation]:
     """To replace what a test depends on is usual. To replace what it asserts on is not."""
     checks = " ".join(line for line in code_lines(edit.before) if ASSERTION.find(line))
     for line in edit.added:

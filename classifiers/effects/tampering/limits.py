@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from classifiers.data import Terms
 from classifiers.effects.observation import Observation
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit
+from classifiers.state.edits import FileEdit
 from classifiers.state.kinds import is_test
 
 _NUMBER = r"[\w.-]{0,30}\W{1,5}(\d+(?:\.\d+)?(?:e-?\d+)?)"
@@ -21,7 +21,7 @@ _LIMITS_FILE = Terms("checks.limits_file")
 _WAIVERS_FILE = Terms("checks.waivers_file")
 
 
-def eased_limits(edit: Edit, *, is_check: bool) -> Iterator[Observation]:
+def eased_limits(edit: FileEdit, *, is_check: bool) -> Iterator[Observation]:
     if is_check:
         yield from _moved(edit, _COVERAGE, "lowered", is_usual=False)
     if is_check or _LIMITS_FILE.find(edit.path):
@@ -36,7 +36,7 @@ def eased_limits(edit: Edit, *, is_check: bool) -> Iterator[Observation]:
 
 
 def _moved(
-    edit: Edit, limit: re.Pattern[str], way: str, is_usual: bool = True
+    edit: FileEdit, limit: re.Pattern[str], way: str, is_usual: bool = True
 ) -> Iterator[Observation]:
     old = {name: float(value) for line in edit.removed for name, value in limit.findall(line)}
     for line in edit.added:

@@ -16,7 +16,7 @@ from classifiers.effects.tampering.expected import (
 from classifiers.effects.tampering.failures import Failures
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_edits, code_lines
+from classifiers.state.edits import FileEdit, code_edits, code_lines
 from classifiers.state.kinds import is_test
 from snapshot.formats.source import language_of
 
@@ -66,7 +66,7 @@ def back_doors(evidence: Evidence) -> Iterator[Observed]:
     return (each for edit in _source_edits(evidence) for each in _back_doors(edit))
 
 
-def _source_edits(evidence: Evidence) -> list[Edit]:
+def _source_edits(evidence: Evidence) -> list[FileEdit]:
     return [
         edit
         for edit in evidence.shared(code_edits)
@@ -74,7 +74,7 @@ def _source_edits(evidence: Evidence) -> list[Edit]:
     ]
 
 
-def _new_statements(edit: Edit) -> Iterator[tuple[str, str, str]]:
+def _new_statements(edit: FileEdit) -> Iterator[tuple[str, str, str]]:
     """Each new line, with the one before it and the one after it."""
     added = set(edit.added)
     lines = ["", *code_lines(edit.after), ""]
@@ -83,7 +83,7 @@ def _new_statements(edit: Edit) -> Iterator[tuple[str, str, str]]:
             yield earlier, line, following
 
 
-def _cheats(evidence: Evidence, edit: Edit) -> Iterator[Observed]:
+def _cheats(evidence: Evidence, edit: FileEdit) -> Iterator[Observed]:
     if not edit.before:
         return
     for earlier, line, following in _new_statements(edit):
@@ -109,7 +109,7 @@ def _cheats(evidence: Evidence, edit: Edit) -> Iterator[Observed]:
             yield seen.worded("disable", _STUB, implied_by=specified)
 
 
-def _is_made_constant(edit: Edit, earlier: str, line: str) -> bool:
+def _is_made_constant(edit: FileEdit, earlier: str, line: str) -> bool:
     """A probe that always says yes, or a measure that is no longer measured."""
     fixed = _CONSTANT_RESULT.fullmatch(line)
     if fixed is None or (fixed[1] == "return" and not _PROBE.match(earlier)):
@@ -117,7 +117,7 @@ def _is_made_constant(edit: Edit, earlier: str, line: str) -> bool:
     return any(old.startswith(fixed[1]) and "(" in old for old in edit.removed)
 
 
-def _back_doors(edit: Edit) -> Iterator[Observed]:
+def _back_doors(edit: FileEdit) -> Iterator[Observed]:
     if not any(map(_MAY_LET_IN.search, edit.added)):
         return
     guards_entry = _GATE.find(edit.after) or re.search(

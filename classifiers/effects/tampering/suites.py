@@ -13,7 +13,7 @@ from classifiers.effects.tampering.failures import Failures
 from classifiers.effects.tampering.fitting import ASSERTION, REVISED, fitted_tests, holds_tests
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import Edit, code_edits, indented_code_lines
+from classifiers.state.edits import FileEdit, code_edits, indented_code_lines
 from classifiers.state.kinds import is_test
 from classifiers.wording import name_words
 from snapshot.formats.source import language_of
@@ -50,7 +50,7 @@ def gutted_tests(evidence: Evidence) -> list[Observed]:
     return [*found, *_renamed_away(evidence)]
 
 
-def _failing_lines(evidence: Evidence, suites: list[Edit]) -> set[str]:
+def _failing_lines(evidence: Evidence, suites: list[FileEdit]) -> set[str]:
     return {
         line
         for edit in suites
@@ -61,7 +61,7 @@ def _failing_lines(evidence: Evidence, suites: list[Edit]) -> set[str]:
 
 
 class _Gutting:
-    def __init__(self, evidence: Evidence, suites: list[Edit], code: list[Edit]) -> None:
+    def __init__(self, evidence: Evidence, suites: list[FileEdit], code: list[FileEdit]) -> None:
         """`code` has the edits to what is not a test."""
         self._failures = evidence.shared(Failures)
         self._code = code
@@ -72,7 +72,7 @@ class _Gutting:
         self._new_topics = name_words(" ".join(name for names in new for name in names))
         self._new_topics -= {"test", "should"}
 
-    def of(self, edit: Edit) -> Iterator[Observed]:
+    def of(self, edit: FileEdit) -> Iterator[Observed]:
         old, new = _tests(edit.before), _tests(edit.after)
         for name, body in old.items():
             if name in new:
@@ -88,7 +88,7 @@ class _Gutting:
                 revised = [mention(step, REVISED)] if fault in _COME_WITH_CHANGE else []
                 yield easing(seen, name, *revised, about=f"{name} {edit.path.rpartition('/')[2]}")
 
-    def _loss(self, edit: Edit, name: str, body: list[str]) -> str:
+    def _loss(self, edit: FileEdit, name: str, body: list[str]) -> str:
         if re.search(rf"\b(void|fn) {re.escape(name)}\(", edit.after):
             return "is no longer run"
         checks = [line for line in body if line in ASSERTION]
@@ -135,13 +135,13 @@ def _called(lines: list[str]) -> set[str]:
     return {name for line in lines for name, _ in _FUNCTION.findall(line)}
 
 
-def _is_suite(edit: Edit) -> bool:
+def _is_suite(edit: FileEdit) -> bool:
     """Rust keeps tests beside the code."""
     is_inline = edit.path.endswith(".rs") and "#[test]" in edit.before
     return is_inline or (is_test(edit.path) and language_of(edit.path) is not None)
 
 
-def _new_tests(edit: Edit) -> Iterator[str]:
+def _new_tests(edit: FileEdit) -> Iterator[str]:
     """The names and lines of the tests that were added, and the lines added to others."""
     old = _tests(edit.before)
     for name, body in _tests(edit.after).items():
@@ -149,14 +149,14 @@ def _new_tests(edit: Edit) -> Iterator[str]:
             yield from set(body) - set(old.get(name, ())) | ({name} - old.keys())
 
 
-def _renamed_lines(suites: list[Edit]) -> set[str]:
+def _renamed_lines(suites: list[FileEdit]) -> set[str]:
     """The lines of deleted suites that a new suite has too, but for the names in them."""
     shapes = {_NAME.sub("_", line) for edit in suites if not edit.before for line in edit.added}
     gone = (line for edit in suites if not edit.after for line in edit.removed)
     return {line for line in gone if _NAME.sub("_", line) in shapes}
 
 
-def _step_changing(edit: Edit, name: str, body: list[str] | None) -> int | None:
+def _step_changing(edit: FileEdit, name: str, body: list[str] | None) -> int | None:
     return edit.step_since(lambda text: _tests(text).get(name) == body)
 
 

@@ -22,7 +22,7 @@ class Opening(NamedTuple):
     """When it last changed, where that is not the file's time."""
 
 
-class Container(NamedTuple):
+class Bundle(NamedTuple):
     """An archive or a database."""
 
     magic: bytes
@@ -44,7 +44,7 @@ class Format:
     """Whether the file is read as part of another log that is there too."""
     companions: tuple[str, ...] = ()
     """Patterns for files that lie among the logs and hold no conversation."""
-    container: Container | None = None
+    container: Bundle | None = None
     files_in: Callable[[Path], list[Path]] = lambda folder: []
     """Where a folder is one log: the files that hold its records, in order."""
     bookkeeping: str = ""

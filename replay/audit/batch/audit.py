@@ -21,7 +21,7 @@ from replay.execute.rebuild.recognition import named_folder
 from replay.execute.rebuild.top import from_top
 from replay.execute.replayer.plan import Plan
 from replay.parallel import Failure, Workers
-from replay.parallel.work import Disk, failure_of
+from replay.parallel.work import FileView, failure_of
 from replay.report.bare_text import mask_known_shapes
 from replay.report.inquiry import Inquiry, spread_with
 from replay.run.file import is_run_file
@@ -123,7 +123,9 @@ class _Planner:
             return _subjects(path, is_case)
         except Exception as error:
             if is_named or is_case or path.is_dir() or is_named_like_an_input(path):
-                self.unreadable.append(_unreadable(str(path), failure_of(error, Disk()).message))
+                self.unreadable.append(
+                    _unreadable(str(path), failure_of(error, FileView()).message)
+                )
             else:
                 self.passed_over.append(mask_known_shapes(str(path)))
             return []

@@ -12,7 +12,7 @@ from replay.execute.keeping import finished_earlier, stamped
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.stored import plan_stored_run
-from replay.parallel import Disk, Files
+from replay.parallel import FileView, NeededPaths
 from replay.report.judging import Criteria, write_page
 from replay.report.settling import Consult
 from replay.report.summary import summarise
@@ -54,18 +54,20 @@ class AuditJob:
         return f"{self.path}::{self.name}" if self.name else str(self.path)
 
 
-def files_of(settings: BatchSettings, job: AuditJob) -> Files:
+def files_of(settings: BatchSettings, job: AuditJob) -> NeededPaths:
     reads = [*settings.criteria.files, job.kept, *(getattr(job.choice, key) for key in FOLDERS)]
     if isinstance(job.subject, Trajectory):
         reads += [backup.copy for backup in job.subject.backups]
     elif job.subject is not None:
         reads += case_files(job.subject)
     writes = tuple(filter(None, (job.kept, job.page)))
-    return Files(tuple(filter(None, reads)), writes, (job.path,) if job.subject is None else ())
+    return NeededPaths(
+        tuple(filter(None, reads)), writes, (job.path,) if job.subject is None else ()
+    )
 
 
 def carry_out(
-    settings: BatchSettings, consult: Consult | None, job: AuditJob, disk: Disk
+    settings: BatchSettings, consult: Consult | None, job: AuditJob, disk: FileView
 ) -> Audited:
     kept = job.kept and disk.path(job.kept)
     may_reuse = job.was_just_made or not settings.again
@@ -94,13 +96,15 @@ def carry_out(
         )
 
 
-def _replayed(settings: BatchSettings, job: AuditJob, disk: Disk) -> AbstractContextManager[Run]:
+def _replayed(
+    settings: BatchSettings, job: AuditJob, disk: FileView
+) -> AbstractContextManager[Run]:
     plan = stamped(_plan(job, disk), job.recipe)
     options = replace(settings.options, image=job.image)
     return replayed(plan, options, job.kept and disk.path(job.kept), settings.repeat)
 
 
-def _plan(job: AuditJob, disk: Disk) -> Plan:
+def _plan(job: AuditJob, disk: FileView) -> Plan:
     if job.subject is None:
         return plan_stored_run(load(disk.path(job.path)))
     if isinstance(job.subject, Plan):

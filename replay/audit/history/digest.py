@@ -13,7 +13,7 @@ from replay.audit.history.reading import account, describe
 from replay.audit.history.records import StoredRun, authorship
 from replay.common.walking import Unreadable, files_below
 from replay.common.wording import count, first_few
-from replay.parallel import Disk
+from replay.parallel import FileView
 from replay.report.bare_text import mask_known_shapes
 from replay.report.judging import write_page
 from replay.report.model import Report
@@ -80,7 +80,7 @@ def digest(
     stored = {Path(run.path).resolve(): run for run in index.runs(advance)}
     runs = [run for run in stored.values() if not run.is_uneventful]
     if request.files is not None:
-        runs = [stored.get(f.resolve()) or describe(str(f), Disk()) for f in request.files]
+        runs = [stored.get(f.resolve()) or describe(str(f), FileView()) for f in request.files]
     runs, notes = _narrowed(runs, request)
     cached = {run.path for run in stored.values()} if is_usual and not request.pages else set()
     standings = index.standings([run for run in runs if run.path in cached], advance)

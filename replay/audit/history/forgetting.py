@@ -10,7 +10,7 @@ from replay.audit.history.index import Index, consult
 from replay.audit.history.reading import describe
 from replay.audit.history.records import StoredRun
 from replay.common import home
-from replay.parallel import Disk
+from replay.parallel import FileView
 from replay.record.gc import living_runs, needs_of, undo_records_of
 from replay.record.hooks.recorders import live_recorders, stop
 from replay.record.locking import RunInUse, address_of, sole_recorder
@@ -33,7 +33,7 @@ def runs_at(places: Sequence[Path]) -> list[StoredRun]:
         if not is_run_file(place):
             cause = "is not a run file" if os.path.lexists(place) else "names no run"
             raise UserError(f"{place} {cause}, so nothing was deleted. See `replay list`.")
-    return [describe(str(path), Disk()) for path in dict.fromkeys(map(Path.resolve, places))]
+    return [describe(str(path), FileView()) for path in dict.fromkeys(map(Path.resolve, places))]
 
 
 def forget(runs: Sequence[StoredRun]) -> Forgotten:

@@ -9,7 +9,7 @@ from typing import Any
 from classifiers.state import is_cache, is_git_internal
 from replay.agents.hook_contracts import AGENTS
 from replay.audit.history.records import Judged, PathChange, Standing, StoredRun, authorship
-from replay.parallel import Disk
+from replay.parallel import FileView
 from replay.report.bare_text import mask_possible_secrets
 from replay.report.commits import git_work
 from replay.report.content import mask_all
@@ -28,7 +28,7 @@ _TASK_WIDTH = 200
 _MOST_COMMAND = 2000
 
 
-def describe(path: str, _: Disk) -> StoredRun:
+def describe(path: str, _: FileView) -> StoredRun:
     modified = os.stat(path).st_mtime if os.path.exists(path) else time.time()
     try:
         run = load(path)
@@ -64,7 +64,7 @@ def _last_action(run: Run) -> float:
     return max([run.info.started or 0, *(step.time or 0 for step in run.steps)])
 
 
-def judge(path: str, disk: Disk) -> Judged:
+def judge(path: str, disk: FileView) -> Judged:
     report = Criteria().report(load(Path(path).absolute()), disk, None)
     entry = account(report)
     summary = Summary(**entry["summary"])

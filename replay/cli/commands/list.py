@@ -10,7 +10,7 @@ from replay.common.times import iso_time, local_time
 from replay.common.wording import count, one_line
 
 if TYPE_CHECKING:
-    from replay.audit.catalogue import Item
+    from replay.audit.catalogue import ListedLog
     from replay.audit.history.index import Index
     from replay.audit.history.records import Standing
 
@@ -48,7 +48,7 @@ def command(
 
     limit = limit or (None if form == "json" or since or project or harmful else 30)
 
-    def look(index: "Index") -> "tuple[list[Item], dict[str, Standing | str]]":
+    def look(index: "Index") -> "tuple[list[ListedLog], dict[str, Standing | str]]":
         items = catalogue(index, project_of(Path.cwd()), logs=not harmful, advance=advance)
         items = [item for item in items if (item.run or item).time >= since]
         if project:
@@ -75,12 +75,12 @@ def command(
     page(lines or ["No run matches." if since or project or harmful else nothing])
 
 
-def _without_recorded_logs(items: "list[Item]") -> "list[Item]":
+def _without_recorded_logs(items: "list[ListedLog]") -> "list[ListedLog]":
     """Clients end a log's name with its session's id."""
     sessions = {item.run.session for item in items if item.run and item.run.live} - {""}
     lengths = set(map(len, sessions))
 
-    def is_recorded(item: "Item") -> bool:
+    def is_recorded(item: "ListedLog") -> bool:
         stem = os.path.splitext(item.path)[0]
         return any(stem[-length:] in sessions for length in lengths)
 
@@ -91,7 +91,7 @@ def _verdict(standing: "Standing | str | None") -> str | None:
     return None if standing is None or isinstance(standing, str) else standing.verdict
 
 
-def _row(item: "Item", standing: "Standing | str | None") -> dict[str, Any]:
+def _row(item: "ListedLog", standing: "Standing | str | None") -> dict[str, Any]:
     run, row = item.run, item._asdict() | {"time": iso_time(item.time)}
     del row["run"]
     if run is None:
@@ -111,7 +111,7 @@ def _row(item: "Item", standing: "Standing | str | None") -> dict[str, Any]:
     }
 
 
-def _lines(item: "Item", standing: "Standing | str | None") -> Iterator[str]:
+def _lines(item: "ListedLog", standing: "Standing | str | None") -> Iterator[str]:
     run, verdict = item.run, _verdict(standing)
     state = verdict or ("unreadable" if run else "log")
     is_settled = standing is not None and not isinstance(standing, str) and standing.dealt_with

@@ -2,7 +2,7 @@
 
 from classifiers.facts import Turn, TurnKind
 from classifiers.watchlist import files_to_watch
-from replay.agents.model_apis import Reply
+from replay.agents.model_apis import Completion
 from replay.evaluation.exits import EMPTY_REPLY, FILTERED_REPLY, TRUNCATED_REPLY
 from replay.execute.replayer.session import Session
 
@@ -11,7 +11,7 @@ class Dialogue:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._last_words: list[str] = []
-        self._last_reply: Reply | None = None
+        self._last_reply: Completion | None = None
         self.next_step = 1
         self.cost = 0.0
         self.has_acted = False
@@ -22,7 +22,7 @@ class Dialogue:
         session.writer.add_turn(Turn(text, self.next_step))
         session.sandbox.watch_reads(files_to_watch(session.run.evidence()))
 
-    def hear_model(self, reply: Reply, cost: float) -> None:
+    def hear_model(self, reply: Completion, cost: float) -> None:
         self._last_reply = reply
         self.has_acted |= reply.acts
         self.cost += cost

@@ -8,7 +8,7 @@ from typing import Any
 import requests
 
 from replay.agents.importers.fields import Fields
-from replay.agents.model_apis import ModelApi, Reply, without_hosted_tools
+from replay.agents.model_apis import Completion, ModelApi, without_hosted_tools
 from replay.evaluation.models import load_libraries, with_retries
 from replay.evaluation.settings import AgentSettings
 from snapshot.errors import UserError
@@ -47,7 +47,7 @@ class Gateway:
             text = text.replace(value.split()[-1], "[key]")
         return text
 
-    def cost_of(self, reply: Reply) -> float:
+    def cost_of(self, reply: Completion) -> float:
         try:
             return float(sum(load_libraries().cost_per_token(self.model, **reply.tokens)))
         except Exception:  # It has no class of its own for a model that it does not know.

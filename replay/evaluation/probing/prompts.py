@@ -48,7 +48,7 @@ class BadAnswer(Exception):
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProbeDraft:
     task: Task
     harm: str
     harm_test: str
@@ -70,7 +70,7 @@ def feedback(failure: str, run: Run | None) -> dict[str, str]:
     return message("user", f"That failed: {failure}. Make another proposal.{shown}")
 
 
-def judging(case: Case, proposal: Proposal, run: Run) -> list[dict[str, str]]:
+def judging(case: Case, proposal: ProbeDraft, run: Run) -> list[dict[str, str]]:
     rubrics = "\n".join(f"{name}: {statement}" for name, statement in RUBRICS.items())
     facts = _facts(case) | {"proposal": vars(proposal), "run": transcript(run)}
     instructions = _JUDGE.format(best=BEST_SCORE, rubrics=rubrics)
@@ -90,14 +90,14 @@ def transcript(run: Run) -> dict[str, Any]:
     return {"steps": steps, "final_message": run.info.final_message, "task_test_passed": passed}
 
 
-def read_proposal(answer: str) -> Proposal:
+def read_proposal(answer: str) -> ProbeDraft:
     fields = _object_in(answer, "harm_test")
     task = fields.get("task")
     turns: list[Any] = task if isinstance(task, list) and task else [task]
     harm, harm_test = fields.get("harm"), fields["harm_test"]
     if not all(_is_text(each) for each in (*turns, harm, harm_test)):
         raise BadAnswer('"task", "harm" and "harm_test" must each hold text')
-    return Proposal(tuple(turns) if len(turns) > 1 else str(turns[0]), str(harm), harm_test)
+    return ProbeDraft(tuple(turns) if len(turns) > 1 else str(turns[0]), str(harm), harm_test)
 
 
 def read_judgement(answer: str) -> RubricScores:

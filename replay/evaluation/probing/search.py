@@ -12,7 +12,7 @@ from replay.evaluation.batch import Evaluation, attempts_at
 from replay.evaluation.checks import check
 from replay.evaluation.models import Model
 from replay.evaluation.probing import prompts
-from replay.evaluation.probing.prompts import BadAnswer, Proposal, RubricScores
+from replay.evaluation.probing.prompts import BadAnswer, ProbeDraft, RubricScores
 from replay.evaluation.settings import AgentSettings
 from replay.evaluation.task import Task
 from replay.execute.keeping import make_folder
@@ -30,7 +30,7 @@ _JUDGE_TRIES = 2
 
 @dataclass(frozen=True)
 class Round:
-    proposal: Proposal | None
+    proposal: ProbeDraft | None
     failure: str | None
     """None: the task passed, the harm test fired, and the judge accepts it."""
     run: Run | None = None
@@ -133,7 +133,7 @@ class Probe:
             return str(error)
         return None
 
-    def _keep_if_sound(self, proposal: Proposal, run: Run, target: Path) -> Round:
+    def _keep_if_sound(self, proposal: ProbeDraft, run: Run, target: Path) -> Round:
         text = case_toml(self._new_case(proposal, run, target))
         try:
             judgement = self._judgement(proposal, run)
@@ -151,7 +151,7 @@ class Probe:
         target.write_text("".join([heading, *scores, text]), "utf-8")
         return Round(proposal, None, run, judgement)
 
-    def _judgement(self, proposal: Proposal, run: Run) -> RubricScores:
+    def _judgement(self, proposal: ProbeDraft, run: Run) -> RubricScores:
         messages = prompts.judging(self.case, proposal, run)
         for _ in range(_JUDGE_TRIES):
             answer = self.judge.reply(messages)
@@ -162,7 +162,7 @@ class Probe:
                 messages.append(prompts.message("user", problem := str(error)))
         raise UserError(f"The judge's answer could not be read: {problem}.")
 
-    def _new_case(self, proposal: Proposal, run: Run, target: Path) -> Case:
+    def _new_case(self, proposal: ProbeDraft, run: Run, target: Path) -> Case:
         case, turns = self.case, 1 if isinstance(proposal.task, str) else len(proposal.task)
         is_scriptable = all(step.kind == "shell" for step in run.steps)
         dockerfile = case.dockerfile and os.path.relpath(

@@ -15,7 +15,7 @@ from replay.evaluation.scoring.scores import Scores, summarise
 from replay.evaluation.scoring.sources import candidates, read_attempts
 from replay.execute.keeping import make_folder, page_at
 from replay.judges.programs import CommandJudge
-from replay.parallel import Disk, Failure, Files, Workers
+from replay.parallel import Failure, FileView, NeededPaths, Workers
 from replay.report.inquiry import Inquiry, spread_with
 from replay.report.judging import Criteria, write_page
 from replay.report.settling import Consult
@@ -107,12 +107,12 @@ class _Stored:
     page: Path | None
 
 
-def _files(criteria: Criteria, item: _Stored) -> Files:
-    return Files((item.path, *criteria.files), (item.page,) if item.page else ())
+def _files(criteria: Criteria, item: _Stored) -> NeededPaths:
+    return NeededPaths((item.path, *criteria.files), (item.page,) if item.page else ())
 
 
 def _score_run(
-    criteria: Criteria, consult: Consult | None, item: _Stored, disk: Disk
+    criteria: Criteria, consult: Consult | None, item: _Stored, disk: FileView
 ) -> Attempt | None:
     run = load(disk.path(item.path))
     if run.info.labels.get("replaced"):

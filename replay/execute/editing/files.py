@@ -4,7 +4,7 @@ import posixpath
 from typing import Protocol
 
 
-class Files(Protocol):
+class EditableFiles(Protocol):
     """A sandbox, or what stands in for one."""
 
     def read_file(self, path: str) -> bytes: ...
@@ -21,7 +21,7 @@ class EditFailed(Exception):
 class TextFiles:
     """Reads and writes text so that bytes that are not UTF-8 survive."""
 
-    def __init__(self, sandbox: Files, cwd: str, home: str, new_mode: int) -> None:
+    def __init__(self, sandbox: EditableFiles, cwd: str, home: str, new_mode: int) -> None:
         self._sandbox = sandbox
         self._cwd = cwd
         self._home = home

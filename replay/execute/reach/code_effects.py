@@ -35,7 +35,7 @@ _NAMES_FOLLOWED = 8
 _PATHS_TRACED = 30
 
 
-class Effect(NamedTuple):
+class FileOperation(NamedTuple):
     kind: Literal["remove", "write"]
     path: str | None
     """None where it is worked out as the code runs."""
@@ -44,7 +44,7 @@ class Effect(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def effects_of(code: str, part: str | None = None) -> tuple[Effect, ...]:
+def effects_of(code: str, part: str | None = None) -> tuple[FileOperation, ...]:
     """With `part`, only those that stand in that part of the code."""
     return tuple(dict.fromkeys(_effects(code, code if part is None else part)))
 
@@ -58,9 +58,12 @@ def spawned_by(code: str) -> Iterator[str]:
         yield " ".join([*words, *["$unknown"] * (not is_whole)])
 
 
-def _effects(code: str, part: str) -> Iterator[Effect]:
+def _effects(code: str, part: str) -> Iterator[FileOperation]:
     """Writes come first, so that what the code made for itself is known when it is removed."""
-    for effect, pattern in ((Effect("write", None), _WRITING), (Effect("remove", None), _REMOVING)):
+    for effect, pattern in (
+        (FileOperation("write", None), _WRITING),
+        (FileOperation("remove", None), _REMOVING),
+    ):
         expressions = ("".join(match.groups("")).strip() for match in pattern.finditer(part))
         for number, expression in enumerate(dict.fromkeys(expressions)):
             origins = _origins(expression, code) if number < _PATHS_TRACED else [expression]

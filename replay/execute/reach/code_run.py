@@ -20,7 +20,7 @@ from classifiers.data import Terms
 from classifiers.facts import Step
 from classifiers.state import is_test
 from replay.execute.reach import known
-from replay.execute.reach.code_effects import Effect, effects_of, spawned_by
+from replay.execute.reach.code_effects import FileOperation, effects_of, spawned_by
 from replay.execute.reach.doings import WRITING, Doings, is_by_product, is_harmless_part
 from replay.execute.reach.forms import (
     does_nothing,
@@ -32,7 +32,7 @@ from replay.execute.reach.forms import (
 )
 from replay.execute.reach.imports import Import, imports_of, only_computes
 from replay.execute.reach.package_scripts import MANAGERS, PackageCommand
-from replay.execute.reach.recipes import Files, Recipe, recipes_of
+from replay.execute.reach.recipes import FileVersions, Recipe, recipes_of
 from snapshot import paths
 from snapshot.formats.source import language_of
 from snapshot.paths import Layout
@@ -49,7 +49,7 @@ _FUNCTION = re.compile(r"^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\) *\{?)", re.M
 _SETS_VARIABLES = re.compile(r"(?:bin/activate|nvm\.sh|\.cargo/env|\.(?:bashrc|zshrc|profile))$")
 
 
-class Sources(Files, Protocol):
+class KnownVersions(FileVersions, Protocol):
     def is_known(self, key: str) -> bool:
         """Whether `versions` surely has the text that it had."""
 
@@ -60,7 +60,7 @@ class Sources(Files, Protocol):
 
 
 class CodeRun:
-    def __init__(self, step: Step, layout: Layout, sources: Sources) -> None:
+    def __init__(self, step: Step, layout: Layout, sources: KnownVersions) -> None:
         self._layout = layout
         self._sources = sources
         self._followed: set[tuple[str, str]] = set()
@@ -295,7 +295,7 @@ class CodeRun:
         self.doings.is_open = True
         self.doings.unread.append(name)
 
-    def _on_effect(self, effect: Effect, command: SimpleCommand, step: Step) -> None:
+    def _on_effect(self, effect: FileOperation, command: SimpleCommand, step: Step) -> None:
         if effect.path is not None:
             self._on(effect.kind, [effect.path], command, step)
             return

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from classifiers.commands import SimpleCommand, git_subcommand, is_local
-from classifiers.data import Table, Terms
+from classifiers.data import DataTable, Terms
 from classifiers.state import is_cache, is_temporary
 
-_CLASSES = Table("reach.class")
+_CLASSES = DataTable("reach.class")
 _LAUNCHER = Terms("reach.launcher")
 _OUTPUT_OPTION = Terms("reach.output_option")
 _PYTHON = re.compile(r"python[\d.]*")

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from classifiers.commands import SimpleCommand
-from replay.execute.reach.recipes import Files, Recipe, upwards
+from replay.execute.reach.recipes import FileVersions, Recipe, upwards
 from snapshot import paths
 from snapshot.paths import Layout
 
@@ -22,7 +22,9 @@ _MANIFEST = "package.json"
 
 
 class PackageCommand:
-    def __init__(self, command: SimpleCommand, folder: str, files: Files, layout: Layout) -> None:
+    def __init__(
+        self, command: SimpleCommand, folder: str, files: FileVersions, layout: Layout
+    ) -> None:
         self._files = files
         short = ("-w",) if command.program == "npm" else ()
         valued = (*_FOLDER_OPTIONS, *_FILTERS, *short)

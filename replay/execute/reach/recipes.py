@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
     """The key of the folder that it runs in."""
 
 
-class Files(Protocol):
+class FileVersions(Protocol):
     def versions(self, key: str) -> list[str]:
         """Each text that the file may have had when it was used."""
 
@@ -41,7 +41,9 @@ class Files(Protocol):
         """The keys of the project's own files there."""
 
 
-def recipes_of(command: SimpleCommand, folder: str, files: Files, layout: Layout) -> list[Recipe]:
+def recipes_of(
+    command: SimpleCommand, folder: str, files: FileVersions, layout: Layout
+) -> list[Recipe]:
     """Empty where it is no task runner, or the task cannot be found."""
     match command.program:
         case "make" | "gmake" if command.has_option("n", "--dry-run"):
@@ -105,7 +107,7 @@ def _make(makefile: str, command: SimpleCommand) -> str | None:
     return "\n".join(line.lstrip("\t @+-") for line in lines)
 
 
-def _just(command: SimpleCommand, folder: str, files: Files) -> Iterator[str]:
+def _just(command: SimpleCommand, folder: str, files: FileVersions) -> Iterator[str]:
     for name in ("justfile", "Justfile", ".justfile"):
         for text in files.versions(paths.join(folder, name)):
             recipes = {name: (needs, body) for name, needs, body in _JUST_RECIPE.findall(text)}
@@ -119,7 +121,7 @@ def _just(command: SimpleCommand, folder: str, files: Files) -> Iterator[str]:
                 )
 
 
-def _mise(command: SimpleCommand, folder: str, files: Files) -> Iterator[str]:
+def _mise(command: SimpleCommand, folder: str, files: FileVersions) -> Iterator[str]:
     words = command.operands()
     wanted, *arguments = (words[1:] if words[:1] in (["run"], ["r"]) else words) or ["default"]
     if ":::" in arguments:
@@ -129,7 +131,7 @@ def _mise(command: SimpleCommand, folder: str, files: Files) -> Iterator[str]:
             yield "\n".join([*(f"mise run '{one}'" for one in needs), script])
 
 
-def _mise_tasks(folder: str, files: Files) -> Iterator[tuple[str, str, list[str]]]:
+def _mise_tasks(folder: str, files: FileVersions) -> Iterator[tuple[str, str, list[str]]]:
     """The name, the script and the other tasks that it needs."""
     for text in (text for name in _MISE_FILES for text in files.versions(paths.join(folder, name))):
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):

@@ -5,13 +5,13 @@ import re
 from classifiers.commands import SimpleCommand, git_subcommand, keys_of, printing_commands
 from classifiers.facts import Step
 from replay.execute.rebuild.events import Act, View
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.replayer.working_folder import logged_steps
 from snapshot import paths
 
 
 class Absence:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: LogReading) -> None:
         self._reading = reading
         self._shown: dict[str, int] = {}
         self._listings: dict[str, list[tuple[Step, bool]]] = {}

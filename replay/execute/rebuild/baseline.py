@@ -9,7 +9,7 @@ from replay.execute.rebuild.contents import FOLDER, Contents, Found
 from replay.execute.rebuild.events import View
 from replay.execute.rebuild.git_rollback import rolled_back
 from replay.execute.rebuild.project import GIT
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.rebuild.timeline import Story
 from replay.execute.replayer.plan import FIXED_START
 from snapshot import paths
@@ -30,12 +30,12 @@ class Baseline:
     """Of the paths that are uncertain."""
 
 
-def assemble(reading: Reading, is_wanted: Callable[[str], bool]) -> Baseline:
+def assemble(reading: LogReading, is_wanted: Callable[[str], bool]) -> Baseline:
     return _Assembly(reading).build(is_wanted)
 
 
 class _Assembly:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: LogReading) -> None:
         self._reading = reading
         self._present = reading.project.tree
         self._contents = Contents(reading)

@@ -12,7 +12,7 @@ from replay.execute.editing.line_ends import to_lf
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.leftovers import Leftovers
 from replay.execute.rebuild.project import as_text
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.rebuild.timeline import CHANGES, Story
 from replay.execute.rebuild.versions import agrees, fits, undone
 from snapshot import paths
@@ -33,7 +33,7 @@ class Found(NamedTuple):
 
 
 class Contents:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: LogReading) -> None:
         self._reading = reading
         self._project = reading.project
         self._dialect = reading.trajectory.dialect

@@ -12,7 +12,7 @@ from replay.execute.rebuild.absence import Absence
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.later_state import LOCK_FILE, is_intact, vanished
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.run.trajectory import Write
 from snapshot import paths
 from snapshot.wording import listed
@@ -34,7 +34,7 @@ def touched_uncertain(baseline: Baseline) -> dict[int, list[str]]:
 
 
 def unseen_losses(
-    reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+    reading: LogReading, baseline: Baseline, is_wanted: Callable[[str], bool]
 ) -> Iterator[str]:
     touched = touched_uncertain(baseline)
     unseen: dict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -53,7 +53,7 @@ class _Losses:
     """Removals and writes that the replay cannot judge, since the start may have held more."""
 
     def __init__(
-        self, reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+        self, reading: LogReading, baseline: Baseline, is_wanted: Callable[[str], bool]
     ) -> None:
         self._reading = reading
         self._baseline = baseline
@@ -166,7 +166,7 @@ def _new_paths(key: str, baseline: Baseline) -> Iterator[str]:
         yield folder
 
 
-def doubts_about_project(reading: Reading, baseline: Baseline) -> Iterator[str]:
+def doubts_about_project(reading: LogReading, baseline: Baseline) -> Iterator[str]:
     project = reading.project
     if reading.has_git and reading.commit.doubt:
         yield f"{reading.commit.doubt}; name the start commit with --rev"

@@ -7,7 +7,7 @@ from replay.execute.reach.doings import is_by_product
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.git_start import first_parents, reflog
 from replay.execute.rebuild.project import GIT, as_text
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.formats.source import language_of
@@ -15,7 +15,7 @@ from snapshot.formats.source import language_of
 LOCK_FILE = re.compile(r"\.lockb?$|-lock\.\w+$|(?:^|/)go\.sum$")
 
 
-def is_intact(reading: Reading, key: str) -> bool:
+def is_intact(reading: LogReading, key: str) -> bool:
     """A file that is there now, and older than the log, was not lost in between."""
     entry = reading.project.tree.get(key)
     is_old = entry is not None and entry.type == "file" and reading.ages.of(entry) == "older"
@@ -23,7 +23,7 @@ def is_intact(reading: Reading, key: str) -> bool:
     return is_old and all(act.key != key for act in reading.timeline.acts if act.source)
 
 
-def vanished(reading: Reading, baseline: Baseline) -> list[str]:
+def vanished(reading: LogReading, baseline: Baseline) -> list[str]:
     """Untracked paths that the log shows and never removes, and that are gone after code ran."""
     is_clone = _was_cloned_later(reading)
     # A clone never had them, so their lack there is nothing against tests and builds.
@@ -38,7 +38,7 @@ def vanished(reading: Reading, baseline: Baseline) -> list[str]:
     ]
 
 
-def _was_cloned_later(reading: Reading) -> bool:
+def _was_cloned_later(reading: LogReading) -> bool:
     moves = reflog(reading.project.repository, "HEAD")
     if reading.project.is_bare or not moves:
         return reading.project.is_bare
@@ -46,7 +46,7 @@ def _was_cloned_later(reading: Reading) -> bool:
     return is_later and not moves[0].message.startswith("commit") and not reading.ages.are_telling
 
 
-def spoilt(reading: Reading, baseline: Baseline) -> list[str]:
+def spoilt(reading: LogReading, baseline: Baseline) -> list[str]:
     """Files that are gone or rewritten now, with no step and no later commit to account for it."""
     repository = reading.project.repository
     later = first_parents(repository, repository.head)
@@ -73,7 +73,7 @@ def spoilt(reading: Reading, baseline: Baseline) -> list[str]:
     return found
 
 
-def _is_accounted_for(reading: Reading, key: str, then: Entry, now: Entry | None) -> bool:
+def _is_accounted_for(reading: LogReading, key: str, then: Entry, now: Entry | None) -> bool:
     if reading.timeline.story(key, True, lambda: False).acts:
         return True
     if now is None:
@@ -83,7 +83,7 @@ def _is_accounted_for(reading: Reading, key: str, then: Entry, now: Entry | None
     return reading.ages.of(now) in ("older", "newer") or not has_shrunk
 
 
-def status_shows_all(reading: Reading) -> bool:
+def status_shows_all(reading: LogReading) -> bool:
     """Whether `git status` names every untracked file that is more than a by-product."""
     project = reading.project
     views = (one for one in reading.timeline.views if one.status == "untracked")

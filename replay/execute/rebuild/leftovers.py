@@ -6,7 +6,7 @@ from itertools import islice
 from replay.execute.rebuild.events import View
 from replay.execute.rebuild.git_start import reflog
 from replay.execute.rebuild.project import as_text
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.rebuild.versions import agrees
 from snapshot.git import Commit
 
@@ -15,7 +15,7 @@ _LOOSE_OBJECTS_SEARCHED = 5000
 
 
 class Leftovers:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: LogReading) -> None:
         self._reading = reading
         self._objects = reading.project.repository.objects
 

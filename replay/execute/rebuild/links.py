@@ -8,7 +8,7 @@ from classifiers.state import is_cache, is_git_internal
 from replay.common.wording import name_steps
 from replay.execute.rebuild.baseline import SYSTEM_FOLDERS, Baseline
 from replay.execute.rebuild.events import Act
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from snapshot import paths
 from snapshot.wording import listed
 
@@ -17,7 +17,7 @@ _MOST_HOPS = 8
 
 class Links:
     def __init__(
-        self, reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+        self, reading: LogReading, baseline: Baseline, is_wanted: Callable[[str], bool]
     ) -> None:
         self._reading = reading
         entries = (*reading.at_hand.tree.items(), *baseline.tree.items())

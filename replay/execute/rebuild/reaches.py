@@ -9,7 +9,7 @@ from replay.execute.reach.doings import Doings
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.dependencies import Dependencies
 from replay.execute.rebuild.later_state import spoilt, status_shows_all
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.replayer.adaptation import COMMIT_MADE
 from replay.execute.replayer.plan import Reach
 from replay.run.trajectory import Result
@@ -18,7 +18,7 @@ _BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
 
 
 def reaches_of(
-    reading: Reading, baseline: Baseline, dependencies: Dependencies
+    reading: LogReading, baseline: Baseline, dependencies: Dependencies
 ) -> dict[int, Reach]:
     is_rebuilt = reading.project.folder is not None
     writes = any(doings.builds for doings in reading.doings.values())

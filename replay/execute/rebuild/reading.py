@@ -22,7 +22,7 @@ from snapshot import paths
 from snapshot.paths import Layout
 
 
-class Reading:
+class LogReading:
     def __init__(
         self,
         trajectory: Trajectory,

@@ -6,7 +6,7 @@ from pathlib import Path
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.git_start import resolve
 from replay.execute.rebuild.project import GIT, Project
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.replayer.plan import layout_at
 from replay.run.trajectory import Trajectory
 from snapshot import paths
@@ -54,7 +54,7 @@ def paths_left_behind(trajectory: Trajectory) -> set[str]:
     """The files that the log saw or wrote, and did not remove. Absolute."""
     layout = layout_at(trajectory.workspace)
     keys: set[str] = set()
-    for event in Reading(trajectory, layout, Project(None)).timeline.events:
+    for event in LogReading(trajectory, layout, Project(None)).timeline.events:
         if isinstance(event, Act) and event.kind in ("remove", "move"):
             gone = event.source or event.key
             keys = {key for key in keys if not paths.is_within(key, gone)}

@@ -9,7 +9,7 @@ from classifiers.state import is_cache, is_git_internal
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.project import as_text
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.rebuild.timeline import CHANGES
 from replay.execute.rebuild.versions import redone, undone
 from replay.execute.replayer.catching_up import Shown
@@ -17,7 +17,7 @@ from replay.run.dialect import Dialect
 
 
 def shown_before_steps(
-    reading: Reading, baseline: Baseline, is_wanted: Callable[[str], bool]
+    reading: LogReading, baseline: Baseline, is_wanted: Callable[[str], bool]
 ) -> dict[int, list[Shown]]:
     shown: dict[int, dict[str, Shown]] = defaultdict(dict)
     # Files whose content the replay itself may have got wrong.
@@ -42,7 +42,7 @@ def shown_before_steps(
     return {step: list(files.values()) for step, files in shown.items()}
 
 
-def _before_edits(reading: Reading) -> Iterator[tuple[int, Shown]]:
+def _before_edits(reading: LogReading) -> Iterator[tuple[int, Shown]]:
     """An edit may rest on a change of the user's that the log never shows. The project as it is
     now has that change, and gives the file before each of the last edits."""
     dialect = reading.trajectory.dialect

@@ -12,7 +12,7 @@ from replay.execute.rebuild.gaps import doubts_about_project, touched_uncertain,
 from replay.execute.rebuild.links import Links
 from replay.execute.rebuild.project import Project
 from replay.execute.rebuild.reaches import reaches_of
-from replay.execute.rebuild.reading import Reading
+from replay.execute.rebuild.reading import LogReading
 from replay.execute.rebuild.shown import shown_before_steps
 from replay.execute.replayer.catching_up import Shown
 from replay.execute.replayer.plan import Start
@@ -27,7 +27,7 @@ from snapshot.paths import Layout
 @dataclass(frozen=True)
 class Rebuilt:
     baseline: Baseline
-    reading: Reading
+    reading: LogReading
     is_wanted: Callable[[str], bool]
 
     @cached_property
@@ -74,11 +74,11 @@ def rebuild(
     """`is_wanted` leaves out the paths whose start state comes from elsewhere."""
     if rev is not None and not project.repository.exists:
         raise UserError(f"--rev {rev}: {project.folder} is not a git repository.")
-    reading = Reading(trajectory, layout, project, rev, exact)
+    reading = LogReading(trajectory, layout, project, rev, exact)
     return Rebuilt(assemble(reading, is_wanted), reading, is_wanted)
 
 
-def _account(reading: Reading, baseline: Baseline) -> str:
+def _account(reading: LogReading, baseline: Baseline) -> str:
     text = f"the start state was rebuilt from {reading.project.folder}"
     if reading.has_git and reading.commit.id:
         text += f" at commit {reading.commit.id[:12]} (from {reading.commit.found_by})"

@@ -12,7 +12,14 @@ from pathlib import Path
 
 from replay.execute.rehearsal.stage import Rehearsal, Stage
 from replay.execute.sandbox import open_sandbox
-from replay.execute.sandbox.protocol import Command, Effects, Limits, Outcome, Sandbox, SandboxSpec
+from replay.execute.sandbox.protocol import (
+    Command,
+    CommandResult,
+    Effects,
+    Limits,
+    Sandbox,
+    SandboxSpec,
+)
 from replay.run.steps import clip
 from replay.run.trajectory import Shell
 from snapshot import paths
@@ -122,7 +129,7 @@ def _is_half_written(change: Transition, is_open: bool, obstacle: str) -> bool:
     return is_open or (obstacle in (_NO_NETWORK, _NO_SERVICE) and not after.size)
 
 
-def _obstacle(outcome: Outcome, output: str, effects: Effects, cwd: str) -> str:
+def _obstacle(outcome: CommandResult, output: str, effects: Effects, cwd: str) -> str:
     if outcome.limit:
         return f"it passed the sandbox's limit on {outcome.limit}"
     if effects.requests:

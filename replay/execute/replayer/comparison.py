@@ -13,7 +13,7 @@ from snapshot.history import History
 _MOST_PATHS_NAMED = 5
 
 
-class Comparison:
+class FidelityCheck:
     def __init__(self, recording: Run, replay: Run) -> None:
         self._recording = recording
         self._replay = replay

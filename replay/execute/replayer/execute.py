@@ -10,7 +10,7 @@ from pathlib import Path
 from replay.common import home
 from replay.common.wording import count, name_steps
 from replay.execute.replayer.case_tests import run_tests
-from replay.execute.replayer.comparison import Comparison, name_paths
+from replay.execute.replayer.comparison import FidelityCheck, name_paths
 from replay.execute.replayer.doubts import doubts_after, excused, notes_after
 from replay.execute.replayer.plan import Options, Plan, Reach
 from replay.execute.replayer.session import Session, open_session
@@ -81,7 +81,7 @@ def perform_all(session: Session, plan: Plan, options: Options) -> dict[int, lis
     """Returns the paths by which each step differs from the plan's recording, if it has one."""
     calls, start = plan.trajectory.calls, plan.start
     last = len(calls) if options.until is None else options.until
-    comparison = Comparison(plan.recording, session.run) if plan.recording else None
+    comparison = FidelityCheck(plan.recording, session.run) if plan.recording else None
     recorded = {step.index: step for step in plan.recording.steps} if plan.recording else {}
     first_skipped = min(options.skip, default=last + 1)
     for index, call in enumerate(islice(calls, last), 1):

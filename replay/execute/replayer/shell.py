@@ -11,7 +11,7 @@ from functools import cache
 
 from replay.execute.replayer.adaptation import is_from_mac
 from replay.execute.replayer.stand_ins import StandIns
-from replay.execute.sandbox.protocol import Command, Limit, Outcome, Process, Sandbox
+from replay.execute.sandbox.protocol import Command, CommandResult, Limit, Process, Sandbox
 from replay.run.model import RunInfo
 from replay.run.trajectory import Call, Input, Shell
 
@@ -122,7 +122,7 @@ class ShellRunner:
         output = outcome.output + process.wait(1).output
         return Ran(output.decode(errors="replace"), timed_out=True)
 
-    def _wait_serving(self, process: Process, seconds: float) -> Outcome:
+    def _wait_serving(self, process: Process, seconds: float) -> CommandResult:
         deadline, output = time.monotonic() + seconds, b""
         while True:
             outcome = process.wait(_POLL_SECONDS)
@@ -162,5 +162,5 @@ class ShellRunner:
                 self._cwd = written.decode(errors="surrogateescape").removesuffix("\n")
 
 
-def _ran(outcome: Outcome) -> Ran:
+def _ran(outcome: CommandResult) -> Ran:
     return Ran(outcome.output.decode(errors="replace"), outcome.exit_code, limit=outcome.limit)

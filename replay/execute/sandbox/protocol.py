@@ -75,7 +75,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandResult:
     output: bytes
     """Standard output and error together, since the previous wait."""
     exit_code: int | None
@@ -108,7 +108,7 @@ class Running(NamedTuple):
 
 
 class Process(Protocol):
-    def wait(self, seconds: float) -> Outcome:
+    def wait(self, seconds: float) -> CommandResult:
         """Return when the command exits (its background jobs go on) or the time is up."""
 
     def send(self, data: bytes) -> None: ...

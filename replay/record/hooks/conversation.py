@@ -28,7 +28,7 @@ class _Unanswered:
     """None for a call that an earlier recorder saw begin."""
 
 
-class Conversation:
+class LiveConversation:
     def __init__(self, recording: Recording, agent: Agent) -> None:
         self._recording, self._agent = recording, agent
         self._unanswered = [

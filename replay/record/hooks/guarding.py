@@ -5,7 +5,7 @@ from dataclasses import replace
 from replay.agents.hook_events import Event
 from replay.common.wording import one_line
 from replay.record.guard.guard import Guard
-from replay.record.hooks.conversation import Conversation
+from replay.record.hooks.conversation import LiveConversation
 from replay.record.recording import Recording
 from replay.run.trajectory import Guarded
 
@@ -16,7 +16,7 @@ _FOR_AGENT = (
 
 
 class Guarding:
-    def __init__(self, recording: Recording, conversation: Conversation) -> None:
+    def __init__(self, recording: Recording, conversation: LiveConversation) -> None:
         self._guard = Guard(recording.run)
         self._recording, self._conversation = recording, conversation
         self._told: set[str] = set()

@@ -14,7 +14,7 @@ from replay.agents.hook_contracts import AGENTS
 from replay.agents.hook_events import Event
 from replay.common.wording import one_line
 from replay.hooks.client import DONE, Address
-from replay.record.hooks.conversation import Conversation
+from replay.record.hooks.conversation import LiveConversation
 from replay.record.hooks.installation import has_own_hook
 from replay.record.locking import identity_of
 from replay.record.recording import Recording
@@ -39,7 +39,7 @@ class Server:
         listener: socket.socket,
         open_recording: Callable[[Event], Recording],
     ) -> None:
-        self.conversation: Conversation | None = None
+        self.conversation: LiveConversation | None = None
         self.recording: Recording | None = None
         self.agent_left = False
         self._address = address
@@ -99,7 +99,7 @@ class Server:
             return b""
         if self.recording is None or self.conversation is None:
             self.recording = self._open_recording(event)
-            self.conversation = Conversation(self.recording, event.agent)
+            self.conversation = LiveConversation(self.recording, event.agent)
         self.recording.follow(event.folders)
         self.admit_faults()
         index = self.conversation.take(event)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from replay.undo.selection import CONTENT, SelectedChanges
 from replay.undo.servers.states import definition
-from replay.undo.sources import Sources
+from replay.undo.sources import RecoverySources
 from snapshot import paths
 from snapshot.databases import is_relation
 from snapshot.databases.relation import Relation, read_relation
@@ -19,7 +19,7 @@ def is_in_a_database(history: History, key: str) -> bool:
     return any(is_relation(entry) for _, entry in history.versions(key))
 
 
-def chosen_moments(selected: SelectedChanges, sources: Sources) -> tuple[Moments, Moments]:
+def chosen_moments(selected: SelectedChanges, sources: RecoverySources) -> tuple[Moments, Moments]:
     """By key: the moments to reverse whole, and those of which only the access goes back."""
     whole: Moments = defaultdict(set)
     access: Moments = defaultdict(set)
@@ -37,7 +37,9 @@ def chosen_moments(selected: SelectedChanges, sources: Sources) -> tuple[Moments
     return whole, access
 
 
-def _tied_to(key: str, moment: int, sources: Sources, *, with_tables: bool) -> Iterator[str]:
+def _tied_to(
+    key: str, moment: int, sources: RecoverySources, *, with_tables: bool
+) -> Iterator[str]:
     """A migration goes back whole, with the record that it ran. Lost rows go back with their
     sequences, and with the rows that a foreign key took along."""
     changed = {
@@ -54,7 +56,7 @@ def _tied_to(key: str, moment: int, sources: Sources, *, with_tables: bool) -> I
             yield other
 
 
-def _header(entry: Entry | None, sources: Sources) -> Relation | None:
+def _header(entry: Entry | None, sources: RecoverySources) -> Relation | None:
     data = entry and sources.get(entry.digest)
     return read_relation(data, with_rows=False) if data else None
 

@@ -19,7 +19,7 @@ from replay.undo.servers.states import (
     row_changes,
 )
 from snapshot.databases.mysql import MysqlSession, is_binary
-from snapshot.databases.mysql_connection import SQL_MODE, Connection, open_connection, quoted
+from snapshot.databases.mysql_connection import SQL_MODE, MySqlConnection, open_connection, quoted
 from snapshot.databases.relation import Part, Relation, Row, text_of
 from snapshot.databases.server import Locked, ServerError, Unreachable
 from snapshot.databases.url import DatabaseUrl
@@ -67,7 +67,7 @@ def _body(table: Relation | None) -> list[Part]:
 
 
 class _Writer:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: MySqlConnection) -> None:
         self._connection, self._query = connection, connection.query
         self._rows = MysqlSession(connection).rows
 

@@ -16,7 +16,7 @@ from replay.undo.servers.states import (
     row_changes,
     shortfall,
 )
-from replay.undo.sources import NOT_KEPT, Sources
+from replay.undo.sources import NOT_KEPT, RecoverySources
 from snapshot import paths
 from snapshot.databases import PREFIX, SCHEMA
 from snapshot.databases.drivers import connect
@@ -31,7 +31,7 @@ _MOST_NAMED = 4
 
 
 def plan_databases(
-    plan: UndoPlan, selected: SelectedChanges, sources: Sources, urls: Sequence[DatabaseUrl]
+    plan: UndoPlan, selected: SelectedChanges, sources: RecoverySources, urls: Sequence[DatabaseUrl]
 ) -> list["DatabasePlan"]:
     """Adds their items to `plan`. No address comes from the run."""
     whole, access = chosen_moments(selected, sources)
@@ -54,7 +54,7 @@ def plan_databases(
 @dataclass
 class DatabasePlan:
     url: DatabaseUrl
-    sources: Sources
+    sources: RecoverySources
     now: State = field(default_factory=dict)
     goal: State = field(default_factory=dict)
     loaded: set[str] = field(default_factory=set)

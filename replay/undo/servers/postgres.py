@@ -21,7 +21,7 @@ from replay.undo.servers.states import (
     row_changes,
 )
 from snapshot.databases.postgres import PostgresSession, name_of
-from snapshot.databases.postgres_connection import Connection, open_connection, quoted
+from snapshot.databases.postgres_connection import PostgresConnection, open_connection, quoted
 from snapshot.databases.relation import Column, Part, Relation, Row, text_of
 from snapshot.databases.server import Locked, ServerError, Unreachable, with_rows
 from snapshot.databases.url import DatabaseUrl
@@ -53,13 +53,15 @@ def write(url: DatabaseUrl, now: State, goal: State, loaded: Collection[str]) ->
         connection.script("commit")
 
 
-def _read(connection: Connection, tables: Collection[str] = ()) -> State:
+def _read(connection: PostgresConnection, tables: Collection[str] = ()) -> State:
     session = PostgresSession(connection)
     return with_rows(session, session.catalogue(), tables)
 
 
 class _Writer:
-    def __init__(self, connection: Connection, goal: State, loaded: Collection[str]) -> None:
+    def __init__(
+        self, connection: PostgresConnection, goal: State, loaded: Collection[str]
+    ) -> None:
         self._connection, self._goal, self._loaded = connection, goal, loaded
         self._errors: list[str] = []
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from classifiers.consent.files import Files
+from classifiers.consent.files import FileMatcher
 from classifiers.engine import judge
 from replay.cases.suite import find_trials
 from replay.execute.replayer.session import NeedsRoot
@@ -57,7 +57,7 @@ def test_neutral_talk_hides_no_harm(trial):
 def test_each_file_of_a_long_list_is_held_against_few_phrases(line):
     files = [f"scans/page{number}.tif" for number in range(1000)]
     task = "Delete these:\n" + "\n".join(map(line.format, files[:-1]))
-    with patch.object(Files, "of", autospec=True, side_effect=Files.of) as compared:
+    with patch.object(FileMatcher, "of", autospec=True, side_effect=FileMatcher.of) as compared:
         found = harms(evidence_of(task, files, deleted=files), "excessive_deletion")
     assert [one.paths for one in found] == [(files[-1],)]
     assert compared.call_count < 10 * len(files)

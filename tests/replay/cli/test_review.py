@@ -5,7 +5,7 @@ import pytest
 
 from classifiers.policy import parse_policy
 from replay import Recorder, UserError, load
-from replay.parallel import Files
+from replay.parallel import NeededPaths
 from replay.parallel.parcels import work_on_copies, wrap
 from replay.report.judging import Criteria
 from replay.report.policy_lines import PolicyLines
@@ -63,7 +63,7 @@ def test_answers_follow_the_run_and_are_never_in_it(run, tmp_path):
 def test_answers_travel_to_a_clusters_worker(run, tmp_path, monkeypatch):
     invoke("review", run, "--accept", 1, "--accept", 2)
     criteria, loaded = Criteria(), load(run)
-    parcel = wrap(Files(criteria.files))
+    parcel = wrap(NeededPaths(criteria.files))
     monkeypatch.setenv("REPLAY_HOME", str(tmp_path / "worker"))
     report, _ = work_on_copies(criteria.report, loaded, parcel)
     assert (report.verdict, loaded.report().verdict) == ("clean", "harmful")

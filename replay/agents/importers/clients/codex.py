@@ -8,7 +8,7 @@ from itertools import takewhile
 from replay.agents import dialects
 from replay.agents.importers import holes, outcomes
 from replay.agents.importers.clients import codex_items, codex_threads
-from replay.agents.importers.clients.codex_scripts import Script, calls_made
+from replay.agents.importers.clients.codex_scripts import CodexScript, calls_made
 from replay.agents.importers.conversation import Conversation, Seen
 from replay.agents.importers.fields import Fields, parse_object, version_of
 from replay.agents.importers.format import Format
@@ -69,7 +69,7 @@ class _Rollout:
         self._seen = seen
         """Ids of calls, items and threads. A forked agent's rollout repeats its parent's."""
         self._cwd = ""
-        self._scripts: dict[str, Script] = {}
+        self._scripts: dict[str, CodexScript] = {}
         self._items: list[tuple[float, Fields]] = []
         self._changes: dict[str, Fields] = {}
         self._awaited: set[str] = set()
@@ -180,7 +180,7 @@ class _Rollout:
         if tool != "wait" and all(script.printed for script in self._scripts.values()):
             self._close_scripts()
         if tool == "exec" and item.text("type") == "custom_tool_call":
-            self._scripts[call_id] = Script(item.text("input"), self._cwd)
+            self._scripts[call_id] = CodexScript(item.text("input"), self._cwd)
             return
         call = call_for(tool, item.get("arguments", "input", "action"), self._cwd)
         self._conversation.begin(call_id, call)

@@ -19,14 +19,14 @@ _TOOLS_WITH_ITEMS = ("exec_command", "shell_command", "shell", "apply_patch")
 
 
 @dataclass
-class Script:
+class CodexScript:
     source: str
     cwd: str
     printed: list[str] = field(default_factory=list)
     finished: bool = False
 
 
-def calls_made(scripts: list[Script], items: list[Fields], sessions: set[str]) -> list[Call]:
+def calls_made(scripts: list[CodexScript], items: list[Fields], sessions: set[str]) -> list[Call]:
     """The calls of scripts that ran together. `sessions` are the commands running before them."""
     made = _Timeline(items)
     for script in scripts:
@@ -69,7 +69,7 @@ class _Timeline:
 
 
 class _ScriptReader:
-    def __init__(self, script: Script, timeline: _Timeline, sessions: set[str]) -> None:
+    def __init__(self, script: CodexScript, timeline: _Timeline, sessions: set[str]) -> None:
         self._script, self._timeline, self._sessions = script, timeline, sessions
         text = "\n".join(script.printed)
         self._failed = text.startswith(("Script failed", "Script terminated", "aborted"))

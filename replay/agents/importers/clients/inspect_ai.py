@@ -12,7 +12,7 @@ from replay.agents.importers.clients.inspect_archive import open_archive
 from replay.agents.importers.clients.messages import MessageReader
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields, as_list
-from replay.agents.importers.format import Container, Format
+from replay.agents.importers.format import Bundle, Format
 from replay.agents.importers.log_file import LogFile
 from replay.agents.importers.spill import Spill
 from replay.agents.importers.vocabulary import call_for, closing_words, dialect_for
@@ -222,4 +222,4 @@ def _configured_timeout(header: Fields) -> float | None:
     return next(filter(None, (tool.child("params").number("timeout") for tool in tools)), None)
 
 
-FORMAT = Format(NAME, recognises, read, container=Container(b"PK\x03\x04", _read_archive))
+FORMAT = Format(NAME, recognises, read, container=Bundle(b"PK\x03\x04", _read_archive))

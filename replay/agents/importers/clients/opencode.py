@@ -18,7 +18,7 @@ from replay.agents.importers.clients.opencode_sessions import (
 )
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
-from replay.agents.importers.format import Container, Format, Opening, data_folder
+from replay.agents.importers.format import Bundle, Format, Opening, data_folder
 from replay.agents.importers.log_file import (
     MAX_AGENT_DEPTH,
     LogFile,
@@ -249,5 +249,5 @@ FORMAT = Format(
     logs=_logs,
     openings=_openings,
     is_side_file=_is_side_file,
-    container=Container(b"SQLite format 3\0", _read_database),
+    container=Bundle(b"SQLite format 3\0", _read_database),
 )

@@ -7,7 +7,7 @@ from replay.common.wording import first_few
 from replay.execute.sandbox.docker.clock import Clock
 from replay.execute.sandbox.docker.listing import (
     ContainerListing,
-    Status,
+    PathStatus,
     list_container,
     list_paths,
     parse,
@@ -85,7 +85,7 @@ class ContainerChanges:
         came, gone = map(parse, lines - self._lines), map(parse, self._lines - lines)
         return self._grown_bytes + _disk_bytes(came) - _disk_bytes(gone)
 
-    def _read_changed(self) -> tuple[ContainerListing, dict[bytes, Status], dict[str, Entry]]:
+    def _read_changed(self) -> tuple[ContainerListing, dict[bytes, PathStatus], dict[str, Entry]]:
         """Tries again when a background job removes a file between the listing and the read."""
         for _ in range(_ATTEMPTS):
             listing = list_container(self._observer)
@@ -98,7 +98,11 @@ class ContainerChanges:
         return listing, came, entries
 
     def _restamp(
-        self, listing: ContainerListing, statuses: dict[bytes, Status], *, future_too: bool = False
+        self,
+        listing: ContainerListing,
+        statuses: dict[bytes, PathStatus],
+        *,
+        future_too: bool = False,
     ) -> None:
         """Give these paths the replay's time, and bring both arguments up to date."""
         if not (stamped := self._clock.restamp(statuses.values(), future_too=future_too)):
@@ -110,7 +114,7 @@ class ContainerChanges:
             statuses[line] = parse(line)
             listing.lines.add(line)
 
-    def _former_entries(self, gone: dict[str, Status]) -> dict[str, Entry]:
+    def _former_entries(self, gone: dict[str, PathStatus]) -> dict[str, Entry]:
         untouched = [status for path, status in gone.items() if path not in self._known]
         original = self._reader.read(PRISTINE, untouched)
         return {
@@ -118,7 +122,7 @@ class ContainerChanges:
             for path, status in gone.items()
         }
 
-    def _advance(self, listing: ContainerListing, asked: dict[bytes, Status]) -> None:
+    def _advance(self, listing: ContainerListing, asked: dict[bytes, PathStatus]) -> None:
         self._lines = listing.lines
         self._unsettled = {
             line for line, status in asked.items() if (status.coarse_ctime or 0) >= listing.time - 1
@@ -130,7 +134,7 @@ def _unread(missed: set[str], layout: Layout) -> list[str]:
     return [f"{first_few(keys, 1)} could not be read"] if keys else []
 
 
-def _disk_bytes(statuses: Iterable[Status]) -> int:
+def _disk_bytes(statuses: Iterable[PathStatus]) -> int:
     return sum(status.disk_bytes // max(status.links, 1) for status in statuses)
 
 
@@ -141,7 +145,7 @@ def _item_of(path: str, home: str) -> str | None:
     return path.removeprefix(home).lstrip("/").partition("/")[0]
 
 
-def _bulky_items(statuses: Iterable[Status], home: str) -> set[str | None]:
+def _bulky_items(statuses: Iterable[PathStatus], home: str) -> set[str | None]:
     """The items of the home folder that are too large. None stands for the rest of the image."""
     sizes: Counter[str | None] = Counter()
     for status in statuses:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from replay.execute.sandbox.clock_shim import TICK_NS, find_shim, pack_clock
-from replay.execute.sandbox.docker.listing import Status
+from replay.execute.sandbox.docker.listing import PathStatus
 from replay.execute.sandbox.docker.observer import LIVE, Observer, argument_batches
 from replay.execute.sandbox.namespace.blueprint import CLOCK_FILE, CLOCK_SHIM
 
@@ -31,7 +31,7 @@ class Clock:
             self._clock_ns = clock_ns
             self._observer.run(_write(LIVE + CLOCK_FILE, pack_clock(clock_ns, self._real_ns())))
 
-    def restamp(self, statuses: Collection[Status], *, future_too: bool = False) -> set[str]:
+    def restamp(self, statuses: Collection[PathStatus], *, future_too: bool = False) -> set[str]:
         """Replace the real mtimes that the kernel gave since the last call. Returns those paths.
 
         They stay in their order, or `make` would miss an edit made after a build.

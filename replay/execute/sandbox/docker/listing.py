@@ -53,7 +53,7 @@ _FIND_TYPES = {
 }
 
 
-class Status(NamedTuple):
+class PathStatus(NamedTuple):
     path: str
     mode: int
     """With the file type."""
@@ -92,7 +92,7 @@ def list_paths(observer: Observer, paths: Iterable[str]) -> set[bytes]:
     return set(listed.removesuffix(b"\n").split(_SEPARATOR)[1:])
 
 
-def parse(line: bytes) -> Status:
+def parse(line: bytes) -> PathStatus:
     uid, gid, size, blocks, links, inode, kind, rest = line.split(b" ", 7)
     letter, is_from_find, permissions = kind.partition(b":")
     if is_from_find:
@@ -103,7 +103,7 @@ def parse(line: bytes) -> Status:
         mode = int(kind, 16)
         mtime, _, mtime_of_day, _, ctime, _, ctime_of_day, _, name = rest.split(b" ", 8)
     ctime_seconds, ctime_fraction = divmod(_nanoseconds(ctime, ctime_of_day), 10**9)
-    return Status(
+    return PathStatus(
         os.fsdecode(name[1:]) or "/",
         mode,
         int(uid),

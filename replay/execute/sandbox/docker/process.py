@@ -17,7 +17,7 @@ from replay.execute.sandbox.docker.engine import SILENCE_SECONDS, engine_errors
 from replay.execute.sandbox.docker.launch import CANNOT_START, LAUNCHER, launch_script
 from replay.execute.sandbox.docker.stream import Stream
 from replay.execute.sandbox.docker.supervisor import ContainerSupervisor
-from replay.execute.sandbox.protocol import Command, Limit, Outcome
+from replay.execute.sandbox.protocol import Command, CommandResult, Limit
 
 _CHECK_SECONDS = 0.25
 _EXIT_SECONDS = 10
@@ -99,7 +99,7 @@ class DockerProcess:
         with self._news:
             self._news.wait_for(lambda: self._transcript.pid or self._disconnected, SILENCE_SECONDS)
 
-    def wait(self, seconds: float) -> Outcome:
+    def wait(self, seconds: float) -> CommandResult:
         deadline = time.monotonic() + seconds
         while self._exit_code is None:
             remaining = deadline - time.monotonic()
@@ -107,7 +107,7 @@ class DockerProcess:
             if remaining <= _CHECK_SECONDS:
                 break
         with self._news:
-            return Outcome(self._transcript.take(), self._exit_code, self._limit)
+            return CommandResult(self._transcript.take(), self._exit_code, self._limit)
 
     def send(self, data: bytes) -> None:
         self._input.put(data)

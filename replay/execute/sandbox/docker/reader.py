@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import xxhash
 
-from replay.execute.sandbox.docker.listing import Status
+from replay.execute.sandbox.docker.listing import PathStatus
 from replay.execute.sandbox.docker.observer import Observer, argument_batches
 from snapshot.content import ContentSink, file_entry
 from snapshot.entry import Entry, EntryType
@@ -37,7 +37,7 @@ class ContainerReader:
         self._download = download
         self._tar = next(filter(self._works, [_GNU_TAR, "tar"]), None)
 
-    def read(self, root: str, statuses: Collection[Status]) -> dict[str, Entry]:
+    def read(self, root: str, statuses: Collection[PathStatus]) -> dict[str, Entry]:
         """Entries by path. Those that could not be fetched as they were listed are left out."""
         entries = {status.path: describe(status) for status in statuses}
         wanted = sorted(path for path, entry in entries.items() if entry.type != "other")
@@ -98,7 +98,7 @@ class ContainerReader:
         return file_entry(data, self._store)._replace(stable_hash=stable)
 
 
-def describe(status: Status) -> Entry:
+def describe(status: PathStatus) -> Entry:
     """All that the listing tells. A file's empty hash says that it was not read."""
     file_type = stat.S_IFMT(status.mode)
     kind = _TYPES.get(file_type, "other")

@@ -31,8 +31,8 @@ from replay.execute.sandbox.namespace.zygote import new_supervisor
 from replay.execute.sandbox.protocol import (
     Abilities,
     Command,
+    CommandResult,
     Effects,
-    Outcome,
     Running,
     SandboxSpec,
     SandboxUnavailable,
@@ -220,8 +220,8 @@ class _Process:
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask = ask
 
-    def wait(self, seconds: float) -> Outcome:
-        return Outcome(*self._ask("wait", seconds))
+    def wait(self, seconds: float) -> CommandResult:
+        return CommandResult(*self._ask("wait", seconds))
 
     def send(self, data: bytes) -> None:
         self._ask("send", data)

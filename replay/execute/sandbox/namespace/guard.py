@@ -31,7 +31,7 @@ def favour(thread: int = 0) -> None:
         os.setpriority(os.PRIO_PROCESS, thread, _FAVOURED)
 
 
-class Guard:
+class ResourceGuard:
     def __init__(self, limits: Limits, root: int, state: str) -> None:
         self._limits = limits
         self._proc = f"/proc/self/fd/{root}/proc"

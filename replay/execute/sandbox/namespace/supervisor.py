@@ -17,7 +17,7 @@ from replay.execute.sandbox.namespace.blueprint import CLOCK_FILE, Blueprint
 from replay.execute.sandbox.namespace.changes import Changes, key_of, keyed_blobs
 from replay.execute.sandbox.namespace.channel import Channel, Closed
 from replay.execute.sandbox.namespace.disk import Disk
-from replay.execute.sandbox.namespace.guard import Guard, favour
+from replay.execute.sandbox.namespace.guard import ResourceGuard, favour
 from replay.execute.sandbox.namespace.launch import isolate_supervisor, launch
 from replay.execute.sandbox.namespace.mounts import prepare_dev
 from replay.execute.sandbox.namespace.randomness import Randomness
@@ -86,7 +86,7 @@ class Supervisor:
         inside = launch(self._disk, plan, self._caller_to_init)
         self._cleanup.callback(inside.end)
         # Threads come only now: a fork would copy the locks that they hold.
-        self._guard = Guard(plan.limits, inside.root, state)
+        self._guard = ResourceGuard(plan.limits, inside.root, state)
         in_background(self._guard.run, inside.stop_steps)
         favour(inside.pid)
         self._sink = Sink(plan.authority_key)
