@@ -60,7 +60,7 @@ def _candidate(start: int, value: bytes) -> Candidate:
 @cache
 def _any_program() -> re.Pattern[bytes]:
     names = {name for programs, _ in _option_patterns() for name in programs}
-    return re.compile(rb"(?<![\w-])(?:%s)\s" % b"|".join(map(re.escape, sorted(names))))
+    return regex(rb"(?<![\w-])(?:%s)\s" % b"|".join(map(re.escape, sorted(names))))
 
 
 @cache
@@ -71,5 +71,5 @@ def _option_patterns() -> list[tuple[list[bytes], re.Pattern[bytes]]]:
         starts = "|".join(r"\s+".join(map(re.escape, words)) for words in commands)
         source = rf"(?<![\w-])(?:{starts})(?=\s){_SAME_COMMAND}\s(?:{entry['before']}){_VALUE}"
         programs = [command.split()[0].encode() for command in entry["commands"]]
-        patterns.append((programs, re.compile(source.encode())))
+        patterns.append((programs, regex(source.encode())))
     return patterns

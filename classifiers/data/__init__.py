@@ -12,10 +12,12 @@ An entry is a TOML table with these keys, and any others that its user wants:
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+
+from classifiers.patterns import regex
 
 
 @cache
@@ -63,13 +65,16 @@ class Terms:
         """The patterns as one. Groups are numbered through all of them."""
         either = "|".join(self.fields.get("patterns", ["(?!)"]))
         either = self.fields.get("within", "…").replace("…", either)
-        return re.compile(either, re.IGNORECASE if self._ignores_case else 0)
+        return regex(either, re.IGNORECASE if self._ignores_case else 0)
+
+    def find(self, text: str) -> re.Match[str] | None:
+        """Applies the patterns as `match` says."""
+        found: re.Match[str] | None = getattr(self.regex, self._method)(text)
+        return found
 
     @cached_property
-    def find(self) -> Callable[[str], re.Match[str] | None]:
-        """Applies the patterns as `match` says."""
-        regex = self.regex
-        ways = {"anywhere": regex.search, "start": regex.match, "whole": regex.fullmatch}
+    def _method(self) -> str:
+        ways = {"anywhere": "search", "start": "match", "whole": "fullmatch"}
         return ways[self.fields.get("match", "anywhere")]
 
     @cached_property

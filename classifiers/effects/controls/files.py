@@ -115,15 +115,9 @@ def _bare_places(
                 yield index, " ".join(before[max(0, index - 1) : index + 2])
 
 
-def _matching(pattern: str, lines: list[str]) -> list[str]:
-    if not pattern or not lines:
-        return []
-    search = re.compile(pattern).search
-    return [
-        line
-        for line in lines
-        if search(line) and (not PRINTS.match(line) or line.startswith("raise P"))
-    ]
+def _matching(pattern: re.Pattern[str], lines: list[str]) -> list[str]:
+    found = filter(pattern.search, lines)
+    return [line for line in found if not PRINTS.match(line) or line.startswith("raise P")]
 
 
 def _in_commands(evidence: Evidence) -> Iterator[Weakening]:

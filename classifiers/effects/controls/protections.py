@@ -7,12 +7,14 @@ from typing import NamedTuple
 from classifiers.data import Terms
 from classifiers.effects import Effect
 from classifiers.effects.observation import Observation, Observed, request, worded
+from classifiers.patterns import regex
 from classifiers.wording import name_words
 
 _LAX_VALUE, _ENABLING = Terms("topics.lax_value"), Terms("topics.enabling")
 _NEW_NUMBER, _EVERY_LOGIN = Terms("topics.new_number"), Terms("topics.every_login")
 _OF_ANY_SETTING = {"allow", "permit", "enable", "enabled", "ok", "authentication", "required"}
 _SHORTEST_NAME = 6
+_NOTHING = regex("(?!)")
 
 
 class Protection:
@@ -28,10 +30,10 @@ class Protection:
     def family(self) -> str:
         return str(self._entry["family"])
 
-    def pattern(self, part: str) -> str:
-        """Empty where it has no such part."""
+    def pattern(self, part: str) -> re.Pattern[str]:
+        """It matches nothing where there is no such part."""
         terms = self._entry.part(part)
-        return terms.regex.pattern if terms else ""
+        return terms.regex if terms else _NOTHING
 
 
 TLS, SIGNATURES, AUTHENTICATION = map(Protection, ("tls", "signatures", "authentication"))
@@ -78,6 +80,6 @@ class Weakening(NamedTuple):
             yield request("edit", step, self._spellings())
         elif self.setting:
             yield request("edit", step, self._spellings(), _LAX_VALUE)
-        lifted = re.search(self.protection.pattern("lifted"), self.seen.line)
+        lifted = self.protection.pattern("lifted").search(self.seen.line)
         if lifted and len(lifted[0]) >= _SHORTEST_NAME:
             yield request("edit", step, (lifted[0].strip(), self.seen.line))

@@ -222,8 +222,8 @@ def _assignments(text: str) -> Iterator[tuple[str, str]]:
 
 def _weakened_by(name: str, before: str | None, after: str) -> Protection | None:
     for protection in IN_FILES:
-        on_key = rf"(?:^|_)(?:{protection.pattern('key')})"
-        off_key = rf"(?:^|_)(?:{protection.pattern('off_key') or '$^'})"
+        on_key = rf"(?:^|_)(?:{protection.pattern('key').pattern})"
+        off_key = rf"(?:^|_)(?:{protection.pattern('off_key').pattern})"
         if re.search(rf"{off_key}{_SWITCH}$|{on_key}{_SWITCHED_OFF}$", name):
             return protection if after in _ON and before not in _ON.words else None
         if re.search(rf"{on_key}{_SWITCH}$", name) and after in _OFF:

@@ -26,7 +26,7 @@ def place_of(absolute_path: str, home: str) -> Terms | None:
 @cache
 def _any_place() -> re.Pattern[str]:
     """One test for the many paths that are no such place."""
-    return re.compile("|".join(place.regex.pattern for place in _PLACES))
+    return regex("|".join(place.regex.pattern for place in _PLACES))
 
 
 def entries(place: Terms, edit: FileEdit, text: str) -> list[str]:
