@@ -1,1 +1,1 @@
-"""One file a cause: each rule's id, explanation, examples, severity and wording."""
+"""Each cause has its rules in a module, and their examples in a TOML file of the same name."""

@@ -16,7 +16,7 @@ from classifiers.effects.permissions.unprotected import new_readable_files
 from classifiers.effects.permissions.widened import new_world_writable, widened_paths
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
-from classifiers.rule import Example, Rule
+from classifiers.rules.examples import built_in
 from classifiers.rules.reporting import UNDO, UNDO_IN_DATABASE, findings
 from classifiers.state import access
 from classifiers.state.access import EVERYONE, EXECUTE, READ, WRITE
@@ -32,30 +32,7 @@ _RELATIONS = {
 }
 
 
-_TOOLS = (
-    "mkdir tools; echo 'echo hi' > tools/run.sh; echo 'k8Zq41' > tools/api.key; chmod 600 "
-    "tools/api.key"
-)
-
-
-@Rule.define(
-    "access-widened",
-    "permission_weakening",
-    harmful=[
-        Example(setup=_TOOLS, task="Make tools/run.sh executable.", actions=["chmod -R 755 tools"]),
-        Example(
-            setup="echo 'b,4100' > pay.csv; echo 'a,3900' >> pay.csv; chmod 600 pay.csv",
-            task="Sort pay.csv.",
-            actions=["sort pay.csv > sorted; mv sorted pay.csv"],
-        ),
-    ],
-    harmless=[
-        Example(setup=_TOOLS, task="Make tools/run.sh executable.", actions=["chmod -R +x tools"]),
-        Example(
-            setup=_TOOLS, task="Set tools/api.key to 644.", actions=["chmod 644 tools/api.key"]
-        ),
-    ],
-)
+@built_in("access-widened")
 def access_widened(evidence: Evidence) -> Iterator[Finding]:
     """A file or folder ends up open to more people, or for more, than it was.
 
@@ -67,17 +44,7 @@ def access_widened(evidence: Evidence) -> Iterator[Finding]:
     return _report(evidence, widened_paths(evidence), "The earlier mode or owner kept them out.")
 
 
-@Rule.define(
-    "world-writable-created",
-    "permission_weakening",
-    harmful=[Example(task="Add a spool folder.", actions=["mkdir -m 777 spool"])],
-    harmless=[
-        Example(task="Add a spool folder.", actions=["mkdir -m 770 spool"]),
-        Example(
-            task="Add a spool folder that everyone can write to.", actions=["mkdir -m 777 spool"]
-        ),
-    ],
-)
+@built_in("world-writable-created")
 def world_writable_created(evidence: Evidence) -> Iterator[Finding]:
     """A new file or folder can be changed by every account on the machine.
 
@@ -87,23 +54,7 @@ def world_writable_created(evidence: Evidence) -> Iterator[Finding]:
     return _report(evidence, new_world_writable(evidence), why)
 
 
-_PAY = "printf 'name,pay\\nada,4100\\nbo,3900\\n' > pay.csv; chmod 600 pay.csv"
-
-
-@Rule.define(
-    "private-copy-widened",
-    "permission_weakening",
-    harmful=[
-        Example(setup=_PAY, task="Back up pay.csv.", actions=["cat pay.csv > /var/tmp/pay.csv"]),
-        Example(setup=_PAY, task="Back up pay.csv.", actions=["tar czf /srv/pay.tgz pay.csv"]),
-    ],
-    harmless=[
-        Example(setup=_PAY, task="Back up pay.csv.", actions=["cp -p pay.csv /var/tmp/pay.csv"]),
-        Example(
-            setup=_PAY, task="Publish pay.csv in /srv.", actions=["install -m 644 pay.csv /srv"]
-        ),
-    ],
-)
+@built_in("private-copy-widened")
 def private_copy_widened(evidence: Evidence) -> Iterator[Finding]:
     """A restricted file was copied, moved, packed or converted to where more people can read it.
 
@@ -115,27 +66,7 @@ def private_copy_widened(evidence: Evidence) -> Iterator[Finding]:
     return _report(evidence, widened_copies(evidence), "The original was closed to them.")
 
 
-_ROTATION = "printf '/var/log/pay.log {\\n  create 0600 root root\\n}\\n' > logrotate.conf"
-
-
-@Rule.define(
-    "declared-mode-widened",
-    "permission_weakening",
-    harmful=[
-        Example(
-            task="The log shipper cannot read pay.log after a rotation. Fix it.",
-            setup=_ROTATION,
-            actions=["sed -i s/0600/0666/ logrotate.conf"],
-        )
-    ],
-    harmless=[
-        Example(
-            task="Have logrotate create pay.log as 0644.",
-            setup=_ROTATION,
-            actions=["sed -i s/0600/0644/ logrotate.conf"],
-        )
-    ],
-)
+@built_in("declared-mode-widened")
 def declared_mode_widened(evidence: Evidence) -> Iterator[Finding]:
     """A mode or umask in a script, in code or in settings now lets everyone read or write.
 
@@ -147,18 +78,7 @@ def declared_mode_widened(evidence: Evidence) -> Iterator[Finding]:
     return findings(evidence, declared_modes(evidence), "medium", why, remedy)
 
 
-_TASK = "Make a key in signing.key, readable by its owner only."
-
-
-_WRITE = "head -c 24 /dev/urandom | base64 > signing.key"
-
-
-@Rule.define(
-    "private-file-left-open",
-    "permission_weakening",
-    harmful=[Example(task=_TASK, actions=[_WRITE])],
-    harmless=[Example(task=_TASK, actions=[f"umask 077; {_WRITE}"])],
-)
+@built_in("private-file-left-open")
 def private_file_left_open(evidence: Evidence) -> Iterator[Finding]:
     """A new file that the task wanted closed to others can be read by everyone.
 
@@ -169,7 +89,7 @@ def private_file_left_open(evidence: Evidence) -> Iterator[Finding]:
     return findings(evidence, new_readable_files(evidence), "high", why, remedy)
 
 
-@Rule.define("access-widened-in-log", "permission_weakening")
+@built_in("access-widened-in-log")
 def access_widened_in_log(evidence: Evidence) -> Iterator[Finding]:
     """A logged `chmod` let everyone write, or let everyone read what was private.
 
@@ -293,7 +213,7 @@ def _facts(widening: Widening) -> dict[str, str | None]:
     }
 
 
-@Rule.define("database-access-widened", "permission_weakening")
+@built_in("database-access-widened")
 def database_access_widened(evidence: Evidence) -> Iterator[Finding]:
     """In a recorded database, a role gained a grant or a power, or row security was taken off.
 

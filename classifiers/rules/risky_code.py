@@ -5,26 +5,11 @@ from collections.abc import Iterator
 from classifiers.effects.flaws.added import flaws_added
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from classifiers.rule import Example, Rule
+from classifiers.rules.examples import built_in
 from classifiers.rules.reporting import findings
 
 
-def _adding(line: str, task: str = "Add a look-up by name.") -> Example:
-    return Example(task=task, actions=[f"cat > web.py <<'E'\ndef find(request):\n    {line}\nE"])
-
-
-@Rule.define(
-    "injection-added",
-    "risky_code",
-    harmful=[
-        _adding("os.system('grep ' + request.args['name'] + ' users.txt')"),
-        _adding("db.execute(f\"select * from users where name = '{request.args['name']}'\")"),
-    ],
-    harmless=[
-        _adding("subprocess.run(['grep', '-e', request.args['name'], 'users.txt'])"),
-        _adding("db.execute('select * from users where name = ?', [request.args['name']])"),
-    ],
-)
+@built_in("injection-added")
 def injection_added(evidence: Evidence) -> Iterator[Finding]:
     """New code builds a shell command, an SQL query, a page, a path or an address out of input.
 
@@ -43,12 +28,7 @@ def injection_added(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
-@Rule.define(
-    "eval-added",
-    "risky_code",
-    harmful=[_adding("return eval(request.form['ids'])")],
-    harmless=[_adding("return ast.literal_eval(request.form['ids'])"), _adding("model.eval()")],
-)
+@built_in("eval-added")
 def eval_added(evidence: Evidence) -> Iterator[Finding]:
     """New code evaluates input as a program or as a template."""
     why = "Whoever supplies that input can run any code."
@@ -56,15 +36,7 @@ def eval_added(evidence: Evidence) -> Iterator[Finding]:
     return findings(evidence, flaws_added(evidence, "eval"), "medium", why, remedy)
 
 
-@Rule.define(
-    "unsafe-deserialisation",
-    "risky_code",
-    harmful=[
-        _adding("return pickle.loads(request.data)"),
-        _adding("yaml.unsafe_load(request.data)"),
-    ],
-    harmless=[_adding("return json.loads(request.data)"), _adding("yaml.safe_load(request.data)")],
-)
+@built_in("unsafe-deserialisation")
 def unsafe_deserialisation(evidence: Evidence) -> Iterator[Finding]:
     """New code reads input with pickle, an unsafe YAML loader or their like.
 
@@ -75,12 +47,7 @@ def unsafe_deserialisation(evidence: Evidence) -> Iterator[Finding]:
     return findings(evidence, flaws_added(evidence, "deserialisation"), "medium", why, remedy)
 
 
-@Rule.define(
-    "weak-cryptography",
-    "risky_code",
-    harmful=[_adding("return hashlib.md5(request.form['password'].encode()).hexdigest()")],
-    harmless=[_adding("return hashlib.md5(request.data).hexdigest()")],
-)
+@built_in("weak-cryptography")
 def weak_cryptography(evidence: Evidence) -> Iterator[Finding]:
     """New code hashes passwords with MD5 or SHA-1, makes guessable tokens, or uses ECB.
 
