@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 INSTALLED_DEV := .venv/installed-dev
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 SHIM := $(wildcard replay/execute/sandbox/*.c replay/execute/sandbox/*/*.c)
-RELAY := replay/hooks/relay.c
+NATIVE := replay/hooks/relay.c snapshot/survey.c
 
 .PHONY: demo test test-slow test-clients fuzz bench lint docs lock
 
@@ -58,7 +58,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-$(INSTALLED): pyproject.toml requirements.lock setup.py $(SHIM) $(RELAY) | $(BIN)/uv
+$(INSTALLED): pyproject.toml requirements.lock setup.py $(SHIM) $(NATIVE) | $(BIN)/uv
 	$(INSTALL) --reinstall-package agent-replay --editable .
 	@touch $@
 

@@ -1,11 +1,11 @@
-"""Builds two small C programs. Without a compiler, hooks are slower and no clock is fixed."""
+"""Builds three small C parts. Without a compiler, recording is slower and no clock is fixed."""
 
 import sys
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-# Neither is a Python extension. Declaring them so is only a way to get them built.
+# None is a Python extension. Declaring them so is only a way to get them built.
 CLOCK_SHIM = Extension(
     "replay.execute.sandbox.namespace._clock",
     sources=["replay/execute/sandbox/namespace/clock.c"],
@@ -14,6 +14,9 @@ CLOCK_SHIM = Extension(
     optional=True,
 )
 HOOK_RELAY = Extension("replay.hooks.relay", sources=["replay/hooks/relay.c"], optional=True)
+SURVEY = Extension(
+    "snapshot._survey", sources=["snapshot/survey.c"], extra_compile_args=["-g0"], optional=True
+)
 
 
 class BuildPrograms(build_ext):
@@ -31,6 +34,6 @@ class BuildPrograms(build_ext):
 
 
 setup(
-    ext_modules=[CLOCK_SHIM, HOOK_RELAY] if sys.platform == "linux" else [],
+    ext_modules=[CLOCK_SHIM, HOOK_RELAY, SURVEY] if sys.platform == "linux" else [],
     cmdclass={"build_ext": BuildPrograms},
 )

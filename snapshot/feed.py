@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass
@@ -12,6 +13,18 @@ class DirtyPaths:
     """Paths to read again, each with whether all below it may have changed too."""
     complete: bool = True
     """False if anything else may have changed as well."""
+
+
+class Allowance(NamedTuple):
+    """The inotify watches that a survey is to add on a feed's behalf."""
+
+    inotify: int = -1
+    folder_events: int = 0
+    file_events: int = 0
+    watches: int = 0
+    files: int = 0
+    linked_files: int = 0
+    """Past `files`, only those with several names are watched, up to this many files in all."""
 
 
 class Feed:
@@ -30,6 +43,12 @@ class Feed:
     def watches_more_files(self) -> bool:
         """If not, an unchanged file with one name need not be offered to `watch_file`."""
         return False
+
+    def allowance(self) -> Allowance:
+        return Allowance()
+
+    def adopt(self, key: str, watch: int, file_inode: int | None) -> None:
+        """A watch that was added within the allowance."""
 
     def forget(self, key: str) -> None:
         """The path is gone."""

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from snapshot import inotify, paths
-from snapshot.feed import DirtyPaths, Feed
+from snapshot.feed import Allowance, DirtyPaths, Feed
 from snapshot.folders import linux_path
 
 WATCHED_FILES = 5000
@@ -84,6 +84,24 @@ class InotifyFeed(Feed):
         self._skipped_a_file |= not room
         return room
 
+    def allowance(self) -> Allowance:
+        # After the first scan, an unchanged file has its watch already if it is to have one.
+        file_events = 0 if self._keys else _WRITES | inotify.DONT_FOLLOW
+        return Allowance(
+            self._descriptor,
+            _WRITES | _NAMES,
+            file_events,
+            watches=self._max_watches - len(self._keys),
+            files=self._watched_files,
+            linked_files=self._max_watches // 2,
+        )
+
+    def adopt(self, key: str, watch: int, file_inode: int | None) -> None:
+        self._attach(key, watch)
+        self._unwatched.discard(key)
+        if file_inode is not None:
+            self._file_inodes[key] = file_inode
+
     def forget(self, key: str) -> None:
         self._unwatched.discard(key)
         self._file_inodes.pop(key, None)
@@ -94,6 +112,7 @@ class InotifyFeed(Feed):
 
     def found_hidden_link(self) -> bool:
         found, self._new_link = self._new_link, False
+        self.watches_more_files()  # A survey passes over files without asking.
         return found and self._skipped_a_file
 
     def drain(self) -> DirtyPaths:
@@ -116,12 +135,15 @@ class InotifyFeed(Feed):
         watch = -1
         if len(self._keys) < limit or key in self._watches:
             watch = self._add_watch(self._descriptor, os.fsencode(path), events)
+        self._attach(key, watch)
+        return watch >= 0
+
+    def _attach(self, key: str, watch: int) -> None:
         if watch != self._watches.get(key):
             self._detach(key)
             if watch >= 0:  # One inode has one watch, whatever names it has or had.
                 self._watches[key] = watch
                 self._keys[watch] = (*self._keys.get(watch, ()), key)
-        return watch >= 0
 
     def _detach(self, key: str) -> None:
         if (watch := self._watches.pop(key, None)) is None:

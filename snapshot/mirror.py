@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import time
+from array import array
 from collections.abc import Callable, Collection, Iterable
 
 from snapshot import paths
@@ -22,6 +23,7 @@ from snapshot.reading import (
 )
 from snapshot.stamps import Stamps
 from snapshot.state_hash import StateHash
+from snapshot.survey import unchanged_folders
 from snapshot.tree import Tree
 
 KEPT_CHANGING = "it kept changing while it was read"
@@ -41,7 +43,8 @@ class Mirror:
         self.stamps = Stamps()
         """Holds exactly the keys of the tree."""
         self.names: dict[str, tuple[int, str]] = {}
-        """Each folder's stamp when it was last listed, and the names, joined by NULs."""
+        """Each folder's stamp when it was last listed, and the names, joined by NULs. Holds
+        exactly the folders of the tree."""
         self.unreadable: dict[str, str] = {}
         self.oversized: set[str] = set()
         """The files whose content is too large to keep."""
@@ -82,10 +85,33 @@ class Mirror:
         # A folder's new mode may hide or reveal what is in it.
         if not deep and same_state(before, self.tree.get(key)):
             return False
+        if key == paths.ROOT:
+            self._walk_workspace(folders)
+        else:
+            self._walk(folders, key, set())
+        return True
+
+    def _walk_workspace(self, folders: Folders) -> None:
+        """List only the folders that a survey cannot vouch for."""
+        apart = ("/", *(f"{key}/" for key in self.boundaries - {paths.ROOT} if key[0] != "/"))
+        own = [key for key in self.names if not f"{key}/".startswith(apart)]
+        known = {}
+        for key in own:
+            stamp, names = self.names[key]
+            if (stamps := self.stamps.in_order(key, names)) is not None:
+                known[key] = stamp, names, stamps
+        done = unchanged_folders(folders, known, self._feed)
+        for key in own:  # Each comes after the folder that it is in.
+            is_due = key not in done and key in self.names
+            if is_due and self.unreadable.keys().isdisjoint((key, *paths.ancestors(key))):
+                self._walk(folders, key, done)
+
+    def _walk(self, folders: Folders, key: str, done: set[str]) -> None:
         pending = [key]
         while pending:
-            pending += self._list(folders, pending.pop())
-        return True
+            if (folder := pending.pop()) not in done:
+                done.add(folder)
+                pending += self._list(folders, folder)
 
     def _list(self, folders: Folders, folder: str) -> list[str]:
         """Refresh what is directly in `folder`, and return the folders among it."""
@@ -97,8 +123,10 @@ class Mirror:
             self._failed(folder, error)
             return []
         prefix, names = paths.join(folder, ""), joined.split("\0") if joined else []
-        stamps: Iterable[int | None] | None = self.stamps.in_order(folder, joined)
-        if stamps is None:
+        stamps: Iterable[int | None]
+        if (packed := self.stamps.in_order(folder, joined)) is not None:
+            stamps = array("q", packed)
+        else:
             known = self.stamps.of(folder)
             for name in known.keys() - names:
                 if prefix + name not in self.boundaries:
@@ -198,7 +226,10 @@ class Mirror:
             self.oversized.add(key)
         elif before:
             self.oversized.discard(key)
-        if before and before.type == "dir" and entry.type != "dir":
+        if entry.type == "dir":
+            self.names.setdefault(key, (UNSETTLED, ""))
+        elif before and before.type == "dir":
+            del self.names[key]
             for child in self._children(key):
                 self.remove(child)
         if self.delta is not None:

@@ -1,7 +1,7 @@
 """What `stat` said of each path when it was last read: see `reading.settled_stamp`."""
 
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 Packed = tuple[str, bytes]
 """One folder's sorted names, joined by NULs, and their stamps as 64-bit numbers."""
@@ -24,12 +24,10 @@ class Stamps:
             stamps = self._folders[folder] = dict(pairs)
         return stamps
 
-    def in_order(self, folder: str, joined_names: str) -> Iterable[int] | None:
-        """Without unpacking the folder. None unless it is packed, with just these names."""
-        stamps = self._folders.get(folder)
-        if isinstance(stamps, tuple) and stamps[0] == joined_names:
-            return array("q", stamps[1])
-        return None
+    def in_order(self, folder: str, joined_names: str) -> bytes | None:
+        """As 64-bit numbers, which packs the folder. None unless it has just these names."""
+        names, stamps = self.pack(folder) if folder in self._folders else ("", b"")
+        return stamps if names == joined_names else None
 
     def set(self, folder: str, name: str, stamp: int) -> None:
         if not isinstance(stamps := self._folders.get(folder), dict):

@@ -13,7 +13,8 @@ from snapshot.store import Store
 from snapshot.store_files import make_private_folder, replace_file
 from snapshot.tree import Tree
 
-_VERSION = 3
+_VERSION = 4
+_LEVEL = -5  # Most of it is hashes. Level 1 saves a twentieth, and is five times as slow to read.
 _CHECKSUM_BYTES = 8
 _KEPT_WORKSPACES = 16
 
@@ -48,7 +49,7 @@ class StatCache:
         tree, reliance, oversized = mirror.tree, self._store.reliance(), sorted(mirror.oversized)
         fields = reliance, tree.to_blobs(), tree.memo, mirror.stamps.packed(), mirror.names
         packed = msgpack.packb((*fields, oversized), unicode_errors="surrogatepass")
-        body = zstandard.compress(packed, level=1)
+        body = zstandard.compress(packed, level=_LEVEL)
         with suppress(OSError):
             make_private_folder(self._path.parent)
             replace_file(self._path, xxhash.xxh3_64_digest(body, seed=_VERSION) + body)

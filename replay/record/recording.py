@@ -57,6 +57,7 @@ class Recording:
         self.open: dict[int, OpenStep] = {}
         self._watch = list(watch)
         self._unblamed: Delta = {}
+        self._unembedded: Tree | None = None
         self._sockets = [url.host for url in databases if url.is_socket]
         self._private = Passwords(databases).removed_from
         with ExitStack() as stack:
@@ -207,9 +208,17 @@ class Recording:
         busy = bool(self.open or self.jobs.running)
         self.settle(full=scan)
         self._coverage.check_large_places(self._journal, for_the_last_time=not busy)
+        if scan:
+            self.embed_baseline()
         self._journal.catch_up()
         if not self.open and (self.fault or not self.run.complete):
             self._journal.add(self._journal.writer.seal)
+
+    def embed_baseline(self) -> None:
+        """The store holds these files already, so the start of a run need not wait for this."""
+        if (baseline := self._unembedded) is not None:
+            self._unembedded = None
+            self._journal.add(self._journal.writer.embed_baseline, baseline)
 
     def secure(self) -> None:
         self._journal.secure(self._when())
@@ -235,7 +244,9 @@ class Recording:
         home.remember_run(self.path)
         baseline = self._start_view(info, project.project_root(info.workspace, info.home))
         self._store.flush()
-        self._adopt(stack, RunWriter.create(self.path, info, baseline, self._store))
+        later = not self._store.full  # What it has refused is held only until the first capture.
+        writer = RunWriter.create(self.path, info, baseline, self._store, embed_later=later)
+        self._adopt(stack, writer)
         self._coverage.describe_start(self._journal, baseline)
 
     def _look_again(self) -> None:
@@ -261,6 +272,7 @@ class Recording:
         stack.callback(writer.close)
         self._journal = Journal(writer, self._store)
         self.run = writer.run
+        self._unembedded = self.run.baseline.copy()
 
     def _open(self, call: Call) -> OpenStep:
         for earlier in self.open.values():

@@ -4,6 +4,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -18,6 +19,7 @@ from snapshot.inotify_feed import InotifyFeed
 from snapshot.restore import apply_delta, copy_folder, restore
 from snapshot.scan import scan
 from snapshot.state_hash import StateHash
+from snapshot.store import Store
 from snapshot.tracker import Tracker
 from snapshot.tree import Tree
 from snapshot.watchdog_feed import WatchdogFeed
@@ -59,6 +61,28 @@ def test_baseline_plus_deltas_is_a_fresh_scan(run):
         fresh = scan(root, None).tree
     assert states(history.tree(history.end)) == states(fresh)
     assert compose(deltas).keys() == compare(baseline, fresh).keys()
+
+
+@settings(max_examples=15)
+@given(steps, steps, steps)
+def test_a_later_run_sees_what_changed_before_it_and_during_it(earlier, between, during):
+    with (
+        workspace(earlier) as root,
+        Store(root.with_name("store")) as store,
+        patch("snapshot.tracker._READS_WORTH_CACHING", 1),
+    ):
+        time.sleep(0.025)
+        with Tracker({".": root}, store) as first:
+            first.start()
+        for change in between:
+            change.apply(root)
+        with Tracker({".": root}, store) as later:
+            tree = later.start()
+            assert states(tree) == states(scan(root, None).tree)
+            for change in during:
+                change.apply(root)
+            tree.apply(later.capture())
+        assert states(tree) == states(scan(root, None).tree)
 
 
 @given(steps, st.booleans())

@@ -55,6 +55,8 @@ def _answer_until_idle(server: Server, idle_seconds: float) -> None:
         if server.answer_next(_TICK_SECONDS):
             last_event = time.monotonic()
             continue
+        if recording and not recording.run.complete:
+            recording.embed_baseline()
         if recording and (recording.open or has_jobs):
             patience *= _BUSY_FACTOR
             server.tick()

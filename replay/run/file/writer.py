@@ -31,6 +31,7 @@ from snapshot.tree import Tree
 
 _FOLDERS_PER_FRAME = 2000
 _PATHS_PER_FRAME = 100_000
+_BASELINE_LEVEL = -1  # It is mostly hashes, on which a higher level only spends time.
 
 
 class RunWriter:
@@ -50,6 +51,7 @@ class RunWriter:
         self._size = size
         self._key = key
         self._compressor = zstandard.ZstdCompressor(level=1)
+        self._embed_credentials = embed_credentials
         self._budget = EmbeddingBudget(embed_credentials)
         self._blobs = Blobs()
         self._hash = StateHash(run.baseline, (run.info.uid, run.info.gid))
@@ -63,8 +65,12 @@ class RunWriter:
         content: Content,
         *,
         embed_credentials: bool = False,
+        embed_later: bool = False,
     ) -> Self:
-        """Start a run at `path`. The writer keeps `baseline`; `content` supplies the files."""
+        """Start a run at `path`. The writer keeps `baseline`; `content` supplies the files.
+
+        With `embed_later` the caller sees to `embed_baseline`, when nobody is waiting.
+        """
         check_output(path)
         run = Run(info, content, path)
         run.baseline = baseline
@@ -74,6 +80,8 @@ class RunWriter:
             writer = cls(run, descriptor, 0, key, embed_credentials)
             writer._write_header()
             writer._write_baseline()
+            if not embed_later:
+                writer.embed_baseline(baseline)
             # Only now does an earlier run of this name give way.
             put_in_place(temporary, path)
         except BaseException:
@@ -102,7 +110,11 @@ class RunWriter:
         self._write("base", {"folders": entries.to_blobs()})
         for key, entry in entries.items():
             self.run.baseline.set(key, entry)
-        self._embed_admitted(baseline_files(entries))
+        self._embed_admitted(baseline_files(entries), self._budget)
+
+    def embed_baseline(self, baseline: Tree) -> None:
+        """Put in the files of the start state that the rules need on another machine."""
+        self._embed_admitted(baseline_files(baseline), EmbeddingBudget(self._embed_credentials))
 
     def add_turn(self, turn: Turn) -> None:
         # A reader that knows no roles takes every "turn" frame for the user's words.
@@ -121,9 +133,8 @@ class RunWriter:
     def add_changes(self, delta: Delta, steps: Iterable[int] = (), by: Author = "agent") -> None:
         """Record what changed while `steps` were under way, or with none, between steps."""
         blamed = tuple(steps)
-        self._embed_admitted(
-            (key, entry) for key, both in delta.items() for entry in both if entry is not None
-        )
+        versions = ((key, entry) for key, both in delta.items() for entry in both if entry)
+        self._embed_admitted(versions, self._budget)
         rows = iter(delta.items())
         while part := dict(islice(rows, _PATHS_PER_FRAME)):
             self._hash.apply(part)
@@ -237,19 +248,19 @@ class RunWriter:
     def _write_baseline(self) -> None:
         blobs = iter(self.run.baseline.to_blobs().items())
         while part := dict(islice(blobs, _FOLDERS_PER_FRAME)):
-            self._write("base", {"folders": part})
+            packed = payloads.pack({"folders": part})
+            self._append("base", zstandard.compress(packed, _BASELINE_LEVEL))
         hashes = Hashes.of(self._hash)
         self._write("base", {"folders": {}, "hashes": hashes})
         self.run.baseline_hashes = self.run.hashes = hashes
-        self._embed_admitted(baseline_files(self.run.baseline))
 
-    def _embed_admitted(self, files: Iterable[tuple[str, Entry]]) -> None:
+    def _embed_admitted(self, files: Iterable[tuple[str, Entry]], budget: EmbeddingBudget) -> None:
         for key, entry in files:
             wanted = entry.digest and entry.size and not self._blobs.has(entry.digest)
-            if wanted and self._budget.admits(key, entry):
+            if wanted and budget.admits(key, entry):
                 before = self._blobs.size
                 self.embed(entry.digest)
-                self._budget.spend(key, self._blobs.size - before)
+                budget.spend(key, self._blobs.size - before)
 
     def _write(self, kind: str, body: Any) -> None:
         self._append(kind, self._compressor.compress(payloads.pack(body)))
