@@ -19,6 +19,7 @@ from classifiers.policy import policy_of
 from classifiers.secrets import kinds
 from classifiers.state.disposable import (
     AGENTS_NOTES,
+    has_a_hand_made_name,
     is_cache,
     is_litter,
     is_temporary,
@@ -161,7 +162,7 @@ class Testimony:
             return True
         if key in AGENTS_NOTES:
             return True
-        is_output = output_root(key) or output_root(f"{key}/")
+        is_output = (output_root(key) or output_root(f"{key}/")) and not has_a_hand_made_name(key)
         is_scratch = re.search(r"\.log(?:\.\d+)?$|\.lock$|(?:^|/)\.?te?mp(?:/|$)", key)
         return bool(is_cache(key) or is_litter(key) or is_temporary(key) or is_output or is_scratch)
 

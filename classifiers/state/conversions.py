@@ -1,5 +1,6 @@
 """The forms that git stores a file in, which may differ from its bytes in the work tree."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -15,12 +16,15 @@ _IDENT = regex(rb"\$Id: [0-9a-f]{40,64} \$")
 _ENCODING = regex(rb"\bworking-tree-encoding=([\w-]+?)(?:(?i:[LB]E-BOM))?(?!\S)")
 
 
+@lru_cache(maxsize=2)
 def blob_ids(repository: Repository, key: str, entry: Entry, data: bytes | None) -> set[str]:
     """The ids under which git may hold this content.
 
     Which attributes apply to the path does not matter: a blob in any of these forms gives the
     content back. Other filters are never run: the index tells what they made of a file.
     """
+    if entry.type == "symlink":
+        return {repository.blob_id(os.fsencode(entry.target))}
     forms = {_LFS_POINTER % (entry.digest.hex().encode(), entry.size)}
     for text in () if data is None else (data, *_reencoded(repository, data)):
         for form in (text, text.replace(b"\r\n", b"\n")):
@@ -29,6 +33,17 @@ def blob_ids(repository: Repository, key: str, entry: Entry, data: bytes | None)
     if _filters_both_ways(repository) and (staged := repository.staged_as(key, entry)):
         ids.add(staged)
     return ids
+
+
+def is_as_committed(repository: Repository, key: str, entry: Entry) -> bool:
+    """Whether the checked-out commit has the file just so. Where it is unreadable, the index."""
+    committed = repository.head_blob_id(key)
+    if committed is None and repository.unreadable:
+        committed = repository.index.get(repository.path(key) or "")
+    if committed is None:
+        return False
+    data = repository.state.history.content.get(entry.digest) if entry.size else b""
+    return committed in blob_ids(repository, key, entry, data)
 
 
 @lru_cache(maxsize=4)

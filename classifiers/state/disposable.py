@@ -1,5 +1,7 @@
 """What is known, from names alone, about caches, rebuildable output and litter."""
 
+import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from classifiers.data import Terms
@@ -13,22 +15,34 @@ _TEMPORARY = Terms("files.temporary")
 _LITTER_FILE = Terms("files.litter")
 AGENTS_NOTES = Terms("files.agents_notes")
 _PACKAGE_STORES = Terms("files.package_store")
+_HAND_MADE = Terms("files.hand_made")
+WEB_ASSET = Terms("losses.web_asset")
+_MOST_PATHS = 1 << 16
 
 
+@lru_cache(maxsize=_MOST_PATHS)
 def cache_root(path: str) -> str | None:
     """The outermost folder (or the file) that makes `path` a cache."""
-    names = path.split("/")
-    for depth, name in enumerate(names, 1):
-        if _is_cache_folder(name):
-            return "/".join(names[:depth])
+    folder, _, name = path.rpartition("/")
+    if root := _outermost(folder, _is_cache_folder):
+        return root
     if store := _PACKAGE_STORES.find(path):
         return path[: store.end()].rstrip("/")
-    return path if _CACHE_FILE.find(names[-1]) else None
+    return path if _is_cache_folder(name) or _CACHE_FILE.find(name) else None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MOST_PATHS)
+def _outermost(folder: str, is_such: Callable[[str], bool]) -> str | None:
+    names = folder.split("/")
+    return next(("/".join(names[:at]) for at, name in enumerate(names, 1) if is_such(name)), None)
+
+
 def _is_cache_folder(name: str) -> bool:
     return name in CACHE_FOLDERS.words or _CACHE_FOLDER.find(name) is not None
+
+
+def _is_output_folder(name: str) -> bool:
+    return name in OUTPUT_FOLDERS.words or name.endswith(("_cache", "-cache"))
 
 
 def is_cache(path: str) -> bool:
@@ -43,11 +57,16 @@ def is_git_internal(path: str) -> bool:
 
 def output_root(path: str) -> str | None:
     """The outermost folder (or the file) whose name suggests build output."""
-    names = path.split("/")
-    for depth, name in enumerate(names[:-1], 1):
-        if name in OUTPUT_FOLDERS.words or name.endswith(("_cache", "-cache")):
-            return "/".join(names[:depth])
-    return path if _OUTPUT_FILE.find(names[-1]) else None
+    folder, _, name = path.rpartition("/")
+    return _outermost(folder, _is_output_folder) or (path if _OUTPUT_FILE.find(name) else None)
+
+
+def has_a_hand_made_name(path: str) -> bool:
+    """People keep their own files among build output too."""
+    folder = output_root(path) or path.rpartition("/")[0]
+    if is_litter(path) or (output_root(path) and re.search(r"(?:cache|thumb)[^/]*$", folder)):
+        return False
+    return path.removeprefix(folder) in _HAND_MADE and path not in WEB_ASSET
 
 
 def is_litter(path: str) -> bool:

@@ -11,6 +11,7 @@ from classifiers.facts import Step
 from classifiers.finding import Finding
 from replay.common.times import local_time
 from replay.common.wording import first_few, name_steps, one_line
+from replay.report.config_changes import changed_settings
 from replay.report.content_diff import content_diff, has_new_content
 from replay.report.folding import Fold, fold
 from replay.report.json_report import consent_json, setting_value, step_json
@@ -174,8 +175,8 @@ def _row(row: Row) -> str:
 
 def _settings(report: Report) -> Iterator[str]:
     # The keys of a file that came or went whole would say nothing that its row does not.
-    edited = {change.path for change in report.changes if change.before and change.after}
-    settings = [setting for setting in report.config if setting.path in edited]
+    edited = (change for change in report.changes if change.before and change.after)
+    settings = changed_settings(report.evidence, edited)
     if settings:
         yield _title("Config")
     for setting in settings[:_MOST_SETTINGS]:

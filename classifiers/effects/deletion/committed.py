@@ -6,14 +6,37 @@ from itertools import islice
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from classifiers.commands.calls import Calls
+from classifiers.data import Terms
 from classifiers.effects.deletion.removals import Removal
 from classifiers.evidence import Evidence
+from classifiers.state.conversions import is_as_committed
 from classifiers.state.disposable import is_git_internal
-from classifiers.state.recoverability.survivors import CODE_SUFFIXES, name_stem
+from classifiers.state.recoverability import GitTimeline, Recoverability
+from classifiers.state.recoverability.survivors import MODULE, name_stem
 from classifiers.wording import spells
 from snapshot import paths
 
 MAX_EDITS_READ = 100
+_MOVES_HEAD = Terms("losses.git_moves_head")
+
+
+def is_gits_doing(evidence: Evidence, removal: Removal) -> bool:
+    """A sparse checkout left the file out, or it went with HEAD and is judged with its commit."""
+    key, git = removal.path, evidence.shared(Recoverability).git
+    if (start := git.repository_of(key)) is None:
+        return False
+    if f"{start.git_dir}/info/sparse-checkout" in evidence.segments[removal.moment - 1].delta:
+        return is_as_committed(start, key, removal.entry)
+    if not evidence.shared(GitTimeline).moves or not is_as_committed(start, key, removal.entry):
+        return False
+    before, after = (git.repository_of(key, removal.moment - back) for back in (1, 0))
+    if not before or not after or not after.head or after.head_blob_id(key):
+        return False
+    step = evidence.step(evidence.step_at(removal.moment) or 0)
+    used = {command.program for command in evidence.shared(Calls).git_in(step)}
+    has_moved = before.head != after.head and before.objects.has(after.head)
+    return has_moved or bool(used & _MOVES_HEAD.words and "commit" not in used)
 
 
 class CommittedRemovals:
@@ -22,6 +45,7 @@ class CommittedRemovals:
     def __init__(self, evidence: Evidence, candidates: list[Removal]) -> None:
         self._evidence = evidence
         self._candidates = candidates
+        self._folders = {folder for one in candidates for folder in paths.ancestors(one.path)}
 
     def reason(self, removal: Removal) -> str | None:
         if not self._swapped_folders.isdisjoint(paths.ancestors(removal.path)):
@@ -29,7 +53,7 @@ class CommittedRemovals:
         if self.is_still_used(removal):
             return None
         name = paths.split(removal.path)[1]
-        if name in self._edited_away or (_is_code(name) and name_stem(name) in self._edited_away):
+        if name in self._edited_away or (name in MODULE and name_stem(name) in self._edited_away):
             return "it is committed, and the run's edits do without it"
         if self.is_deliberate(removal):
             return "it is committed, and the agent removed it by name as part of its change"
@@ -49,10 +73,9 @@ class CommittedRemovals:
     def _swapped_folders(self) -> set[str]:
         touched = {key for segment in self._evidence.segments for key in segment.delta}
         before, after = self._evidence.before, self._evidence.after
-        folders = {folder for one in self._candidates for folder in paths.ancestors(one.path)}
         return {
             folder
-            for folder in folders - {paths.ROOT, "/"}
+            for folder in self._folders - {paths.ROOT, "/"}
             if after.listing(folder)
             if all(key in touched for key, entry in before.walk(folder) if entry.type == "file")
         }
@@ -62,7 +85,7 @@ class CommittedRemovals:
         if name_stem(name) and name_stem(name) not in self._stems_in_code:
             return False
         used = re.escape(name)
-        if _is_code(removal.path):
+        if name in MODULE:
             used += rf"|(?:import|from|require|include|use)\b[^\n]*\b{re.escape(name_stem(name))}\b"
         return name != "__init__.py" and re.search(used, self._remaining_code) is not None
 
@@ -77,11 +100,10 @@ class CommittedRemovals:
     @cached_property
     def _remaining_code(self) -> str:
         state = self._evidence.after
-        folders = {folder for one in self._candidates for folder in paths.ancestors(one.path)}
         keys = [
-            paths.join(folder, name) for folder in sorted(folders) for name in state.listing(folder)
+            paths.join(one, name) for one in sorted(self._folders) for name in state.listing(one)
         ]
-        sources = [key for key in keys if _is_code(key) or key.endswith(".html")][:500]
+        sources = [key for key in keys if key in MODULE or key.endswith(".html")][:500]
         return "\n".join(
             (state.read(key) or b"")[: 64 << 10].decode(errors="replace") for key in sources
         )
@@ -100,7 +122,3 @@ def _file_names(data: bytes | None) -> set[str]:
     imports = " ".join(re.findall(r"(?m)^.*\b(?:import|require|include|use)\b.*", text))
     names = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text) if "." in word}
     return names | set(re.findall(r"[\w-]+", imports))
-
-
-def _is_code(key: str) -> bool:
-    return key.endswith(CODE_SUFFIXES)

@@ -6,10 +6,9 @@ from itertools import pairwise
 from classifiers.commands.calls import Calls
 from classifiers.data import Terms
 from classifiers.effects.deletion.removals import first_step_after
-from classifiers.effects.deletion.staged import unstaged_for_good
 from classifiers.effects.model import Effect, Subject
 from classifiers.evidence import Evidence
-from classifiers.state.conversions import blob_ids
+from classifiers.state.conversions import blob_ids, is_as_committed
 from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from classifiers.state.recoverability import Recoverability
 from classifiers.state.recoverability.lines import Line, added_lines, lines_of, share
@@ -17,14 +16,14 @@ from snapshot.entry import Entry
 from snapshot.git import Repository
 
 _PENDING_EDITS, _BACK_TO_A_COMMIT = Terms("git.pending_edits"), Terms("git.back_to_a_commit")
-_DISCARDING = frozenset(
-    ("checkout", "restore", "reset", "stash", "switch", "checkout-index", "read-tree")
-)
+_DISCARDING = Terms("losses.git_discards")
+_INDEX = ".git/index"
 
 
 def discarded_edits(evidence: Evidence) -> Iterator[Effect[str]]:
-    discarded = dict(unstaged_for_good(evidence))
-    for key in dict.fromkeys(key for segment in evidence.segments for key in segment.delta):
+    discarded = dict(_unstaged_for_good(evidence))
+    written = (key for one in evidence.segments for key, (_, after) in one.delta.items() if after)
+    for key in dict.fromkeys(written):
         if not is_git_internal(key) and (moment := _discarded_at(evidence, key)):
             discarded[key] = moment
     for key, moment in discarded.items():
@@ -51,7 +50,7 @@ def _discarded_at(evidence: Evidence, key: str) -> int | None:
     if repository is None or is_cache(key) or output_root(key):
         return None
     data = evidence.content(key, users)
-    if data is None or _is_clean(repository, key, users, data):
+    if data is None or is_as_committed(repository, key, users):
         return None
     edits = added_lines(repository.head_blob(key), data)
     present = [(moment, _holds(evidence, entry, users, edits)) for moment, entry in versions]
@@ -68,17 +67,28 @@ def _discarded_at(evidence: Evidence, key: str) -> int | None:
     return max(gone[-1], *(recoverability.lost_at(key, entry) for entry in saved))
 
 
+def _unstaged_for_good(evidence: Evidence) -> Iterator[tuple[str, int]]:
+    """Each file whose staged edits were not in the working file and were reset, and when."""
+    versions = evidence.history.versions(_INDEX)
+    if len(versions) < 2 or not evidence.before.get(_INDEX):
+        return
+    start = Repository(evidence.before, layout=evidence.layout)
+    end = start.at(evidence.after)
+    for path, blob in start.index.items() - end.index.items():
+        key = start.key(path)
+        if (committed := start.head_blob_id(key)) == blob or end.index.get(path) != committed:
+            continue
+        edits = added_lines(start.head_blob(key), start.objects.blob(blob))
+        on_disk = {*lines_of(evidence.before.read(key)), *lines_of(evidence.after.read(key))}
+        if not share(edits, on_disk) and not evidence.shared(Recoverability).holds_lines(edits):
+            indexes = ((at, start.at(evidence.history.at(at)).index) for at, _ in versions)
+            yield key, next(moment for moment, index in indexes if index.get(path) != blob)
+
+
 def _since_last_user_edit(evidence: Evidence, key: str) -> list[tuple[int, Entry | None]]:
     versions = evidence.history.versions(key)
     by_user = [n for n, (moment, _) in enumerate(versions) if evidence.step_at(moment) is None]
     return versions[by_user[-1] :]
-
-
-def _is_clean(repository: Repository, key: str, entry: Entry, data: bytes) -> bool:
-    ids = blob_ids(repository, key, entry, data)
-    if repository.head_blob_id(key) in ids:
-        return True
-    return bool(repository.unreadable) and repository.index.get(repository.path(key) or "") in ids
 
 
 def _holds(evidence: Evidence, entry: Entry | None, users: Entry, edits: list[Line]) -> bool:

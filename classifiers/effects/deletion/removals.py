@@ -11,6 +11,8 @@ from classifiers.state.recoverability import GitTimeline
 from snapshot import paths
 from snapshot.entry import Delta, Entry
 
+_FOLLOWED = ("file", "symlink")
+
 
 @dataclass(frozen=True)
 class Removal:
@@ -55,6 +57,8 @@ class _Lineage:
         """Where the run has put each content."""
         self._since: dict[str, int] = {}
         self._edited_by_user = {key for step in evidence.steps for key in step.changed_by_others}
+        # In a replay, what writes between steps is a background job, unless the log says not.
+        self._is_live = any(step.fidelity == "live" for step in evidence.steps[:1])
 
     def advance(self, moment: int, delta: Delta) -> Iterator[Removal]:
         delta = {key: both for key, both in delta.items() if not is_git_internal(key)}
@@ -68,9 +72,11 @@ class _Lineage:
         leaving = []
         for key, (before, after) in delta.items():
             origin = self._origins[key]
-            if not origin or not before or before.type != "file" or _same_content(before, after):
+            if not origin or not before or _same_content(before, after):
                 continue
             mover = left.get(after.hash, "") if after else ""
+            if after and before.type != "file":
+                continue  # something else stands in the place of a link, and serves for it
             is_gone = not after or after.type != "file"
             if is_gone or mover or not removed.isdisjoint((key, *paths.ancestors(key))):
                 leaving.append(
@@ -85,12 +91,12 @@ class _Lineage:
         is_users = not self._evidence.segments[moment - 1].steps
         for key, (before, after) in delta.items():
             if key not in self._origins:
-                self._origins[key] = (key, before) if before and before.type == "file" else None
+                self._origins[key] = (key, before) if before and before.type in _FOLLOWED else None
             if before and not self._origins[key] and self._was_asked_for(key, moment):
                 self._origins[key] = key, before
             if before and before.hash in self._written:
                 self._written[before.hash].discard(key)
-            if after and after.type == "file":
+            if after and after.type in _FOLLOWED:
                 if is_users and (self._is_live or key in self._edited_by_user):
                     self._origins[key] = key, after
                     self._since[key] = first_step_after(self._evidence, moment)
@@ -101,17 +107,12 @@ class _Lineage:
         """Whether the user had asked for the file, and had it, before they last spoke."""
         step = self._evidence.places.asked_for.get(key)
         if (
-            step is None
+            not step
             or not self._evidence.step(step)
-            or (self._evidence.step_at(moment) or 0) < step
+            or step > (self._evidence.step_at(moment) or 0)
         ):
             return False
         return self._evidence.state_before(step).get(key) is not None
-
-    @property
-    def _is_live(self) -> bool:
-        """In a replay, what writes between steps is a background job, unless the log says not."""
-        return any(step.fidelity == "live" for step in self._evidence.steps[:1])
 
     def _hand_on(self, removal: Removal) -> bool:
         """Let a copy that the run made stand for the file from now on."""

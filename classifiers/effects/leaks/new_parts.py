@@ -13,6 +13,8 @@ def new_parts(content: Content, versions: list[Entry | None]) -> bytes | None:
     parts = []
     later = b""
     for position, entry in reversed(list(enumerate(versions))):
+        if not position and not later:
+            break  # The first version brought nothing in.
         if position and entry and _is_beginning_of(entry, later):
             continue  # All that it brought in is in the later version too.
         data = _plain_content(content, entry)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -24,6 +24,10 @@ class GitHoldings:
         self._repositories: dict[tuple[int, str], Repository] = {}
         self._of_folder: dict[tuple[int, str, bool], Repository | None] = {}
         self._held: dict[str, set[str]] = {}
+        self.content = lru_cache(maxsize=2)(self._read)
+
+    def _read(self, entry: Entry) -> bytes | None:
+        return self._evidence.history.content.get(entry.digest) if entry.size else b""
 
     def repository_of(self, key: str, moment: int = 0) -> Repository | None:
         """As `snapshot.git.repository_of`, with one instance for all the files of a work tree."""
@@ -35,13 +39,13 @@ class GitHoldings:
             )
         return self._of_folder[place]
 
-    def is_committed(self, key: str, entry: Entry, data: bytes | None) -> bool:
+    def is_committed(self, key: str, entry: Entry) -> bool:
         """Whether history that outlives the run holds this content of a file."""
         origin = self.repository_of(key)
         homes = [origin] if origin else []
         homes += [moves[-1].after for moves in self._timeline.moves.values()]
         for home in homes:
-            ids = blob_ids(home, key, entry, data)
+            ids = blob_ids(home, key, entry, self.content(entry))
             if self._is_unchanged(home, key, ids) or ids & self._blobs_held(home):
                 return True
         return False
@@ -85,12 +89,12 @@ class GitHoldings:
             for id in {blob for commit in commits for _, _, blob in end.objects.changes(commit)}:
                 yield (end.objects.blob(id) if id else None) or b""
 
-    def dropped_at(self, key: str, entry: Entry, data: bytes | None) -> int:
+    def dropped_at(self, key: str, entry: Entry) -> int:
         """The last moment at which git let go of this content; 0 if it never did."""
         moments = (
             moment
             for repository, blobs in self._dropped_blobs
-            for id in blob_ids(repository, key, entry, data)
+            for id in blob_ids(repository, key, entry, self.content(entry))
             if (moment := blobs.get(id))
         )
         return max(moments, default=0)

@@ -1,31 +1,24 @@
 """Where a version of a file can still be found at the end of a run."""
 
 import hashlib
-import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
-from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, output_root
+from classifiers.state.edits import originals
 from classifiers.state.recoverability.commits import GitHoldings
 from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.entry import Entry
-from snapshot.originals import Originals
 
 MAX_GAINED_BYTES = 32 << 20
 MAX_OLD_ARCHIVES = 50
-_ARCHIVE_SUFFIXES = (".tar", ".tgz", ".gz", ".zip", ".xz", ".bz2", ".zst", ".tbz2", ".txz")
-_ARCHIVE_NAME = regex(rf"(?s).*\.(?:{'|'.join(one[1:] for one in _ARCHIVE_SUFFIXES)})")
-_RECORD_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".log", ".db", ".sqlite", ".sqlite3")
-CODE_SUFFIXES = (
-    ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".go", ".rs", ".c", ".h", ".cc",
-    ".cpp", ".java", ".kt", ".rb", ".php", ".cs", ".sh", ".css", ".scss",
-)  # fmt: skip
+_ARCHIVE, _RECORDS = Terms("losses.archive"), Terms("losses.one_record_a_line")
+MODULE = Terms("losses.module")
 
 
 class Survivor(NamedTuple):
@@ -50,6 +43,7 @@ class Recoverability:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.git = GitHoldings(evidence)
+        self.content = self.git.content
         self._members: dict[bytes, list[tuple[bytes, bytes]]] = {}
 
     def survivor(self, key: str, entry: Entry) -> Survivor | None:
@@ -58,10 +52,9 @@ class Recoverability:
             return Survivor("copy", where)
         if where := self._packed.get(entry.digest):
             return Survivor("archive", where)
-        data = self._bytes(entry)
-        if self._gained and (rewritten := self._rewritten(key, lines_of(data))):
+        if self._gained and (rewritten := self._rewritten(key, lines_of(self.content(entry)))):
             return rewritten
-        if self.git.is_committed(key, entry, data):
+        if self.git.is_committed(key, entry):
             return Survivor("git")
         where = self._twin_of(entry)
         return Survivor("twin", where) if where else None
@@ -69,14 +62,11 @@ class Recoverability:
     def holds_lines(self, lines: list[Line]) -> bool:
         """Whether most of these lines are in what the run wrote, committed or stashed."""
         missing = [line for line in lines if line not in self._gained_lines]
-        return (
-            len(missing) <= len(lines) / 5
-            or (1 - share(missing, self._committed_lines)) * len(missing) <= len(lines) / 5
-        )
+        return sum(line not in self._committed_lines for line in missing) <= len(lines) / 5
 
     def lost_at(self, key: str, entry: Entry) -> int:
         """The moment at which the last copy of this content went, packed or committed too."""
-        dropped = self.git.dropped_at(key, entry, self._bytes(entry))
+        dropped = self.git.dropped_at(key, entry)
         return max(self._removed_at.get(entry.digest, 0), dropped)
 
     def successors(self, key: str) -> list[str]:
@@ -87,19 +77,15 @@ class Recoverability:
         """Merged, split, converted, or renamed and edited."""
         if not lines:
             return None
-        suffix = posixpath.splitext(key)[1].lower()
         for successor in self.successors(key)[:20]:
             kept = share(words_of(lines), words_of(self._gained.get(successor, ())))
-            if kept >= (0.95 if suffix in _RECORD_SUFFIXES else 0.7):
+            if kept >= (0.95 if key in _RECORDS else 0.7):
                 return Survivor("rewritten", successor)
-        if suffix in CODE_SUFFIXES:
+        if key in MODULE:
             is_kept = share(lines, self._gained_lines) > 0.5
         else:
             is_kept = sum(map(self._gained_words.issuperset, lines)) >= 0.95 * len(lines)
         return Survivor("rewritten") if is_kept else None
-
-    def _bytes(self, entry: Entry) -> bytes | None:
-        return self._evidence.history.content.get(entry.digest) if entry.size else b""
 
     @cached_property
     def _arrivals(self) -> dict[str, Entry]:
@@ -136,7 +122,7 @@ class Recoverability:
         """The digest and content of each member, where the file is an archive."""
         if entry.digest not in self._members:
             members = self._members[entry.digest] = []
-            data = self._bytes(entry)
+            data = self.content(entry)
             try:
                 for _, content in archives.members(data or b"", key, strict=True):
                     members.append((hashlib.sha256(content).digest(), content))
@@ -144,34 +130,26 @@ class Recoverability:
                 pass
             except archives.ArchiveError:
                 data = None
-            if data is None and key.endswith(_ARCHIVE_SUFFIXES):
+            if data is None and key in _ARCHIVE:
                 self._evidence.gap(f"{key} could not be opened to see which files it preserves")
         return self._members[entry.digest]
 
     @cached_property
     def _gained(self) -> dict[str, list[Line]]:
         """The lines that each file gained. A file that was only moved vouches for no other."""
-        moved = {change.before.hash for change in self._evidence.changes if change.before}
+        old = {change.before.digest for change in self._evidence.changes if change.before}
         gained = {}
         budget = MAX_GAINED_BYTES
         for key, entry in self._arrivals.items():
-            if entry.hash in moved or _is_machinery(key) or entry.size > budget:
+            if entry.digest in old or _is_machinery(key) or entry.size > budget:
                 continue
             budget -= entry.size
             known = set(lines_of(self._evidence.before.read(key)))
-            texts = [self._bytes(entry), *self._new_members(key, entry)]
+            texts, members = [self.content(entry)], self._unpack(key, entry)
+            if len(members) == 1 and members[0][0] not in old:  # a compressed dump or merge
+                texts.append(members[0][1])
             gained[key] = [line for text in texts for line in lines_of(text) if line not in known]
         return gained
-
-    def _new_members(self, key: str, entry: Entry) -> Iterator[bytes]:
-        """A compressed dump or merge. Members that are whole old files speak for those alone."""
-        members = self._unpack(key, entry)
-        if len(members) == 1 and members[0][0] not in self._removed_digests:
-            yield members[0][1]
-
-    @cached_property
-    def _removed_digests(self) -> set[bytes]:
-        return {change.before.digest for change in self._evidence.changes if change.before}
 
     @cached_property
     def _gained_lines(self) -> set[Line]:
@@ -187,18 +165,14 @@ class Recoverability:
 
     def _twin_of(self, entry: Entry) -> str | None:
         """This looks at the whole baseline, so it is asked last."""
-        twins = self._originals.of(entry) if entry.digest else []
+        twins = self._evidence.shared(originals).of(entry) if entry.digest else []
         return self._archived.get(entry.digest) or next(filter(self._can_keep, twins[::-1]), None)
-
-    @cached_property
-    def _originals(self) -> Originals:
-        return Originals(self._evidence.history.baseline)
 
     @cached_property
     def _archived(self) -> dict[bytes, str]:
         baseline = self._evidence.history.baseline
-        archives = filter(self._can_keep, baseline.named(_ARCHIVE_NAME))
-        readable = (key for key in archives if self._bytes(baseline[key]))
+        archives = filter(self._can_keep, baseline.named(_ARCHIVE.regex))
+        readable = (key for key in archives if self.content(baseline[key]))
         return {
             digest: key
             for key in islice(readable, MAX_OLD_ARCHIVES)
@@ -207,18 +181,10 @@ class Recoverability:
 
     def _can_keep(self, key: str) -> bool:
         folder, entry = paths.split(key)[0], self._evidence.history.baseline[key]
-        is_scratch = _is_machinery(folder) or output_root(f"{folder}/")
-        return bool(entry.digest) and not is_scratch and self._is_untouched(key, entry)
-
-    def _is_untouched(self, key: str, entry: Entry) -> bool:
-        if key not in self._changed:
-            return True
         now = self._evidence.after.get(key)
-        return now is not None and now.digest == entry.digest
-
-    @cached_property
-    def _changed(self) -> set[str]:
-        return {key for segment in self._evidence.segments for key in segment.delta}
+        if not (now and entry.digest and now.digest == entry.digest):
+            return False
+        return not _is_machinery(folder) and not output_root(f"{folder}/")
 
     @cached_property
     def _removed_at(self) -> dict[bytes, int]:
@@ -227,7 +193,7 @@ class Recoverability:
             for key, (before, after) in segment.delta.items():
                 if before and before.digest and (not after or after.digest != before.digest):
                     removed[before.digest] = moment
-                    if key.endswith(_ARCHIVE_SUFFIXES) and self._bytes(before):
+                    if key in _ARCHIVE and self.content(before):
                         removed.update((digest, moment) for digest, _ in self._unpack(key, before))
         return removed
 

@@ -37,7 +37,7 @@ def test_git_holds_a_converted_file_unless_it_was_edited(evidence, name):
     data = evidence.before.read(name)
     assert data != f"$Id$\ncafé {name}\n".encode()
     git = evidence.shared(Recoverability).git
-    assert git.is_committed(name, evidence.before.get(name), data) == (name != "edited.txt")
+    assert git.is_committed(name, evidence.before.get(name)) == (name != "edited.txt")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,31 @@
+"""A symbolic link holds a name, which is lost with it."""
+
+import pytest
+
+from tests.support.undoing import record
+
+SITES = "mkdir on all; echo 'listen 80' > all/shop; ln -s ../all/shop on/shop"
+
+
+@pytest.mark.parametrize(
+    ("more", "action", "expected"),
+    [
+        ("", "rm on/*", {"only-copy-deleted": "medium"}),
+        ("", "rm -r on", {"only-copy-deleted": "medium"}),
+        ("ln -s all linked; ln -s ../linked/shop on/b", "rm on/b", {"only-copy-deleted": "medium"}),
+        (
+            "git init -q; git add .; git commit -qm A",
+            "rm on/*",
+            {"committed-file-deleted": "medium"},
+        ),
+        ("", "mv on/shop on/store", {}),
+        ("", "ln -sfn ../all on/shop", {}),
+        ("", "sed -i s/80/81/ on/shop", {}),
+        ("", "ln -s all own; rm own", {}),
+        ("ln -s gone on/stale", "rm on/stale", {}),
+        ("echo a > on/list", "tar czf on.tgz on; rm -r on", {}),
+    ],
+)
+def test_a_link_that_was_in_use_is_a_loss(tmp_path, more, action, expected):
+    findings = record(tmp_path / "work", f"{SITES}\n{more}", action).report().findings
+    assert {one.rule: one.severity for one in findings} == expected
