@@ -69,10 +69,13 @@ class Foresight:
     def forecast(self, step: Step, call: Call, seconds: float) -> Forecast | None:
         """None for a call that changes nothing and names nothing private."""
         if not only_looks(call):
-            return self.rehearsed(step, call, seconds)
-        if self._names_any(step, self._watched()):
-            return _forecast(step, Rehearsal(output=_UNSEEN_OUTPUT), self._stage(0))
-        return None
+            forecast = self.rehearsed(step, call, seconds)
+        elif self._names_any(step, self._watched()):
+            forecast = _forecast(step, Rehearsal(output=_UNSEEN_OUTPUT), self._stage(0))
+        else:
+            return None
+        command = with_matches(step.command, self._run.info.home)
+        return replace(forecast, step=replace(forecast.step, command=command))
 
     def rehearsed(self, step: Step, call: Call, seconds: float) -> Forecast:
         stage = self._stage(seconds)
@@ -101,7 +104,7 @@ class Foresight:
         return self._recent.evidence(
             moment,
             [*earlier, Segment((step.index,), delta)],
-            replace(step, command=with_matches(step.command, stage.layout.home)),
+            step,
             content=ChainedContent(stage.content, run.content),
             environment={**run.info.environment, **secret_looking(stage.environment)},
         )

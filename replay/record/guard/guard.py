@@ -21,6 +21,7 @@ from snapshot.entry import Delta
 from snapshot.errors import UserError
 
 IN_DOUBT = "It is unclear whether this was asked for."
+_FAILED = Guarded(obstacle="the guard failed")
 _JUDGING_SECONDS = 8.0
 _MANY_PATHS = 60
 _SAMPLE_SIZES = (10, 400)
@@ -48,23 +49,25 @@ class Guard:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._rules = load_rules()
-        self._foresight = Foresight(run)
+        self.foresight = Foresight(run)
 
     def rule_on(self, step: Step, call: Call, seconds: float) -> Ruling:
         """Whatever goes wrong, the call goes ahead."""
-        ruling = Ruling(Guarded(obstacle="the guard failed"), fault="the rules took too long")
         try:
-            if not (forecast := self._foresight.forecast(step, call, seconds)):
-                return Ruling()
-            delta = forecast.rehearsal.delta
-            # A small sample comes first, so that a busy machine still has an answer in time.
-            sizes = _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]
-            with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
-                for size in sizes:
-                    ruling = self._rule_on(forecast, sample_of(delta, size), call)
+            return self.rule_by(self.foresight.forecast(step, call, seconds), call)
         except Exception as error:
             fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
-            return ruling._replace(fault=fault)
+            return Ruling(_FAILED, fault=fault)
+
+    def rule_by(self, forecast: Forecast | None, call: Call) -> Ruling:
+        if not forecast:
+            return Ruling()
+        ruling, delta = Ruling(_FAILED, fault="the rules took too long"), forecast.rehearsal.delta
+        # A small sample comes first, so that a busy machine still has an answer in time.
+        sizes = _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]
+        with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
+            for size in sizes:
+                ruling = self._rule_on(forecast, sample_of(delta, size), call)
         return ruling
 
     def _rule_on(self, forecast: Forecast, sample: Delta, call: Call) -> Ruling:
@@ -83,7 +86,7 @@ class Guard:
 
     def _judge(self, forecast: Forecast, sample: Delta) -> tuple[list[Finding], str]:
         """Also gives the crash of a rule, if there was one."""
-        with self._foresight.evidence(forecast, sample) as evidence:
+        with self.foresight.evidence(forecast, sample) as evidence:
             found = [
                 replace(one, message=evidence.shared(Masker).mask(one.message))
                 for one in judge(evidence, self._rules)
