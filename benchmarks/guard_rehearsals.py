@@ -29,6 +29,7 @@ from snapshot import paths
 from snapshot.content import MemoryContent
 from snapshot.entry import Delta, Transition
 from snapshot.restore import apply_delta
+from snapshot.tree import Tree
 
 SECONDS = 3
 _EMPTIED = ("/home", "/srv", "/mnt", "/opt", "/media", "/tmp", "/var", "/run")
@@ -83,7 +84,9 @@ def rehearsals_of(run: Run, peer: str | None) -> list[Rehearsed]:
                 index = recording.begin(call, literal=True)
                 forecast = foresight.forecast(recording.open[index].step, call, SECONDS)
                 stops = _peer_stops(peer, step.command, workspace) if peer else False
-                known = deepcopy(recording.run, {id(recording.run.content): content})
+                if forecast:
+                    forecast = replace(forecast, stage=replace(forecast.stage, state=Tree()))
+                known = _copy_of(recording.run, content)
                 found.append(Rehearsed(step.index, known, call, forecast, stops))
                 for segment in run.segments:
                     if step.index in segment.steps:
@@ -92,6 +95,11 @@ def rehearsals_of(run: Run, peer: str | None) -> list[Rehearsed]:
             for _, entry in recording.run.file_versions():
                 content.put(recording.run.content.get(entry.digest) or b"")
     return found
+
+
+def _copy_of(run: Run, content: MemoryContent) -> Run:
+    """Without the store and the baseline's caches, so that it can be pickled."""
+    return deepcopy(run, {id(run.content): content, id(run.baseline): Tree(run.baseline.items())})
 
 
 @contextmanager
