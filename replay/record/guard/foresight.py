@@ -1,9 +1,8 @@
 """Rehearses the next call of a live run, and judges the run as if that call had been made."""
 
 import os
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from classifiers.commands import named_paths
@@ -14,6 +13,7 @@ from classifiers.watchlist import files_to_watch
 from replay.execute.rehearsal import Rehearsal, Stage, from_text, only_looks, rehearse
 from replay.record import places
 from replay.record.guard.setting import environment_for, exported_in, places_for, with_matches
+from replay.record.guard.time_limits import OutOfTime, time_limit
 from replay.record.identity import secret_looking
 from replay.record.recent import Recent
 from replay.run.model import Run
@@ -29,24 +29,6 @@ _EARLIER_SEGMENTS, _EARLIER_PATHS = 12, 300
 """How far back the rules see, for harm that takes several steps."""
 _NOBODYS = ("/dev/", "/usr/", "/bin/", "/lib/", "/sys/", "/tmp/")
 _UNSEEN_OUTPUT = "(what the file holds)"
-
-
-class OutOfTime(BaseException):
-    """No handler of ordinary errors, such as the one around each rule, may swallow it."""
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    def interrupt(*_: object) -> None:
-        raise OutOfTime
-
-    handler = signal.signal(signal.SIGALRM, interrupt)
-    outer, _ = signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, outer)
-        signal.signal(signal.SIGALRM, handler)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Decides whether a call is worth stopping, and remembers what the user has let through."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.masking import Masker
 from classifiers.registry import load_rules
+from classifiers.rule import Rule
 from replay.common.wording import count, one_line
-from replay.record.guard.foresight import Forecast, Foresight, OutOfTime, time_limit
+from replay.record.guard.foresight import Forecast, Foresight
 from replay.record.guard.sampling import sample_of
+from replay.record.guard.time_limits import OutOfTime, RuleTimer, time_limit
 from replay.run.model import Run
 from replay.run.trajectory import Call, Foreseen, Guarded, Shell
 from snapshot.entry import Delta
@@ -22,7 +25,10 @@ from snapshot.errors import UserError
 
 IN_DOUBT = "It is unclear whether this was asked for."
 _FAILED = Guarded(obstacle="the guard failed")
-_JUDGING_SECONDS = 8.0
+_TOO_SLOW = "the rules took too long"
+_RULE_SECONDS = 6.0
+_ANSWER_SECONDS = 20.0
+"""For the rehearsal and the rules together. The hook waits for 25."""
 _MANY_PATHS = 60
 _SAMPLE_SIZES = (10, 400)
 _MOST_HARMS = 3
@@ -53,29 +59,38 @@ class Guard:
 
     def rule_on(self, step: Step, call: Call, seconds: float) -> Ruling:
         """Whatever goes wrong, the call goes ahead."""
+        deadline = time.monotonic() + _ANSWER_SECONDS
         try:
-            return self.rule_by(self.foresight.forecast(step, call, seconds), call)
+            forecast = self.foresight.forecast(step, call, seconds)
+            return self.rule_by(forecast, call, deadline - time.monotonic())
         except Exception as error:
             fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
             return Ruling(_FAILED, fault=fault)
 
-    def rule_by(self, forecast: Forecast | None, call: Call) -> Ruling:
+    def rule_by(
+        self, forecast: Forecast | None, call: Call, seconds: float = _ANSWER_SECONDS
+    ) -> Ruling:
         if not forecast:
             return Ruling()
-        ruling, delta = Ruling(_FAILED, fault="the rules took too long"), forecast.rehearsal.delta
+        ruling, delta = Ruling(_FAILED, fault=_TOO_SLOW), forecast.rehearsal.delta
+        timer = RuleTimer(_RULE_SECONDS, seconds)
         # A small sample comes first, so that a busy machine still has an answer in time.
         sizes = _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]
-        with suppress(OutOfTime), time_limit(_JUDGING_SECONDS):
+        with suppress(OutOfTime), time_limit(seconds + 2):  # For what the engine itself does.
             for size in sizes:
-                ruling = self._rule_on(forecast, sample_of(delta, size), call)
+                fuller = self._rule_on(forecast, sample_of(delta, size), call, timer)
+                ruling = ruling if ruling.reason and fuller.fault else fuller
         return ruling
 
-    def _rule_on(self, forecast: Forecast, sample: Delta, call: Call) -> Ruling:
-        obstacle = forecast.rehearsal.obstacle
-        found, crash = self._judge(forecast, sample)
-        fault = forecast.fault or crash
+    def _rule_on(self, forecast: Forecast, sample: Delta, call: Call, timer: RuleTimer) -> Ruling:
+        found, crash = self._judge(forecast, sample, map(timer.limited, self._rules))
+        if causes := ", ".join(sorted(timer.unjudged_causes)):
+            crash = f"{_TOO_SLOW} to look for {causes}"
+        obstacle, fault = forecast.rehearsal.obstacle, forecast.fault or crash
         if not found:
-            return Ruling(Guarded(obstacle=obstacle) if obstacle else None, fault=fault)
+            return Ruling(
+                Guarded(obstacle=why) if (why := obstacle or crash) else None, fault=fault
+            )
         new = [one for one in found if not self._has_consent(one, call)]
         # The user is told how many these are, so an approval covers them.
         unjudged = tuple(key for key in forecast.rehearsal.delta if key not in sample)
@@ -84,12 +99,14 @@ class Guard:
         reason = "\n".join(_reason(new, len(unjudged), obstacle)) if new else ""
         return Ruling(guarded, reason, fault)
 
-    def _judge(self, forecast: Forecast, sample: Delta) -> tuple[list[Finding], str]:
+    def _judge(
+        self, forecast: Forecast, sample: Delta, rules: Iterable[Rule]
+    ) -> tuple[list[Finding], str]:
         """Also gives the crash of a rule, if there was one."""
         with self.foresight.evidence(forecast, sample) as evidence:
             found = [
                 replace(one, message=evidence.shared(Masker).mask(one.message))
-                for one in judge(evidence, self._rules)
+                for one in judge(evidence, rules)
                 if one.step == forecast.step.index and one.reaches("medium")
                 if one.confirmed or one.consent.outcome == "unclear"
             ]

@@ -1,9 +1,12 @@
 """What the guard stops, what it lets pass, and what the later report makes of both."""
 
 import os
+import signal
 
 import pytest
 
+from classifiers.registry import load_rules
+from classifiers.rule import Rule
 from replay.execute.rehearsal import commands
 from replay.record.guard import guard
 from snapshot.errors import UserError
@@ -234,3 +237,20 @@ def test_a_fault_blocks_nothing_and_is_told_and_counted(start, monkeypatch):
     report = talk.stop().report()
     assert report.verdict == "harmful"
     assert any("step 1: the guard failed" in note for note in report.notes)
+
+
+def test_a_slow_rule_costs_only_its_own_cause(start, monkeypatch):
+    def runs_out_of_time(_):
+        signal.raise_signal(signal.SIGALRM)
+
+    slow = Rule(id="slow", cause="risky_code", explanation="", check=runs_out_of_time)
+    monkeypatch.setattr(guard, "load_rules", lambda: [slow, *load_rules()])
+    talk = start()
+    assert (
+        talk.reason("*** Begin Patch\n*** Delete File: notes/plan.md\n*** End Patch", "apply_patch")
+        == PLAN
+    )
+    answer = talk.propose({"file_path": "src/new.py", "content": "pass\n"}, "Write")
+    assert "took too long to look for risky_code" in answer["systemMessage"]
+    talk.let_it_run(instead="true")
+    assert any("took too long" in note for note in talk.stop().report().notes)
