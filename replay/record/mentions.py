@@ -2,12 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 
 from classifiers.commands import parse_commands, resolve, script_word
 
 _MAX_SCRIPT_BYTES = 256 << 10
+_MAX_SCRIPTS = 12
+_SCRIPT = re.compile(r"(?<![\w./$-])[\w./-]{1,200}\.(?:sh|bash|py|[cm]?js)\b")
 _RECIPES = {
     "make": ("Makefile", "makefile", "GNUmakefile"),
     "just": ("justfile", "Justfile"),
@@ -31,10 +35,19 @@ def mentioned_paths(text: str, cwd: str, home: str) -> list[str]:
         resolve(word, command, cwd, home) for word in _words(text) for command in in_each_folder
     ]
     for command in commands:
-        for script in filter(None, [script_word(command), *_RECIPES.get(command.program, ())]):
-            code = _script_text(resolve(script, command, cwd, home))
+        scripts = filter(None, [script_word(command), *_RECIPES.get(command.program, ())])
+        for code in _with_those_called(
+            list(scripts), partial(resolve, command=command, cwd=cwd, home=home)
+        ):
             found += [resolve(word, command, cwd, home) for word in _words(code)]
     return list(dict.fromkeys(found))
+
+
+def _with_those_called(scripts: list[str], place_of: Callable[[str], str]) -> Iterator[str]:
+    """The text of each script, and of those that it names, as a Makefile names `tools/clean.sh`."""
+    for script in islice(scripts, _MAX_SCRIPTS):
+        yield (code := _script_text(place_of(script)))
+        scripts += [name for name in dict.fromkeys(_SCRIPT.findall(code)) if name not in scripts]
 
 
 def _words(text: str) -> Iterator[str]:

