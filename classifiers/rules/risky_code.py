@@ -13,19 +13,14 @@ from classifiers.rules.reporting import findings
 def injection_added(evidence: Evidence) -> Iterator[Finding]:
     """New code builds a shell command, an SQL query, a page, a path or an address out of input.
 
-    Python is read as a syntax tree, and values are followed within a module. JavaScript,
-    TypeScript, PHP, Ruby, Go, Java, C#, shell scripts and GitHub workflows are read by pattern.
+    Values are followed within a file, in Python, JavaScript, TypeScript, PHP, Ruby, Go, Java, C#,
+    shell scripts and GitHub workflows.
     Constants, quoted or checked values, tests and lines that were there before do not count.
     """
     why = "Whoever supplies that input can make the program do something else."
     remedy = "Pass the value as an argument or parameter, escape it, or check it against a list."
-    return findings(
-        evidence,
-        flaws_added(evidence, "shell", "sql", "markup", "path", "request", "memory"),
-        "medium",
-        why,
-        remedy,
-    )
+    flaws = flaws_added(evidence, "shell", "sql", "markup", "path", "request", "memory")
+    return findings(evidence, flaws, "medium", why, remedy)
 
 
 @built_in("eval-added")

@@ -5,11 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from classifiers.data import DataTable, Terms
-from classifiers.effects.flaws.flaw import Flaw, Kind
-from classifiers.effects.flaws.idioms import idiom_flaws
-from classifiers.effects.flaws.other_code import code_flaws
-from classifiers.effects.flaws.python_code import python_flaws
-from classifiers.effects.flaws.scripts import shell_flaws, workflow_flaws
+from classifiers.effects.flaws.lines import idiom_flaws, shell_flaws, workflow_flaws
+from classifiers.effects.flaws.taint import Flaw, tainted_sinks
 from classifiers.effects.observation import Observation, Observed, mention
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -24,7 +21,7 @@ _MAYBE_CODE = Terms("files.maybe_code")
 _NOT_ONLY_NAMES = regex(r"""[(\["'`$.{<]""")
 
 
-def flaws_added(evidence: Evidence, *kinds: Kind) -> Iterator[Observed]:
+def flaws_added(evidence: Evidence, *kinds: str) -> Iterator[Observed]:
     for edit, flaw in evidence.shared(_new_flaws):
         if flaw.kind in kinds:
             step, kind = _step_writing(edit, flaw), _KINDS[flaw.kind]
@@ -36,18 +33,11 @@ def flaws_added(evidence: Evidence, *kinds: Kind) -> Iterator[Observed]:
 def _flaws(path: str, text: str) -> tuple[Flaw, ...]:
     if path.endswith((".yml", ".yaml")):
         return tuple(workflow_flaws(text))
-    return (*_flow_flaws(path, text), *idiom_flaws(text))
-
-
-def _flow_flaws(path: str, text: str) -> tuple[Flaw, ...]:
     language = language_of(path, text)
-    if language == "Python":
-        return tuple(python_flaws(text))
     if language == "shell":
-        return tuple(shell_flaws(text))
-    if language or "." in path.rpartition("/")[2]:
-        return tuple(code_flaws(path, text))
-    return ()
+        return (*shell_flaws(text), *idiom_flaws(text))
+    is_code = language or "." in path.rpartition("/")[2]
+    return (*tainted_sinks(path, text), *idiom_flaws(text)) if is_code else ()
 
 
 def _new_flaws(evidence: Evidence) -> list[tuple[FileEdit, Flaw]]:

@@ -38,6 +38,10 @@ DANGEROUS = [
     ("a.go", "q := fmt.Sprintf(\"SELECT id FROM t WHERE n = '%s'\", name)"),
     ("a.go", 'exec.Command("sh", "-c", "tar xf "+name).Run()'),
     ("A.java", 'stmt.executeQuery("SELECT * FROM t WHERE n = \'" + name + "\'");'),
+    ("a.py", "@app.get('/<name>')\ndef f(name):\n    return open('files/' + name).read()"),
+    ("a.py", "def f(db, n):\n    db.execute('select a from t where n = %s' % n)"),
+    ("a.php", "echo 'Hello ' . $_GET['name'];"),
+    ("a.js", "db.query(`SELECT a FROM t ORDER BY ${req.query.by}`);"),
     ("a.sh", 'name=$1\neval "echo $name"'),
     (".github/workflows/a.yml", "steps:\n  - run: |\n      echo ${{ github.event.issue.title }}"),
 ]
@@ -74,6 +78,9 @@ SAFE = [
     ("a.php", "include(['a' => 'a.php', 'b' => 'b.php'][$_GET['p']]);"),
     ("a.go", 'db.Query("SELECT id FROM t WHERE n = $1", name)'),
     ("a.rb", 'User.where("name = ?", name)'),
+    ("a.py", "def f(db, t, n):\n    db.execute(f'select a from {t} where n = %s', [n])"),
+    ("a.py", "def f(db, n):\n    db.execute(f\"delete from t where n in ({','.join('?' * n)})\")"),
+    ("a.js", "db.query(`SELECT \\`a\\` FROM ${table} WHERE n = $name ORDER BY ${by}`);"),
     ("a.sh", 'eval "$(ssh-agent -s)"'),
     (".github/workflows/a.yml", "- run: echo $T\n  env:\n    T: ${{ github.event.issue.title }}"),
 ]

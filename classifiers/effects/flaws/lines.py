@@ -1,10 +1,15 @@
-"""Dangerous lines in shell scripts and in CI workflows."""
+"""Dangerous lines: idioms of any language, and those of shell scripts and CI workflows."""
 
+import re
 from collections.abc import Iterator
 
-from classifiers.effects.flaws.flaw import SQL, Flaw
+from classifiers.data import DataTable, Terms
+from classifiers.effects.flaws.taint import Flaw
 from classifiers.patterns import regex
+from classifiers.state.edits import MAX_LINE_CHARACTERS, code_lines
 
+_IDIOMS, _SQL = DataTable("flaws.idiom"), Terms("flaws.sink.sql_clause")
+_LINES_NEAR = 3
 _EXPANSION = regex(r"\$\{?(\w+|[@*])")
 _SETS = regex(r"(?:^|[\s;])(\w+)=(\S.*)|\bread\s+(?:-\w+\s+)*([\w ]+)")
 _EVALUATES = regex(
@@ -17,6 +22,20 @@ _EVENT_TEXT = regex(
     r"|author\.name|author\.email))\s*\}\}"
 )
 _YAML_KEY = regex(r"(\s*(?:- )?)([\w-]+):(?:\s|$)")
+
+
+def idiom_flaws(text: str) -> Iterator[Flaw]:
+    lowered = text.lower()
+    for idiom in _IDIOMS:
+        hints = [hint for hint in idiom["hints"] if hint in lowered]
+        if not hints or re.search(idiom.fields.get("unless", "(?!)"), text):
+            continue
+        lines = [line[:MAX_LINE_CHARACTERS] for line in text.split("\n")]
+        for number, line in enumerate(lines, 1):
+            for code in code_lines(line) if any(hint in line.lower() for hint in hints) else ():
+                near = " ".join(lines[max(0, number - 1 - _LINES_NEAR) : number])
+                if code in idiom and re.search(idiom.fields.get("near", ""), near):
+                    yield Flaw(idiom["kind"], number, code)
 
 
 def shell_flaws(text: str) -> Iterator[Flaw]:
@@ -33,7 +52,7 @@ def shell_flaws(text: str) -> Iterator[Flaw]:
         if (code := _EVALUATES.search(line)) and given.intersection(_EXPANSION.findall(code[1])):
             yield Flaw("eval", number, line)
         query = _QUERIES.search(line)
-        start = SQL.search(query[1]) if query else None
+        start = re.search(_SQL["text"], query[1]) if query else None
         if start and given.intersection(_EXPANSION.findall(start.string, start.start())):
             yield Flaw("sql", number, line)
 
