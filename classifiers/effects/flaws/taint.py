@@ -69,7 +69,8 @@ def tainted_sinks(path: str, text: str) -> list[Flaw]:
 class _Flow:
     def __init__(self, path: str, text: str) -> None:
         self._text = text
-        holes = f"{_HOLE}|{_BARE_HOLE}" if path in _FLOW["expands_names"] else _HOLE
+        self._expands_names = path in _FLOW["expands_names"]
+        holes = f"{_HOLE}|{_BARE_HOLE}" if self._expands_names else _HOLE
         self._code = _COMMENT_OR_STRING.sub(lambda found: _blanked(found, holes), text)
         self._values: dict[str, _Value] = {}
         self._handed: dict[str, Taint] = {}
@@ -125,6 +126,7 @@ class _Flow:
     def _value(self, start: int, stops: str) -> _Value:
         end = _end(self._code, start, stops)
         code, source = self._code[start:end], self._text[start:end]
+        source = source if self._expands_names else re.sub(r"\$(?!\{)", ":", source)
         if source in _FLOW["placeholders"]:
             return _Value()
         while cleaner := _FLOW["cleaner"].find(code):
