@@ -22,8 +22,10 @@ _CHECKED = struct.Struct("<IIQ")  # Objects, payload bytes, the payload's checks
 _HEADER = struct.Struct("<4sQIIQ")  # Magic, the checksum of what follows, then the fields above.
 _ROW_BYTES = DIGEST_BYTES + 4
 _MAX_OBJECTS = 1 << 16
-# Level 3 saves a twentieth more, and takes a third longer.
-_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(2, hash_log=17)
+# On source code, level 3 saves a twentieth more, and takes up to twice as long.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
+    1, window_log=20, hash_log=16, min_match=6
+)
 
 
 class Compressed(NamedTuple):
