@@ -14,7 +14,6 @@ from replay.run.model import Hashes, Run, RunInfo
 from snapshot.content import ChainedContent, Content
 from snapshot.diff import compare
 from snapshot.errors import UserError
-from snapshot.scan import scan
 from snapshot.state_hash import StateHash
 from snapshot.tree import Tree
 
@@ -29,6 +28,7 @@ def open_subject(
         if second is None or not second.is_dir():
             raise UserError(f"{source} is a folder. Name a second folder to compare it with.")
         from replay.execute.replayer.execute import run_place  # It loads the whole sandbox.
+        from snapshot.scan import scan
 
         with run_place(None) as (_, store):
             scans = scan(source, store), scan(second, store)

@@ -1,5 +1,6 @@
 """The `replay` command. Each module of `commands` defines one sub-command, as `command`."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -56,6 +57,7 @@ def main() -> NoReturn:
     """The one error boundary."""
     # A run is many small objects without cycles; collecting at the default pace finds nothing.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Else the interpreter takes every module and object apart.
     # As exceptions, so that sandboxes and temporary folders are cleared away.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:  # As under `nohup`.

@@ -60,8 +60,6 @@ def command(
       replay diff session.jsonl
       replay diff before/ after/ --task "Remove the build output"
     """
-    from replay.audit.catalogue import resolve_beside, resolve_input
-    from replay.audit.history.digest import DigestRequest, named_runs
     from replay.audit.history.places import key_of
     from replay.audit.subjects import open_subject
     from replay.cli.reporting import Reporter
@@ -69,20 +67,27 @@ def command(
     from replay.report.explanation import explain_path
     from replay.report.focus import Focus
     from replay.report.model import EXIT_STATUS
-    from replay.run.file import is_run_file
 
     reporter = Reporter(**reporting)
     _check_form(reporter.form, patch, explain)
-    source, name = resolve_input(source, name) if source else (None, name)
-    if source and is_run_file(source):
-        others = tuple(resolve_beside(source, other) for other in others)
-    request = DigestRequest(since=since, project=project, commits=commits, pages=pages)
-    if source is None and not request.is_narrowed:
-        raise UserError("Name a run, such as `last`, or choose some with --since or --commits.")
-    if source is None or named_runs(request, source, [*map(Path, others)]):
-        if step or patch or explain or task or name:
-            raise UserError("--step, --patch, --explain, --task and --name are not for a digest.")
-        return _digest(request, reporter)
+    # A single file needs nothing of the stored runs, whose modules are slow to import.
+    if not (source and source.is_file()) or others or since or project or commits or pages:
+        from replay.audit.catalogue import resolve_beside, resolve_input
+        from replay.audit.history.digest import DigestRequest, named_runs
+        from replay.run.file import is_run_file
+
+        source, name = resolve_input(source, name) if source else (None, name)
+        if source and is_run_file(source):
+            others = tuple(resolve_beside(source, other) for other in others)
+        request = DigestRequest(since=since, project=project, commits=commits, pages=pages)
+        if source is None and not request.is_narrowed:
+            raise UserError("Name a run, such as `last`, or choose some with --since or --commits.")
+        if source is None or named_runs(request, source, [*map(Path, others)]):
+            if step or patch or explain or task or name:
+                raise UserError(
+                    "--step, --patch, --explain, --task and --name are not for a digest."
+                )
+            return _digest(request, reporter)
     with open_subject(source, others, task, name) as (run, filters):
         key = partial(key_of, run)
         focus = Focus(_step_range(step, run), tuple(map(key, filters)))

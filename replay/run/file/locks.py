@@ -7,9 +7,6 @@ import tempfile
 from contextlib import suppress
 from typing import Self
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from replay.common import home
 from replay.run.file import payloads
 
@@ -21,6 +18,8 @@ _KEY_SIZE, _NONCE_SIZE = 32, 12
 
 class Key:
     def __init__(self, secret: bytes) -> None:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # Most runs have no key.
+
         self._secret, self._cipher = secret, AESGCM(secret)
         self.id = hashlib.sha256(secret).hexdigest()[:32]
 
@@ -57,6 +56,8 @@ class Key:
         return "lock", payloads.pack([kind, self._encrypt(payload), stand_in])
 
     def decrypt(self, data: bytes) -> bytes:
+        from cryptography.exceptions import InvalidTag
+
         try:
             return self._cipher.decrypt(data[:_NONCE_SIZE], data[_NONCE_SIZE:], None)
         except InvalidTag:

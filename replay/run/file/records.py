@@ -6,13 +6,12 @@ not change the format.
 
 import dataclasses
 from functools import cache
-from typing import Any, TypeVar
-
-from cattrs import Converter
-from cattrs.errors import CattrsError
-from cattrs.strategies import configure_tagged_union
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from replay.run.trajectory import Action
+
+if TYPE_CHECKING:
+    from cattrs import Converter
 
 Record = TypeVar("Record")
 
@@ -32,9 +31,10 @@ def encode(value: Any) -> Any:
 
 def decode(kind: type[Record], value: Any) -> Record:
     """Raises TypeError where `value` has the wrong shape."""
+    converter, errors = _converter()
     try:
-        return _converter().structure(value, kind)
-    except (AttributeError, LookupError, ValueError, CattrsError) as error:
+        return converter.structure(value, kind)
+    except errors as error:
         raise TypeError(f"a record is malformed ({error})") from None
 
 
@@ -44,12 +44,17 @@ def _defaults(kind: Any) -> dict[str, Any]:
 
 
 @cache
-def _converter() -> Converter:
+def _converter() -> tuple["Converter", tuple[type[Exception], ...]]:
+    """With what it raises. cattrs is slow to import, and a recorder only writes."""
+    from cattrs import Converter
+    from cattrs.errors import CattrsError
+    from cattrs.strategies import configure_tagged_union
+
     converter = Converter(detailed_validation=False)
     for kind in (str, bytes, int, float, bool):
         converter.register_structure_hook(kind, _unconverted)
     configure_tagged_union(Action, converter, tag_name="is")
-    return converter
+    return converter, (AttributeError, LookupError, ValueError, CattrsError)
 
 
 def _unconverted(value: Any, kind: type) -> Any:

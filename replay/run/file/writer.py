@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -114,7 +115,9 @@ class RunWriter:
 
     def embed_baseline(self, baseline: Tree) -> None:
         """Put in the files of the start state that the rules need on another machine."""
-        self._embed_admitted(baseline_files(baseline), EmbeddingBudget(self._embed_credentials))
+        budget = EmbeddingBudget(self._embed_credentials)
+        with suppress(FileNotFoundError, ImportError):  # A step has deleted replay itself.
+            self._embed_admitted(baseline_files(baseline), budget)
 
     def add_turn(self, turn: Turn) -> None:
         # A reader that knows no roles takes every "turn" frame for the user's words.

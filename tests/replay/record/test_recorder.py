@@ -43,6 +43,14 @@ def test_a_recording_is_judged_like_any_run(workspace, output):
     assert output.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_closed_run_holds_its_start_state_without_the_store(workspace):
+    build(workspace, {"untouched": "as it was"})
+    with Recorder(workspace) as recorder:
+        carry_out(recorder, workspace, "true")
+    shutil.rmtree(home.store_folder())
+    assert load(recorder.output).history().at(0).read("untouched") == b"as it was"
+
+
 def test_a_recording_can_be_executed_again(workspace, output):
     with Recorder(workspace, output) as recorder:
         carry_out(recorder, workspace, "mv build out && echo more >> src/app.py")
