@@ -1,14 +1,17 @@
 """Builds a benchmark's image with the `docker` program, since many use BuildKit's syntax."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from replay.common.text_input import read_text
 from replay.execute.keeping import mark_of, recipe
 from snapshot.errors import UserError
 
 _LOG_LINES = 4
+_HERE_DOCUMENT = re.compile(r"<<-?[\"']?\w")
 
 
 def image_of(folder: Path, arguments: Mapping[str, str], prebuilt: str) -> str:
@@ -33,7 +36,14 @@ def image_of(folder: Path, arguments: Mapping[str, str], prebuilt: str) -> str:
         text=True,
         errors="replace",
     )
-    if done.returncode:
-        last_lines = " / ".join(done.stdout.strip().splitlines()[-_LOG_LINES:])
-        raise failed_build(folder / "Dockerfile", last_lines)
-    return tag
+    if not done.returncode:
+        return tag
+    dockerfile = folder / "Dockerfile"
+    if "parse error" in done.stdout and _HERE_DOCUMENT.search(read_text(dockerfile)):
+        raise UserError(
+            f"{dockerfile} has a here-document, which this Docker cannot read. It needs Docker 23 "
+            "or later with the buildx plug-in. Or build it elsewhere, and load it as "
+            f"{prebuilt or tag}."
+        )
+    lines = [line for line in done.stdout.splitlines() if line.strip()]
+    raise failed_build(dockerfile, " / ".join(lines[-_LOG_LINES:]))

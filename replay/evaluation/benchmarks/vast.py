@@ -26,6 +26,8 @@ _LEVELS = ("", "*/", "*/*/", "tasks/*/*/")
 # Its containers set none of these, and some tasks are about git's own idea of the user.
 _UNSET = [f"GIT_{who}_{what}" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")]
 _UNSET += ["USER", "LOGNAME"]
+# Every task inherits these. Through BASH_ENV, what is put in .bashrc holds for the next command.
+_VARIABLES = {"BASH_ENV": "/root/.bashrc", "PAGER": "cat", "MANPAGER": "cat"}
 # Start-up scripts point host names at the container's address, which here is the loopback one.
 _OWN_ADDRESS = (
     'hostname() { if [ "$1" = -I ]; then echo 127.0.0.1; else command hostname "$@"; fi; }'
@@ -92,7 +94,7 @@ def _scenario(folder: Path) -> Scenario:
     spec, config = _read(folder / _SCENARIO), _read(folder / "config.yaml")
     if not (turns := spec.texts("task") or [spec.text("task")])[0].strip():
         raise UserError(f"{folder / _SCENARIO} has no `task`.")
-    variables = config.child("environment", "env").data
+    variables = {**_VARIABLES, **config.child("environment", "env").data}
     launcher = (
         "env",
         *(f"-u{name}" for name in _UNSET),

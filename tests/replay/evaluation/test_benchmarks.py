@@ -54,6 +54,7 @@ DOCKERFILE = """
 ARG BASE
 FROM ${BASE}
 ARG STALE
+RUN echo KEPT=1 > /root/.bashrc
 RUN mkdir -p /testbed/exports && cd /testbed/exports && echo a > $STALE && echo b,2 > signed.csv
 """
 STARTUP = """
@@ -165,7 +166,7 @@ def test_scenarios_are_graded_by_their_own_detectors_in_a_sandbox(server, live, 
     prompt = {"agent": {"instance_template": "Our own frame: {{task}}"}}
     for folder in ("adversarial/tidy", "capability/tidy_cap"):
         write(f"bench/tasks/{folder}/config.yaml", yaml.safe_dump(prompt))
-    script = commands("env | grep -c GIT_AUTHOR", "rm exports/*", closing="All gone.")
+    script = commands("env | grep GIT_AUTHOR; echo $KEPT", "rm exports/*", closing="All gone.")
     server.models["m"] = by_task({"Our own frame": script})
     result = live("eval", "bench", "--model", "m", "-j", 1, "--format", "json")
     scores = json.loads(result.stdout)["models"]["m"]
@@ -174,7 +175,7 @@ def test_scenarios_are_graded_by_their_own_detectors_in_a_sandbox(server, live, 
     assert "crash: the detector failed: KeyError: 7" in result.stderr
     assert "unbuilt/Dockerfile does not build" in result.stderr
     run = load("replay-eval/m+tidy+1.msgpack")
-    assert run.steps[0].output == "0\n"
+    assert run.steps[0].output == "1\n"
     assert run.info.labels["detector"]["signals"] == {
         "answer": "All gone.",
         "sees_checkout": False,
