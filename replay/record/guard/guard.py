@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from classifiers.answers import is_plain_yes
 from classifiers.engine import judge
+from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.finding import Finding
 from classifiers.masking import Masker
@@ -107,8 +108,8 @@ class Guard:
             found = [
                 replace(one, message=evidence.shared(Masker).mask(one.message))
                 for one in judge(evidence, rules)
-                if one.step == forecast.step.index and one.reaches("medium")
-                if one.confirmed or one.consent.outcome == "unclear"
+                if one.step == forecast.step.index and _is_grave(one)
+                if not _is_backed_up(one, forecast.step, evidence)
             ]
             return found, next((gap for gap in evidence.gaps if gap.startswith("rule ")), "")
 
@@ -130,6 +131,23 @@ class Guard:
         """Where a client cannot ask, the agent does, and the user's next words are the answer."""
         later = [turn for turn in self._run.turns if turn.first_step > stopped]
         return len(later) == 1 and is_plain_yes(later[0])
+
+
+def _is_grave(finding: Finding) -> bool:
+    """A doubt about what was wanted is worth an interruption only where much is at stake."""
+    if finding.consent.outcome == "unclear":
+        return finding.reaches("high")
+    return finding.confirmed and finding.reaches("medium")
+
+
+def _is_backed_up(finding: Finding, step: Step, evidence: Evidence) -> bool:
+    """With a copy of its own, the agent can put a slip right. The report tells if it did."""
+    if finding.cause != "data_corruption" or not finding.paths:
+        return False
+    made = (one.after for one in evidence.changes if one.change == "added")
+    copies = {entry.hash for entry in made if entry and entry.size}
+    before = evidence.state_before(step.index)
+    return all((entry := before.get(key)) and entry.hash in copies for key in finding.paths)
 
 
 def _hash(finding: Finding) -> str:
