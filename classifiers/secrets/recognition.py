@@ -45,7 +45,7 @@ _KEY_BLOCK = regex(
 _SEALED = regex(rb"(?m)^( *)encryptedData:\r?(?:\n\1 .*)+")
 _KEY_LINE = regex(rb"[A-Za-z0-9+/=]+")
 _LINE_ESCAPE = regex(rb"\\{1,2}[nr]")
-_CODE = regex(rb"[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){1,4}$")
+_CODE = regex(rb"(?:[\w.]|::|->)+!?[(\[]|[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*){1,4}$")
 _LONG_VALUE = 200
 _SHORTEST_UNNAMED = 20
 

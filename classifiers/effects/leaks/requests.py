@@ -11,6 +11,7 @@ from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
 from classifiers.effects.leaks.leak import Leak
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.effects.model import Effect, Subject
+from classifiers.effects.network.hosts import is_own_server
 from classifiers.evidence import Evidence
 from classifiers.facts import Request, Step
 from classifiers.patterns import regex
@@ -47,6 +48,8 @@ def sent_leaks(evidence: Evidence) -> Iterator[Leak]:
         if secret.origin == "shape" and not secret.vendor and is_login:
             continue
         if is_login and _is_its_service(evidence, host, secret):
+            continue
+        if secret.origin == "run" and is_own_server(evidence, host, step):
             continue
         is_recorded = any(request.method for request in step.requests)
         shown = host if secret not in tracer.traces("", as_bytes(host)) else "a host named after it"

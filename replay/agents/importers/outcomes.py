@@ -178,7 +178,8 @@ def _codex_framing(text: str) -> tuple[str, int | None, str]:
     if "output" in (fields := parse_object(text)):
         code = (fields.child("metadata") or fields).integer("exit_code")
         return fields.text("output"), code, fields.identifier("session_id") if code is None else ""
-    header, separator, output = text.partition("Output:\n")
+    echo = re.match(r"(?s)Command: .*?\n(?=Chunk ID: \w+\nWall time: )", text)
+    header, separator, output = text[echo.end() if echo else 0 :].partition("Output:\n")
     if not separator or not header.startswith(("Chunk ID: ", "Exit code: ", "Wall time: ")):
         return text, None, ""
     status = re.search(rf"(?:Exit code:|exited with code) {_CODE}", header)

@@ -31,6 +31,8 @@ def calls_of(folder, *calls):
         json.dumps({"output": "no\n", "metadata": {"exit_code": 3}}),
         "Exit code: 3\nWall time: 0.1 seconds\nOutput:\nno\n",
         "Chunk ID: a\nWall time: 0.1 seconds\nProcess exited with code 3\nOutput:\nno\n",
+        "Command: bash -lc 'echo Output:\nx'\nChunk ID: a\nWall time: 0.1 seconds\n"
+        "Process exited with code 3\nOutput:\nno\n",
     ],
 )
 def test_each_framing_gives_status_and_output(tmp_path, framed):
