@@ -23,7 +23,6 @@ _COMMON_EVENTS: dict[str, Moment] = {
     "PostToolUse": "after",
     "SubagentStop": "sub-agent stop",
     "Stop": "stop",
-    "Interrupt": "halt",
     "SessionEnd": "close",
 }
 KEPT_PREFIXES = ("GEMINI_CLI_",)
@@ -81,6 +80,7 @@ class Agent:
 CLAUDE_CODE = Agent(
     "claude-code",
     dialects.CLAUDE_CODE,
+    # Some releases skip the whole settings file for one event that they do not know.
     _COMMON_EVENTS | {"PostToolUseFailure": "after", "StopFailure": "halt"},
     "CLAUDE_CONFIG_DIR",
     ".claude",
@@ -101,7 +101,7 @@ CLAUDE_CODE = Agent(
 CODEX = Agent(
     "codex",
     dialects.CODEX,
-    _COMMON_EVENTS,
+    _COMMON_EVENTS | {"Interrupt": "halt"},
     "CODEX_HOME",
     ".codex",
     "hooks.json",
