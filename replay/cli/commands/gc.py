@@ -26,7 +26,7 @@ def command(older_than: float | None, dry_run: bool, form: str) -> int:
     from replay.audit.history.index import Index, consult
     from replay.cli.terminal import emit, emit_json
     from replay.common import home
-    from replay.record.gc import collect
+    from replay.record.gc import DAYS_MISSING, collect
     from replay.report.json_report import SCHEMA
 
     done = collect(older_than, dry_run=dry_run)
@@ -42,4 +42,8 @@ def command(older_than: float | None, dry_run: bool, form: str) -> int:
         emit([f"{deleted} {count(done.deleted_runs, 'run')}."])
     freed, size = (f"{amount / 1e6:,.1f} MB" for amount in (done.freed_bytes, done.store_bytes))
     emit([f"{frees} {freed}. The store {holds} {size} for {count(done.kept_runs, 'run')}."])
+    if done.missing_runs:
+        gone = f"{count(done.missing_runs, 'run')} of those cannot be found"
+        wait = f"{DAYS_MISSING} days, or as long as --older-than says"
+        emit([f"{gone}. In case of a copy elsewhere, what it needs stays for {wait}."])
     return 0

@@ -8,7 +8,10 @@ import pytest
 from replay import Recorder, UserError, load
 from replay.common import home
 from replay.record.gc import collect
+from replay.run.file import embedding
+from replay.run.file.reader import Reader
 from replay.run.packing import pack
+from snapshot.store import Store
 from tests.support.running import replay, replay_json
 from tests.support.secrets import drawn
 from tests.support.trees import build
@@ -93,7 +96,7 @@ def test_a_dry_run_says_what_gc_would_do_and_does_nothing(tmp_path):
     os.utime(old, (0, 0))
     planned = collect(30, dry_run=True)
     assert stored(old) and planned.freed_bytes > TOO_LARGE_TO_EMBED * 0.9
-    assert planned[2:] == collect(30)[2:] == (0, 1)
+    assert planned[2:] == collect(30)[2:] == (0, 1, 0)
 
 
 def copy_and_delete(path, target):
@@ -116,6 +119,29 @@ def test_gc_spares_a_run_that_was_moved(tmp_path, move, to, is_opened):
     assert collect().kept_runs == 1 and stored(tmp_path / to) == data
     (tmp_path / to).unlink()
     assert collect().freed_bytes > TOO_LARGE_TO_EMBED * 0.9
+
+
+def test_gc_finds_a_moved_run_that_an_earlier_release_wrote(tmp_path):
+    path, data = record(tmp_path / "a", tmp_path / "run.msgpack")
+    shutil.rmtree(home.held_folder())
+    moved = path.rename(tmp_path / "incident.msgpack")
+    assert collect().kept_runs == 1 and stored(moved) == data
+
+
+def test_gc_waits_with_what_a_vanished_run_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedding, "MAX_FILE_BYTES", 10)
+    files = {"lost": os.urandom(2000), "untouched": os.urandom(2000)}
+    build(tmp_path, {"near/.keep": "", "far/.keep": ""})
+    with Recorder(build(tmp_path / "a", files), tmp_path / "near/run") as one, one.step("rm lost"):
+        (tmp_path / "a/lost").unlink()
+    copy_and_delete(one.output, tmp_path / "far/run")
+    planned = collect(dry_run=True)
+    assert planned.missing_runs == collect().missing_runs == 1
+    assert collect().missing_runs == 1
+    with Store(home.store_folder()) as store:
+        before = Reader(tmp_path / "far/run", store).run.evidence().before
+        assert (before.read("lost"), before.read("untouched")) == (files["lost"], None)
+    assert collect(older_than_days=0).freed_bytes > 1000
 
 
 def test_across_file_systems_gc_waits_a_month_for_a_missing_run(tmp_path):
