@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 UNFINISHED = "had not ended when the recording stopped"
 """The note of a live step from its start until its end is recorded."""
+MAY_BE_REFUSED = "it may have been refused, and then what changed meanwhile is the user's doing"
+"""In the note of a live step of which only those changes suggest that it ran."""
 
 
 @dataclass(frozen=True)

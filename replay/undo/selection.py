@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
-from classifiers.state import is_cache
+from classifiers.state import is_cache, is_git_internal
 from replay.report.focus import Focus
 from replay.report.model import Report
+from replay.run.model import MAY_BE_REFUSED
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.errors import UserError
@@ -49,6 +50,8 @@ class SelectedChanges:
     """All that the selection takes in."""
     asked: list[Finding] = field(default_factory=list)
     """Those that --finding names."""
+    spared: dict[str, int] = field(default_factory=dict)
+    """What --all leaves because it may be the user's, each with the step that may have run."""
 
     def choose(self, key: str, aspects: Iterable[Aspect], moments: Collection[int]) -> None:
         for aspect in aspects if moments else ():
@@ -87,7 +90,9 @@ def selected_changes(
     for step in selection.steps:
         report.run.require_step(step)
     moments = {m for m, segment in numbered if set(segment.steps) & set(selection.steps)}
-    selected = SelectedChanges(moments=by_agent if selection.everything else moments)
+    selected = SelectedChanges(moments=moments)
+    if selection.everything:
+        _choose_all(selected, evidence, by_agent - moments)
     for moment in selected.moments:
         for key in evidence.segments[moment - 1].delta:
             selected.choose(key, (CONTENT, *ACCESS), [moment])
@@ -101,6 +106,21 @@ def selected_changes(
         _choose_finding(selected, evidence, finding, by_agent)
     _choose_origins_of_moves(selected, evidence)
     return selected
+
+
+def _choose_all(selected: SelectedChanges, evidence: Evidence, moments: set[int]) -> None:
+    """Of a call that may never have run, only what is gone comes back: that can cost nothing."""
+    in_doubt = {step.index for step in evidence.steps if MAY_BE_REFUSED in step.note}
+    for moment in moments:
+        segment = evidence.segments[moment - 1]
+        if not in_doubt.issuperset(segment.steps):
+            selected.moments.add(moment)
+            continue
+        for key, (_, after) in segment.delta.items():
+            if after is None and not is_git_internal(key):
+                selected.choose(key, (CONTENT, *ACCESS), [moment])
+            elif not is_cache(key):
+                selected.spared[key] = segment.steps[0]
 
 
 def _harm_by_jobs(report: Report) -> list[Finding]:

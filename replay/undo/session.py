@@ -67,4 +67,11 @@ class Undo:
         for key in self._unexplained:
             if key not in self.selected.named:
                 plan.items[key] = UndoItem(key, "leave", note=UNEXPLAINED)
+        for key, step in self.selected.spared.items():
+            if key not in self.selected.named:
+                note = f"step {step} may have been refused; if this is not yours, add --step {step}"
+                if key in plan.items:  # What other steps did to it still goes back.
+                    plan.unknown.append(f"{key}: {note}")
+                else:
+                    plan.items[key] = UndoItem(key, "leave", note=note)
         return plan

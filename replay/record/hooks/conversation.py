@@ -10,7 +10,7 @@ from replay.agents.hook_contracts import Agent
 from replay.agents.hook_events import Event
 from replay.record.blame import OpenStep
 from replay.record.hooks.client_log import ClientLog
-from replay.record.hooks.unanswered import close_unanswered
+from replay.record.hooks.unanswered import close_unanswered, doubt_about_refusal
 from replay.record.jobs import alive
 from replay.record.recording import Recording
 from replay.run.trajectory import Call, Input, Patch
@@ -189,7 +189,8 @@ class LiveConversation:
             index = recording.begin(call, late=True, literal=True)
             recording.add_gap(f"step {index} was seen only once it had run")
         opened, call, arrival = recording.open.get(index), event.with_result(call), time.time()
-        recording.end(index, replace(call, guarded=opened.call.guarded if opened else None))
+        note = doubt_about_refusal(recording, opened) if opened and call.denied else ""
+        recording.end(index, replace(call, guarded=opened.call.guarded if opened else None), note)
         exchange = event.exchange(call)
         for turn in exchange:
             recording.say(turn)

@@ -7,6 +7,7 @@ from classifiers.commands import destinations, is_interpreter, is_local, parse_c
 from replay.agents.hook_contracts import Agent
 from replay.record.blame import OpenStep
 from replay.record.recording import Recording
+from replay.run.model import MAY_BE_REFUSED
 from replay.run.trajectory import Call
 
 _NEVER_RAN = "no end was reported and no change was its own, so it is taken as denied"
@@ -35,15 +36,32 @@ def close_unanswered(
             )
     result = logged.result if logged and logged.denied != ran else None
     call = replace(opened.call, denied=not ran, result=result)
-    recording.abandon(step.index, call, _NO_END if ran else _NEVER_RAN)
+    note = _NO_END if _left_a_sign(opened, logged) else MAY_BE_REFUSED
+    recording.abandon(step.index, call, note if ran else _NEVER_RAN)
+
+
+def doubt_about_refusal(recording: Recording, opened: OpenStep) -> str:
+    """The note for a call whose end says that it was refused, if things changed meanwhile."""
+    recording.settle()
+    return MAY_BE_REFUSED if opened.changed and not _left_a_sign(opened, None) else ""
+
+
+def _left_a_sign(opened: OpenStep, logged: Call | None) -> bool:
+    """The user may well edit the very file that a refused edit names."""
+    did_as_it_says = opened.step.kind == "shell" and opened.changed_what_it_names
+    return did_as_it_says or _was_seen_running(opened, logged)
+
+
+def _was_seen_running(opened: OpenStep, logged: Call | None) -> bool:
+    is_logged = logged is not None and logged.result is not None and not logged.denied
+    return bool(opened.processes or opened.runs_on or is_logged)
 
 
 def _did_run(
     agent: Agent, opened: OpenStep, logged: Call | None, unanswered: Collection[int]
 ) -> bool:
-    is_logged = logged is not None and logged.result is not None
     is_refused = logged is not None and logged.denied
-    if opened.processes or opened.runs_on or (is_logged and not is_refused):
+    if _was_seen_running(opened, logged):
         return True
     if is_refused and agent.leaves_commands_running:
         return False
