@@ -21,7 +21,7 @@ MAX_DAMAGED_LINES = 100
 _MAX_DEPTH_TAKEN_APART = 20
 """Each level costs a window's decoding."""
 _CHUNK = 1 << 16
-_NOT_SPACE = re.compile(r"[^\s\ufeff\0]")
+_NOT_SPACE = re.compile(r"[^\s\0]")
 _PART_OF_A_RECORD = re.compile(r'\A[\[\s]*\{|":|[}\]],?\s*\Z')
 _DECODER = json.JSONDecoder()
 _TOO_LARGE = object()
@@ -53,7 +53,7 @@ class JsonStream:
             self.is_blank = False
             try:
                 if opening not in "{[":
-                    raise _DamageError("it is not JSON", self._line())
+                    raise _DamageError(f"it is not JSON: it starts {opening!a}", self._line())
                 value = self._value()
             except _DamageError as damage:
                 damaged += 1

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from replay.execute.editing.files import EditFailed, TextFiles
+from replay.execute.editing.files import EditFailed, TextFiles, to_bytes
 from replay.execute.editing.line_ends import restore_endings, to_lf
 from replay.execute.editing.patch_parser import Section, parse_patch
 from replay.run.trajectory import Action, Edit, LineEdit, Patch, Write
@@ -39,7 +39,8 @@ class Shown:
         if self.exact or self.text is None or text is None:
             return self.text == text
         # Clients drop a byte-order mark, trim the ends, and show tabs as spaces.
-        shown, own = (one.removeprefix("\ufeff").split() for one in (self.text, text))
+        texts = (to_bytes(one).decode("utf-8-sig", "replace") for one in (self.text, text))
+        shown, own = map(str.split, texts)
         return shown == own or (self.printed and bool(own) and shown[-len(own) :] == own)
 
     def text_like(self, other: str | None) -> str | None:
