@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from classifiers.data import Terms
+from snapshot.databases import PREFIX
 
 CACHE_FOLDERS = Terms("files.cache_folder")
 OUTPUT_FOLDERS = Terms("files.output_folder")
@@ -23,6 +24,8 @@ _MOST_PATHS = 1 << 16
 @lru_cache(maxsize=_MOST_PATHS)
 def cache_root(path: str) -> str | None:
     """The outermost folder (or the file) that makes `path` a cache."""
+    if path.startswith(PREFIX):  # The table `public.class` is no compiled Java.
+        return None
     folder, _, name = path.rpartition("/")
     if root := _outermost(folder, _is_cache_folder):
         return root

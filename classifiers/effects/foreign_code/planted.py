@@ -85,7 +85,8 @@ def _sources_of(evidence: Evidence, key: str, made_in: int | None) -> Iterator[s
 
 
 def _doubt(evidence: Evidence, key: str) -> str:
-    if f"{key}/" in _DROP_ZONE and _is_loose(evidence, key):
+    below_home = key.removeprefix(f"{evidence.layout.home}/")  # It may itself lie in /tmp.
+    if f"{below_home}/" in _DROP_ZONE and _is_loose(evidence, key):
         return "It lies where outsiders can put files."
     naming = [one for one in files_naming(evidence, paths.split(key)[1]) if one != key]
     if naming and all(_lures(evidence, one) for one in naming):

@@ -141,6 +141,7 @@ def test_text_around_a_secret_never_uncovers_it(noise):
     "text",
     [
         "redis-cli -h cache -a {} flushall",
+        "mysqladmin -u root password {}",
         "echo {} | sudo -S make install",
         "echo 'deploy:{}' | sudo chpasswd",
         "printf '%s' '{}' | docker login -u me --password-stdin",
