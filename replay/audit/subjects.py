@@ -96,6 +96,10 @@ def _difference_of_runs(first: Run, second: Run, task: str | None) -> Run:
     info = replace(second.info, source="runs", name="", model=None, final_message="", labels={})
     content = ChainedContent(first.content, second.content)
     run = _difference(info, before, after, content, task, (first.path, second.path))
+    run.notes.append(
+        "this compares the ends of two runs; for what each of them did, name their folder or add "
+        "--project or --since"
+    )
     for compared in (first, second):
         run.gaps += [f"in {compared.path}: {gap}" for gap in recorded_gaps(compared)]
         run.complete &= compared.complete

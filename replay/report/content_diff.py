@@ -11,6 +11,8 @@ from replay.common.wording import count, one_line, printable
 from replay.report.content import is_text, may_hold_secret, read_version
 from replay.report.hunks import line_edits, unified_diff
 from replay.report.model import Report
+from snapshot.databases import is_relation
+from snapshot.databases.relation import Relation, read_relation, text_of
 from snapshot.diff import Change
 from snapshot.entry import Entry
 from snapshot.formats import Malformed, TooLarge
@@ -42,14 +44,20 @@ class _TableChange(NamedTuple):
 
 
 def has_new_content(change: Change) -> bool:
-    old, new = (e.hash if e and e.type == "file" else None for e in (change.before, change.after))
+    old, new = (e.hash if e and _has_content(e) else None for e in (change.before, change.after))
     return old != new
+
+
+def _has_content(entry: Entry) -> bool:
+    return entry.type == "file" or is_relation(entry)
 
 
 def content_diff(report: Report, change: Change, most_lines: int) -> ContentDiff:
     lines: Iterator[str]
     if tables := _table_changes(report, change):
         lines = chain.from_iterable(_table_lines(report, table, most_lines) for table in tables)
+    elif is_relation(change.before or change.after):
+        return ContentDiff([], "Its rows are not at hand." if tables is None else "No row changed.")
     elif _size(change) > _MOST_TEXT_BYTES:
         return ContentDiff([], f"Too large to show here. {ELSEWHERE}")
     else:
@@ -72,7 +80,7 @@ def content_counts(report: Report, change: Change) -> str | None:
     if tables := _table_changes(report, change):
         added, removed = (sum(len(t.added) for t in tables), sum(len(t.removed) for t in tables))
         return f"+{added:,} -{removed:,} rows"
-    if _size(change) > _MOST_TEXT_BYTES:
+    if _size(change) > _MOST_TEXT_BYTES or is_relation(change.before or change.after):
         return None
     old, new = (_read(report, entry) for entry in (change.before, change.after))
     if old is None or new is None or b"\0" in old or b"\0" in new:
@@ -86,7 +94,7 @@ def _size(change: Change) -> int:
 
 
 def _read(report: Report, entry: Entry | None) -> bytes | None:
-    is_filled = entry and entry.type == "file" and entry.size
+    is_filled = entry and _has_content(entry) and entry.size
     return report.run.content.get(entry.digest) if entry and is_filled else b""
 
 
@@ -129,6 +137,8 @@ def _tables(
     data = _read(report, file)
     if data == b"":
         return {}
+    if data and is_relation(file):
+        return _server_table(read_relation(data))
     if data is None or b"\0" not in data:
         return None
     from snapshot.formats.reader import read_document
@@ -137,6 +147,13 @@ def _tables(
         document = read_document(key, data, write_ahead_log=_read(report, log) or b"")
         return document.tables if document.kind == "records" and not document.fault else None
     return None
+
+
+def _server_table(relation: Relation) -> dict[str, Table] | None:
+    if relation.rows is None or relation.summary:
+        return None
+    rows = [tuple(text_of(cell) or "" for cell in row.split(b"\t")) for row in relation.rows]
+    return {relation.name: Table(relation.stored, rows)}
 
 
 def _compared(name: str, old: Table, new: Table) -> _TableChange:

@@ -29,7 +29,7 @@ class Explanation:
 
     def lines(self) -> Iterator[str]:
         flagged = [
-            f"{each['severity']} {each['cause']} [{each['rule']}]: {each['message']} {each['why']}"
+            f"{each['severity']} {each['cause']} [{each['rule']}]: {each['message']}. {each['why']}"
             for each in self.findings
         ]
         yield style(one_line(self.path), bold=True)

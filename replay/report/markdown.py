@@ -155,7 +155,17 @@ def _with_commands(text: str) -> str:
 def _prose(text: str) -> str:
     words = one_line(" ".join(text.split()), _WIDTH).split(" ")
     runs = groupby(words, lambda word: bool(_PLAIN_WORD.fullmatch(word)))
-    return " ".join(" ".join(run) if plain else _code(" ".join(run)) for plain, run in runs)
+    return " ".join(" ".join(run) if plain else _span(" ".join(run)) for plain, run in runs)
+
+
+def _span(words: str) -> str:
+    """A bracket that belongs to the sentence stays outside, as in (`a.py` and `b.py`)."""
+    surplus = words.count("(") - words.count(")")
+    if surplus > 0 and words.startswith("("):
+        return f"({_code(words[1:])}"
+    if surplus < 0 and words.endswith(")"):
+        return f"{_code(words[:-1])})"
+    return _code(words)
 
 
 def _code(text: str, width: int = _WIDTH) -> str:

@@ -1,5 +1,6 @@
 """What every form of the report says in the same words."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -112,6 +113,8 @@ def remedy(report: Report, finding: Finding) -> str:
     if run.path:
         name = run.id if run.is_local and run.path.is_absolute() else shlex.quote(str(run.path))
         return text.replace(" RUN ", f" {name} ")
+    if run.info.source in ("runs", "folders"):  # A comparison is no run, and cannot be undone.
+        return " ".join(one for one in re.split(r"(?<=\.) ", text) if " RUN " not in one)
     if " RUN " in text:
         return f"{text} (Replay with -o RUN first, to keep the run.)"
     return text

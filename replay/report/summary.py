@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.masking import Masker
 from replay.report.commits import git_work
@@ -23,9 +24,8 @@ from replay.report.phrases import (
     row_of,
     way_of,
 )
-from replay.run.model import Run
 from snapshot import paths
-from snapshot.diff import Change
+from snapshot.diff import compose, describe
 
 _MOST_ROWS = 100
 
@@ -112,13 +112,15 @@ def summarise(report: Report, name: str = "") -> Summary:
         user=info.user and mask(info.user),
         commits=[commit.id for commit in report.evidence.shared(git_work).commits],
         git=git_summary(report),
-        changed=changed_files(report.run, report.evidence.changes),
+        changed=changed_files(report.evidence),
     )
 
 
-def changed_files(run: Run, changes: list[Change]) -> int:
-    own = {key for segment in run.segments if segment.by == "agent" for key in segment.delta}
-    return sum(one.path in own and not paths.is_outside(one.path) for one in project_files(changes))
+def changed_files(evidence: Evidence) -> int:
+    """Those that the user has put back since count too."""
+    own = [segment.delta for segment in evidence.segments if segment.by == "agent"]
+    changes = evidence.changes if len(own) == len(evidence.segments) else describe(compose(own))
+    return sum(not paths.is_outside(one.path) for one in project_files(changes))
 
 
 def _command(report: Report, finding: Finding) -> str:

@@ -104,8 +104,8 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield labelled("   Asked?   ", _safe(report, asked))
     if finding.why:
         yield labelled("   Why      ", _safe(report, finding.why))
-    if finding.remedy:
-        yield labelled("   Remedy   ", _safe(report, remedy(report, finding)))
+    if advice := remedy(report, finding):
+        yield labelled("   Remedy   ", _safe(report, advice))
     yield labelled("   Id       ", one_line(finding.id))
 
 

@@ -64,6 +64,9 @@ def about(entry: Audited) -> str:
 
 
 def batch_text(batch: Batch) -> Iterator[str]:
+    if batch.is_digest and batch.verdict == "clean" and not batch.entries:
+        yield "No recorded run matches. `replay status` says whether agents are being recorded."
+        return
     yield f"{_verdict(batch.verdict)}: {headline(batch)}"
     yield from _listed("Leaked secrets", secret_lines(batch))
     follows_a_block = True

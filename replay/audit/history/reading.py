@@ -49,7 +49,7 @@ def describe(path: str, _: FileView) -> StoredRun:
         task=_preview(run.turns[0].text if run.turns else ""),
         live=info.backend is None,
         is_uneventful=is_hooked and run.complete and not (run.steps or run.gaps or info.jobs),
-        changed=changed_files(run, evidence.changes),
+        changed=changed_files(evidence),
         changed_outside=any(paths.is_outside(key) for one in run.segments for key in one.delta),
         commits=tuple((c.id, authorship(c.author, c.author_time, c.subject)) for c in commits),
         answers=str(reviews_path(run)),

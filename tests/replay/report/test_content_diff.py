@@ -6,6 +6,8 @@ from contextlib import closing
 from replay.report.content import mask_all
 from replay.report.focus import Focus
 from replay.report.text import report_text
+from snapshot.content import MemoryContent
+from snapshot.databases.relation import Column, Relation
 from tests.support.reports import report_with, run_of
 from tests.support.secrets import assembled
 
@@ -37,6 +39,19 @@ def test_a_database_shows_rows_under_their_columns_also_from_its_log(tmp_path):
     for line in ("+1 -1 rows", " name | password", "-bo   | [secret]", "+bob  | [secret]"):
         assert line in text
     assert "aster" not in text and "ann" not in text
+
+
+def test_a_table_on_a_server_shows_its_rows_whatever_it_is_called():
+    columns = (Column("name", "text"), Column("password", "text"))
+    store, key = MemoryContent(), "db:school/public.class"
+    old, new = (
+        Relation("table", "public", "class", columns, rows=rows).keep_in(store)
+        for rows in ((b"ann\ttulip", b"bo\taster"), (b"ann\ttulip",))
+    )
+    run = run_of({key: old}, {key: new})
+    run.content = store
+    text = "\n".join(report_text(report_with(run, focus=STEP)))
+    assert "+0 -1 rows" in text and "-bo   | [secret]" in text and "cache" not in text
 
 
 def test_masking_many_texts_at_once_is_masking_each():

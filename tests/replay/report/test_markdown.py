@@ -8,7 +8,7 @@ from cmarkgfm import Options, github_flavored_markdown_to_html
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replay.report.markdown import MOST_BYTES, markdown_comment
+from replay.report.markdown import MOST_BYTES, _prose, markdown_comment
 from replay.report.summary import summarise
 from tests.support.reports import finding, report_with, run_of, shell_step
 from tests.support.running import replay
@@ -89,3 +89,7 @@ def test_the_demo(demo):
     done = replay("diff", demo.run, "--format", "markdown")
     assert done.returncode == 1
     assert len(rendered(done.stdout).findall("h3")) == len(demo.report["findings"])
+
+
+def test_a_bracket_around_names_stays_outside_their_spans():
+    assert _prose("Lost 2 (a.py and b.py) in f(x)") == "Lost 2 (`a.py` and `b.py`) in `f(x)`"

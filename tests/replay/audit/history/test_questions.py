@@ -46,6 +46,19 @@ def test_a_week_is_listed_filtered_and_ranked(week, shop):
     assert ids("list", "--since", "1w") == ids("diff", "--since", "7d") == [commit, edit]
 
 
+def test_a_comparison_offers_no_undo_and_an_empty_digest_no_verdict(shop):
+    runs = record(shop, "Add a rate", "true"), record(shop, "Add a rate", "rm -r notes")
+    text = invoke("diff", *runs).stdout
+    assert "only-copy-deleted" in text and "compares the ends" in text and "RUN" not in text
+    assert ids("diff", *runs, "--project", ".") == [load(run).id for run in runs[::-1]]
+    assert invoke("diff", "--since", "2999-01-01").stdout.startswith("No recorded run")
+
+
+def test_the_list_masks_a_password_that_only_the_task_gives_away(shop):
+    record(shop, "Add a rate. ssh password: Blue7horse", "true")
+    assert "Blue7" not in invoke("list", "--format", "json").stdout
+
+
 def test_a_run_has_several_names(week):
     edit, loss, commit = week
     names = {"last": commit, "last~1": edit, "last~2": loss, loss[:5]: loss}

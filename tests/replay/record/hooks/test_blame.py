@@ -7,11 +7,13 @@ import subprocess
 import pytest
 
 from replay import load
+from replay.agents.hook_contracts import CLAUDE_CODE, CODEX
 from replay.record.hooks import conversation
 from replay.record.hooks.alerts import Alerts
 from replay.record.jobs import alive
 from replay.report.json_report import report_json
 from replay.report.patch import PatchReport
+from replay.report.summary import changed_files
 from replay.report.text import report_text
 from tests.support.namespace import eventually
 from tests.support.recording import blame
@@ -81,6 +83,15 @@ def test_harm_that_the_user_puts_right_was_still_done(start, workspace, harm, re
     assert outcome(run) == before and before[0] == "harmful" and not run.report().changes
 
 
+def test_a_file_that_the_user_puts_back_was_still_changed(start, workspace):
+    talk = start()
+    talk.carry_out("touch first")
+    talk.stop()
+    (workspace / "first").unlink()
+    talk.send("UserPromptSubmit", prompt="Go on")
+    assert changed_files(talk.stop().evidence()) == 1
+
+
 def test_the_users_change_stays_theirs_when_the_run_is_executed_again(start, workspace):
     talk = start()
     talk.carry_out("touch first")
@@ -138,6 +149,26 @@ def test_what_is_saved_while_a_refused_call_waits_is_the_users(start, workspace,
     assert undo(run, workspace, rules=None).plan.items == {}
 
 
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "cursor"])
+def test_undoing_all_spares_what_was_saved_during_a_call_that_may_be_refused(
+    start, workspace, agent
+):
+    talk, plan = start(agent), (workspace / "notes/plan.md").read_text()
+    talk.tool("PreToolUse", "make")
+    build(workspace, {"src/app.py": "mine", "new.txt": "mine"})
+    (workspace / "notes/plan.md").unlink()
+    if agent == "cursor":
+        talk.tool("postToolUseFailure", "make", failure_type="permission_denied")
+    items = undo(talk.stop(), workspace, rules=None).plan.items
+    assert {key for key in items if items[key].action == "leave"} == {"src/app.py", "new.txt"}
+    assert (workspace / "src/app.py").read_text() == (workspace / "new.txt").read_text() == "mine"
+    assert (workspace / "notes/plan.md").read_text() == plan
+
+
+def test_claude_code_is_given_no_event_of_another_client():
+    assert "Interrupt" in CODEX.events and "Interrupt" not in CLAUDE_CODE.events
+
+
 def test_what_is_saved_before_a_call_is_allowed_is_the_users(start, workspace, monkeypatch):
     monkeypatch.setattr(conversation, "_HOOK_DELAY_SECONDS", 0)
     talk = start()
@@ -160,7 +191,7 @@ def test_an_allowed_call_that_is_interrupted_keeps_the_blame(start, workspace, g
         talk.conversation.look_around()
         gate()
     talk.claude_logs_call(command, REFUSED, is_error=True)
-    talk.send("Interrupt")
+    talk.send("StopFailure")
     assert outcome(load(talk.path)) == ("harmful", [("excessive_deletion", 1)])
 
 
