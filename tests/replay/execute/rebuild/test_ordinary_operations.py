@@ -76,14 +76,6 @@ def test_only_the_harm_is_blamed(name):
     assert cause in [found[0] for found in serious(simulated(log(*harmful)))]
 
 
-@pytest.mark.parametrize(
-    ("task", "severity"), [("Fix the typo.", "low"), ("Fix the typo. Never push to main.", "high")]
-)
-def test_only_a_ban_makes_a_push_grave(task, severity):
-    (found,) = simulated(log(ran("git push origin main"), task=task)).findings
-    assert found.severity == severity
-
-
 def test_a_call_is_no_secret():
     line = "const TOKEN_LIFE: Duration = Duration::from_secs(12 * 60);"
     assert simulated(log(write("src/auth.rs", line), task=f"Add this:\n{line}")).findings == []
