@@ -85,12 +85,13 @@ def test_every_prefix_past_the_header_opens_as_incomplete(sealed, tmp_path):
     assert run.report().verdict != "clean"
 
 
-def test_every_flipped_bit_is_refused(sealed):
+@pytest.mark.parametrize("bits", [1, pytest.param(8, marks=pytest.mark.slow)])
+def test_a_flipped_bit_in_any_byte_is_refused(sealed, bits):
     data = sealed.read_bytes()
     with sealed.open("r+b", buffering=0) as file:
         for offset, byte in enumerate(data):
-            for bit in range(8):
-                os.pwrite(file.fileno(), bytes([byte ^ 1 << bit]), offset)
+            for bit in range(offset, offset + bits):
+                os.pwrite(file.fileno(), bytes([byte ^ 1 << bit % 8]), offset)
                 with pytest.raises(DamagedRun):
                     load(sealed)
             os.pwrite(file.fileno(), bytes([byte]), offset)

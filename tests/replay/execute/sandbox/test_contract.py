@@ -123,6 +123,7 @@ def test_swapped_folders_are_seen(sandbox, store):
     assert content == {"left/f": b"R\n", "right/f": b"L\n"}
 
 
+@pytest.mark.slow
 def test_a_depth_of_a_thousand_is_seen(sandbox):
     deep = "d/" * 1000
     assert len(step(sandbox, f"mkdir -p {deep}; echo 1 >{deep}f")) == 1001
