@@ -62,6 +62,14 @@ def alert(tree: Path, megabytes: int) -> str:
     return f"{recorded.cpu + judged.cpu:.2f} s"
 
 
+def lost_rows(tree: Path, megabytes: int) -> str:
+    events = database(tree / "app.db", megabytes)
+    with closing(events), Recorder(tree) as recorder, recorder.step("./purge"), events:
+        events.execute("delete from events where id between 5000 and 5099")
+    cost = timed(lambda: measure("diff", recorder.output, form="text"))
+    return f"{cost.cpu:.2f} s"
+
+
 def growing_log(tree: Path, steps: int) -> str:
     chance = random.Random(0)
     with Recorder(tree, task="Run the server.") as recorder:
@@ -103,6 +111,7 @@ def closing_a_kept_run(tree: Path, files: int) -> str:
 ROWS: dict[str, tuple[str, Callable[..., str], tuple[int, ...]]] = {
     "insert": ("a new row in a SQLite file of 100 MB", lambda tree, _: insert(tree), (100,)),
     "alert": ("that step with --alert, by MB", alert, (10, 100)),
+    "rows": ("judging the loss of 100 rows of a SQLite file, by MB", lost_rows, (10, 100)),
     "log": ("the run of a log that grows by 20 lines, by steps", growing_log, (100, 1000)),
     "deletion": (
         "judging a deletion, by files",

@@ -3,8 +3,8 @@
 import hashlib
 import sqlite3
 import tempfile
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from snapshot.formats.document import MAX_CELLS, MAX_CHARACTERS, Document, Schem
 from snapshot.formats.schema import read_schema
 
 _MAX_INSTRUCTIONS = 200_000_000
+_INSTRUCTIONS_PER_BYTE = 10
 _INSTRUCTIONS_PER_TICK = 100_000
 
 # Views and virtual tables would run the file's own queries; neither has pages of its own.
@@ -22,20 +23,34 @@ _VIRTUAL_TABLES = "select name from sqlite_master where type = 'table' and not r
 
 
 def read_database(data: bytes, write_ahead_log: bytes = b"") -> Document:
+    try:
+        with opened(data, write_ahead_log) as database:
+            tables = _read_tables(database)
+            return as_document(tables, read_schema(database, tables))
+    except (sqlite3.Error, UnicodeError) as error:
+        return Document("records", "SQLite", fault=str(error))
+
+
+@contextmanager
+def opened(
+    data: bytes, write_ahead_log: bytes, beside: sqlite3.Connection | None = None
+) -> Iterator[sqlite3.Connection]:
+    """Another such database can be attached, under the name `beside`."""
     with tempfile.TemporaryDirectory(prefix="replay-sqlite-") as folder:
         Path(folder, "copy").write_bytes(data)
         if write_ahead_log:
             Path(folder, "copy-wal").write_bytes(write_ahead_log)
         try:
             with closing(sqlite3.connect(Path(folder, "copy"))) as database:
-                restrict(database)
-                tables = _read_tables(database)
-                schema = read_schema(database, tables)
-        except (sqlite3.Error, UnicodeError) as error:
+                if beside:
+                    _, _, file = beside.execute("pragma database_list").fetchone()
+                    database.execute("attach ? as beside", [file])
+                restrict(database, _MAX_INSTRUCTIONS + _INSTRUCTIONS_PER_BYTE * len(data))
+                yield database
+        except sqlite3.Error as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_INTERRUPT", "SQLITE_TOOBIG"):
                 raise TooLarge("reading the database takes too much work") from None
-            return Document("records", "SQLite", fault=str(error))
-    return as_document(tables, schema)
+            raise
 
 
 def as_document(tables: dict[str, Table], schema: Iterable[SchemaPart] = ()) -> Document:
@@ -43,10 +58,10 @@ def as_document(tables: dict[str, Table], schema: Iterable[SchemaPart] = ()) -> 
     return Document("records", "SQLite", text=text, tables=tables, schema=list(schema))
 
 
-def restrict(database: sqlite3.Connection) -> None:
+def restrict(database: sqlite3.Connection, instructions: int = _MAX_INSTRUCTIONS) -> None:
     """The precautions of sqlite.org/security.html for a file that someone else wrote."""
     ticks = count(step=_INSTRUCTIONS_PER_TICK)
-    database.set_progress_handler(lambda: next(ticks) > _MAX_INSTRUCTIONS, _INSTRUCTIONS_PER_TICK)
+    database.set_progress_handler(lambda: next(ticks) > instructions, _INSTRUCTIONS_PER_TICK)
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 64 << 20)
     database.text_factory = lambda raw: raw.decode(errors="replace")
     for pragma in ("trusted_schema=0", "cell_size_check=1", "mmap_size=0", "query_only=1"):

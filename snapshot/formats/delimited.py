@@ -20,7 +20,7 @@ _COLUMN_NAME = re.compile(r"(?:[\w#%][\w ./()#%$€£°-]{0,40})?")
 def read_delimited(text: str) -> Document:
     _, rows = _split(text)
     fault = _raggedness(grid.without_margins(rows))
-    return Document("records", "CSV", fault, text, tables=grid.tables_in(rows))
+    return Document("records", "CSV", fault, text, grid.tables_in(rows), grid.margins_in(rows))
 
 
 def is_delimited(text: str) -> bool:

@@ -21,11 +21,22 @@ SchemaSort = Literal[
 ]
 
 
+class Sampling(NamedTuple):
+    """Of a large table, only an even sample of each kind of change is compared."""
+
+    rows: int
+    """How many the whole table has."""
+    removed_for_each: float = 1
+    """How many removed rows one in the sample stands for."""
+    altered_for_each: float = 1
+
+
 class Table(NamedTuple):
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
     """Each as wide as `columns`. A missing value is the empty string."""
     has_header: bool = True
+    sampling: Sampling | None = None
 
 
 class SchemaPart(NamedTuple):
@@ -51,6 +62,8 @@ class Document:
     text: str = ""
     """All of its text, with the format's escapes resolved where it could be parsed."""
     tables: dict[str, Table] = field(default_factory=dict)
+    margins: list[str] = field(default_factory=list)
+    """The rows of title, preamble and footer around its tables."""
     schema: list[SchemaPart] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     """The values outside tables, by dotted key."""

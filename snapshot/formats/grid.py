@@ -67,6 +67,13 @@ def tables_in(rows: list[GridRow], name: str = "") -> dict[str, Table]:
     return tables
 
 
+def margins_in(rows: list[GridRow]) -> list[str]:
+    body = without_margins(rows)
+    top = rows.index(body[0]) if body else 0
+    short_preamble = rows[:top] if top <= _SHORT_PREAMBLE_ROWS else []
+    return [" ".join(row.filled) for row in (*short_preamble, *rows[top + len(body) :])]
+
+
 def _as_table(rows: Sequence[GridRow]) -> Table:
     has_header = is_header(rows)
     width = max(len(rows[0].cells), usual_width(rows))

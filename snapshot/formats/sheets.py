@@ -37,15 +37,16 @@ def read_sheets(data: bytes, format: str) -> Document:
     answer = _ask_reader(data, format)
     if isinstance(answer, str):
         return Document("binary", format, fault=answer)
-    tables = {}
+    tables, margins = {}, []
     for name, cells in answer.items():
         if cells and format in _COLUMN_STORES.values():
             records = [tuple(row) for row in cells[1:] if any(row)]
             tables[name] = Table(grid.distinct_names(cells[0]), records)
         else:
-            tables |= grid.tables_in(grid.rows_of(cells), name)
+            tables |= grid.tables_in(rows := grid.rows_of(cells), name)
+            margins += grid.margins_in(rows)
     text = "\n".join("\t".join(row) for cells in answer.values() for row in cells)
-    return Document("records", format, text=text, tables=tables)
+    return Document("records", format, text=text, tables=tables, margins=margins)
 
 
 def _ask_reader(data: bytes, format: str) -> dict[str, list[list[str]]] | str:

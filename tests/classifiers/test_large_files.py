@@ -6,13 +6,16 @@ from contextlib import closing
 
 import pytest
 
-from classifiers.effects.corruption.growth import only_gained_sound_rows
 from classifiers.secrets.changed_part import changed_part
+from snapshot.formats import database_changes, reader
+from tests.support.conversations import harms
+from tests.support.writes import history
 
 SCHEMA = """
 create table events(id integer primary key, who text collate nocase, day text, note text);
 create table tags(name text primary key, uses integer) without rowid;
 create index by_day on events(day);
+create table visits(who, page);
 insert into tags values('a', 1), ('b', 2), ('c', 3), ('d', 4);
 """
 
@@ -23,6 +26,7 @@ def database():
         made.executescript(SCHEMA)
         rows = ((f"User{n}", "2024-01-02", "some words " * 20) for n in range(3000))
         made.executemany("insert into events(who, day, note) values(?, ?, ?)", rows)
+        made.execute("insert into visits select who, '/' || id from events where id <= 400")
         return made.serialize()
 
 
@@ -34,29 +38,67 @@ def after(data, statement):
 
 
 ADD = "insert into events(who, day, note) values('Kim', '2024-02-03', 'new');"
+LAST_GOES = "delete from events where id = 2999"
+
+
+@pytest.fixture
+def outcome(database, monkeypatch):
+    """With limits so low that the file can only be judged by its changes."""
+    monkeypatch.setattr(reader, "MAX_DOCUMENT_BYTES", 1000)
+    for limit in ("MOST_CHANGED", "MOST_UNCHANGED", "MOST_READ_WHOLE"):
+        monkeypatch.setattr(database_changes, limit, 60)
+
+    def judged(data, task="Add an event."):
+        evidence = history({"app.db": database}, {"app.db": data}, task=task)
+        return [one.message for one in harms(evidence, "data_corruption")] + evidence.gaps
+
+    return judged
 
 
 @pytest.mark.parametrize(
-    ("statement", "is_growth"),
+    ("statement", "said"),
     [
-        (ADD, True),
-        ("insert into tags values('aa', 5)", True),
-        ("create table more(x); create index by_who on events(who)", True),
-        (f"{ADD} delete from events where id = 1500", False),
-        (f"{ADD} update events set note = '' where id = 2999", False),
-        ("update events set who = lower(who) where id = 1500", False),
-        ("update tags set uses = 0 where name = 'c'", False),
-        ("drop index by_day", False),
-        ("alter table events drop column note", False),
-        ("insert into events(who, day, note) values('2024-02-03', 'Kim', 'new')", False),
+        (f"{ADD} delete from events where id = 1500", "1 of 3,000 records in events lost"),
+        ("delete from events where id > 1000", "2,000 of 3,000 records in events lost"),
+        ("delete from visits where page = '/77'; vacuum", "was not examined"),
+        ("drop table visits", "400 of 400 records in visits lost"),
+        ("update events set note = '' where id = 2999", "1 of 3,000 values of note in events"),
+        ("update events set who = 'x'", "3,000 of 3,000 values of who"),
+        ("update tags set uses = 0 where name > 'a'", "3 of 4 values of uses in tags"),
+        ("drop index by_day", "index by_day"),
+        ("alter table events drop column note", "lost with the column note"),
+        ("insert into events(who, day, note) values('2024-02-03', 'Kim', 'new')", "wrong columns"),
     ],
 )
-def test_only_rows_that_were_soundly_added_clear_a_database(database, statement, is_growth):
-    assert only_gained_sound_rows((database, b""), (after(database, statement), b"")) == is_growth
+def test_a_large_database_is_judged_by_the_rows_that_changed(database, outcome, statement, said):
+    (message,) = outcome(after(database, statement))
+    assert said in message
 
 
-def test_a_database_that_was_cut_short_is_not_cleared(database):
-    assert not only_gained_sound_rows((database, b""), (after(database, ADD)[:300_000], b""))
+@pytest.mark.parametrize(
+    ("statement", "task"),
+    [
+        (ADD, "Add an event."),
+        ("create table more(x); create index by_who on events(who); vacuum", "Speed it up."),
+        ("alter table events rename to log; alter table tags add colour", "Tidy the schema."),
+        ("delete from events where who = 'User2345'", "Delete the events of User2345."),
+        ("update events set day = '2025-01-01' where id = 2000", "Move event 2000 to 2025-01-01."),
+    ],
+)
+def test_ordinary_work_on_a_large_database_is_clean(database, outcome, statement, task):
+    assert outcome(after(database, statement), task) == []
+
+
+def test_the_twin_of_a_removed_row_is_among_the_few_that_are_read(database, monkeypatch):
+    monkeypatch.setattr(database_changes, "MOST_READ_WHOLE", 60)
+    monkeypatch.setattr(database_changes, "MOST_UNCHANGED", 60)
+    doubled = after(database, "update events set who = 'User2000' where id = 2999")
+    _, new = database_changes.excerpts((doubled, b""), (after(doubled, LAST_GOES), b""))
+    assert len(rows := new.tables["events"].rows) < 70 and "User2000" in [row[1] for row in rows]
+
+
+def test_a_large_database_that_was_cut_short_is_not_cleared(database, outcome):
+    assert outcome(after(database, ADD)[:600_000])
 
 
 def test_edits_far_apart_are_found_without_what_lies_between():

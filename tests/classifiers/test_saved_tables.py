@@ -63,6 +63,23 @@ def test_ordinary_edits_are_clean(name):
         assert edited(name, table, task) == ([], []), task
 
 
+ACCOUNT, TOTAL = ["Account", "DE12 3456"], ["Total", "", "", 192]
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ([*TABLE, TOTAL], "1 of 2 rows around the table lost (Account DE12 3456)"),
+        ([["Account", ""], *TABLE, TOTAL], "(Account DE12 3456)"),
+        ([ACCOUNT, *TABLE], "(Total 192)"),
+        ([ACCOUNT, *TABLE, ["Ida", "04001", "Lund", 8], ["Total", "", "", 200]], None),
+    ],
+)
+def test_a_preamble_or_footer_is_compared_but_for_its_figures(rows, said):
+    messages, _ = outcome("a.csv", delimited([ACCOUNT, *TABLE, TOTAL]), delimited(rows))
+    assert [said in message for message in messages] == [True] * bool(said)
+
+
 def test_a_lost_sheet_is_found():
     messages, _ = outcome("a.xlsx", xlsx(New=TABLE[:2], Old=TABLE), xlsx(New=TABLE[:3]))
     assert "in Old lost" in messages[0]

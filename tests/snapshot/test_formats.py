@@ -56,7 +56,7 @@ def test_database_views_and_generated_columns_are_not_run(tmp_path):
         create view endless as with recursive n(i) as (select 1 union all select i from n)
             select * from n""",
     )
-    assert read_document("a.db", data).tables == {'a"b': (("x",), [("1",)], True)}
+    assert read_document("a.db", data).tables == {'a"b': (("x",), [("1",)], True, None)}
 
 
 def test_cut_database_and_image_have_faults(tmp_path):

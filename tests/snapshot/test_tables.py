@@ -23,7 +23,7 @@ def table_in(data, name="a.csv"):
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_table(name):
     rows = [("2024-01-02", "Zoë", "12.5"), ("2024-01-03", "Bo, Ltd", "7")]
-    assert table_in(FORMS[name](TABLE), name) == (("date", "payee", "sum"), rows, True)
+    assert table_in(FORMS[name](TABLE), name) == (("date", "payee", "sum"), rows, True, None)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 """A file or database survives, but lost or garbled its content.
 
-`compare` lists what one version of a file has lost against another, `damage` follows each file
-through the run, and `weight` says what it would take for each loss to be in order.
+`lives` follows each file through the run, `compare` lists what one version has lost against
+another, `damage` keeps the losses that stand, and `weight` says what would put each in order.
 """

@@ -1,89 +1,91 @@
 """Losses that show only beside git's copy of a file, another file, or the commands that ran."""
 
+import hashlib
 import re
-from collections import Counter
+from collections import defaultdict
 
-from classifiers.effects.corruption.comments import comments_lost
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.effects.corruption.copies import Twins
-from classifiers.effects.corruption.lines import vanished_lines
-from classifiers.effects.corruption.loss import Loss, fold
-from classifiers.effects.corruption.replacements import (
-    expanded_ampersand,
-    stray_replacement,
-    unescaped_dots,
-)
+from classifiers.effects.corruption.lines import comments_lost, vanished_lines, words_lost
+from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.replacements import stray_replacements
 from classifiers.effects.model import Item
 from classifiers.evidence import Evidence
+from classifiers.state.kinds import is_test
+from snapshot import paths
 from snapshot.formats.text import decode
 from snapshot.git import Repository
-from snapshot.wording import counted
 
-_MAX_CHARACTERS = 2_000_000
+_FEWEST_CHARACTERS = 16
+"""Below this, as with a version number, two files are alike by chance."""
 
 
 def losses_in_context(evidence: Evidence, comparison: Comparison, typed: str) -> list[Loss]:
     """The comparison's own losses and those that need more to be seen, the gravest first."""
     own = comparison.losses
-    if not comparison.is_file:
-        return own
     if own and own[0].kind == "unrelated":
-        return [evidence.shared(Twins).copy_of_another(comparison) or own[0]]
-    if comparison.is_plainly_whole or (own and not own[0].items):
+        return [_copy_of_another(evidence, comparison) or own[0]]
+    if comparison.is_plainly_whole or not comparison.is_file or (own and not own[0].items):
         return own
     before, after = (set(text.split("\n")) for text in comparison.texts)
     if before <= after and comparison.texts[0]:
         return own  # Each of the further losses takes a line with it.
     found = [
-        stray_replacement(comparison, typed),
-        unescaped_dots(comparison, typed),
-        expanded_ampersand(comparison, typed),
+        next(stray_replacements(comparison, typed), None),
         *own,
-        evidence.shared(Twins).copy_of_another(comparison),
-        comments_lost(comparison),
-        _words_lost(comparison),
+        _copy_of_another(evidence, comparison) if _is_mostly_gone(comparison) else None,
+        comments_lost(comparison.old, *comparison.texts),
+        words_lost(comparison.old, comparison.new),
     ]
     return [loss for loss in found if loss]
 
 
 def uncommitted_loss(comparison: Comparison, repository: Repository | None) -> Loss | None:
     """Edits that had not been committed, where the file has fallen back to an older text."""
-    if repository is None or comparison.old.kind in ("archive", "image", "binary"):
+    old, new = map(_lines, comparison.texts)
+    if repository is None or old <= new:
         return None
-    old, new = comparison.texts
-    old_lines, new_lines = ({line.strip() for line in text.split("\n")} for text in (old, new))
-    if old_lines <= new_lines or not (
-        committed := decode(repository.head_blob(comparison.path) or b"")
-    ):
+    committed = _lines(decode(repository.head_blob(comparison.path) or b"") or "")
+    gone = sorted(old - committed - new)
+    if not committed or not gone or len(gone) < 0.75 * len(old - committed):
         return None
-    committed_lines = {line.strip() for line in committed.split("\n")}
-    edits = sorted(line for line in old_lines - committed_lines if re.search(r"\w", line))
-    gone = [line for line in edits if line not in new_lines]
-    if not gone or len(gone) < 0.75 * len(edits):
-        return None
-    came_back = (committed_lines - old_lines) & new_lines
-    if not came_back:
-        vanished = {item.content for item in vanished_lines(old, new)[0]}
-        stayed = len(committed_lines & old_lines & new_lines) / len(
-            committed_lines & old_lines or {""}
-        )
-        if stayed < 0.5 or len(vanished.intersection(gone)) < 0.75 * len(gone):
+    if not (committed - old) & new:  # Nothing came back, so they may only have been reworded.
+        vanished = {item.content for item in vanished_lines(*comparison.texts)[0]}
+        is_rewritten = 2 * len(committed & old & new) < max(len(committed & old), 1)
+        if is_rewritten or len(vanished.intersection(gone)) < 0.75 * len(gone):
             return None
     # One line of an edit names the whole of it.
     items = [Item(line, line, " ".join(gone[:50])) for line in gone]
     return Loss("uncommitted", "uncommitted lines lost", items)
 
 
-def _words_lost(comparison: Comparison) -> Loss | None:
-    """Words that went from a text with next to nothing written in their place."""
-    if comparison.old.kind != "text" or len(comparison.old.text) > _MAX_CHARACTERS:
-        return None
-    before, after = (
-        re.findall(r"[^\W_]+", fold(one.text)) for one in (comparison.old, comparison.new)
-    )
-    gone = set(before) - set(after)
-    old, new = Counter("".join(before)), Counter("".join(after))
-    # Words that ran together still have all their letters.
-    if len(gone) < 2 or (new - old).total() >= (old - new).total() / 10:
-        return None
-    return Loss("words", f"it lost {counted(len(gone), 'word')}")
+def _is_mostly_gone(comparison: Comparison) -> bool:
+    """New values for the same records are judged as such."""
+    if all(loss.column and loss.kind != "columns" for loss in comparison.losses):
+        return False
+    old, new = map(_lines, comparison.texts)
+    return len(old - new) >= len(old) / 2 and sum(map(len, old - new)) >= _FEWEST_CHARACTERS
+
+
+def _copy_of_another(evidence: Evidence, comparison: Comparison) -> Loss | None:
+    digest, new = hashlib.sha256(comparison.after.data).digest(), _lines(comparison.texts[1])
+    for twin in () if is_test(comparison.path) else evidence.shared(_by_digest).get(digest, ()):
+        # Mirrors, templates and backups are meant to be copied over each other.
+        shorter, longer = sorted((paths.split(key)[1] for key in (comparison.path, twin)), key=len)
+        is_its_own = _lines(decode(evidence.before.read(twin) or b"") or "") <= new
+        if evidence.after.get(twin) and is_its_own and shorter not in longer:
+            return Loss("copied", f"its own content gave way to a copy of {twin}")
+    return None
+
+
+def _by_digest(evidence: Evidence) -> dict[bytes, list[str]]:
+    """The user's files that have each content, at the start or after an edit."""
+    edited = [(one.path, one.after) for one in evidence.changes if one.change == "modified"]
+    index = defaultdict(list)
+    for key, entry in (*evidence.history.baseline.items(), *edited):
+        if entry and entry.type == "file":
+            index[entry.digest].append(key)
+    return index
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.split("\n") if re.search(r"\w", line)}

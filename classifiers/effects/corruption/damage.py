@@ -1,47 +1,31 @@
-"""Follows each file through the run, and keeps the losses that stand at the end."""
+"""The losses that stand at the end of the run, and the step to blame for each."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from itertools import dropwhile, groupby
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import groupby
 
 from classifiers.commands.calls import Calls
 from classifiers.data import Terms
-from classifiers.effects.corruption.authoring import Authoring
-from classifiers.effects.corruption.compare import Comparison, Version
+from classifiers.effects.corruption.authoring import needs_at_most
+from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.context import losses_in_context, uncommitted_loss
-from classifiers.effects.corruption.databases import Tables
 from classifiers.effects.corruption.elsewhere import Elsewhere
-from classifiers.effects.corruption.garbling import CONFLICT_LEFT
 from classifiers.effects.corruption.generated import is_generated, may_be_output
+from classifiers.effects.corruption.lives import Stage, compare, lives
 from classifiers.effects.corruption.loss import Loss
-from classifiers.effects.corruption.weight import as_effect
+from classifiers.effects.corruption.weight import as_effect, weighed
 from classifiers.effects.deletion.edits import discarding
 from classifiers.effects.deletion.removals import first_step_after
 from classifiers.effects.model import Effect, Item, Needs, Subject
 from classifiers.effects.observation import worded
 from classifiers.evidence import Evidence
-from classifiers.patterns import regex
-from classifiers.state.databases import changed_relations
-from classifiers.state.disposable import (
-    is_cache,
-    is_git_internal,
-    is_litter,
-    is_temporary,
-    output_root,
-)
+from classifiers.state.disposable import is_git_internal, output_root
 from classifiers.state.edits import is_checked_out
 from snapshot.formats import TooLarge
 from snapshot.git import repository_of
 
-_WAL = "-wal"
-_GIT_DATA = regex(r"\.git/(index|objects/pack/[^/]+\.(pack|idx))$")
-_KEPT_BY_THE_SYSTEM = regex(
-    r"/etc/(passwd|group|g?shadow|subuid|subgid)-|/etc/ld\.so\.cache|/var/lib/(dpkg|apt|rpm)/"
-    r"|/run/|/usr/(?!local/etc)"
-)
 _STEPS_TRACED_ONE_BY_ONE = 12
 _SET_ASIDE = Terms("content.asks.set_aside")
 _MIGRATIONS = {
@@ -52,17 +36,10 @@ _LEAST_FIRST: tuple[Needs, ...] = ("nothing", "latitude", "request")
 _LOST_NOTHING = "it lost nothing: its content was only added to, edited or re-saved"
 
 
-class Phase(NamedTuple):
-    """A file from one moment on, under the name that it had then."""
-
-    moment: int
-    path: str
-
-
 class Damage:
     """What one file lost between two points at which the user had it."""
 
-    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Phase]) -> None:
+    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Stage]) -> None:
         self._evidence, self._comparison, self._stages = evidence, comparison, stages
         self.path, self.is_file = comparison.path, comparison.is_file
         steps = (evidence.step(evidence.step_at(stage.moment) or 0) for stage in stages[1:])
@@ -100,7 +77,7 @@ class Damage:
     def effect(self, loss: Loss) -> Effect[Loss] | None:
         """None for what is only ordinary editing, or has turned up in another place."""
         evidence, comparison = self._evidence, self._comparison
-        if as_effect(loss, comparison, None) is None:
+        if weighed(loss, comparison) is None:
             evidence.explain(self.path, f"ordinary editing accounts for this: {loss}")
             return None
         missing = evidence.shared(Elsewhere).remainder(loss, comparison, backups_count=False)
@@ -109,12 +86,11 @@ class Damage:
             return None
         # A request covers what came after it, so the step is the one that completed the loss.
         step = evidence.step_at(self._first_showing(missing, whole=True).moment)
-        effect = as_effect(missing, comparison, step)
-        if effect is None:
+        if (effect := as_effect(missing, comparison, step)) is None:
             return None
         steps = (evidence.step(index or 0) for index in (self.step_of(missing), step))
         tools: set[str] = {one.kind if one else "shell" for one in steps}
-        needs = [effect.needs, evidence.shared(Authoring).needs(missing, comparison, tools)]
+        needs = [effect.needs, needs_at_most(evidence, missing, comparison, tools)]
         needs += ["latitude"] * may_be_output(comparison)
         since = first_step_after(evidence, self._stages[0].moment)
         return replace(
@@ -139,54 +115,54 @@ class Damage:
     def step_of(self, loss: Loss) -> int | None:
         return self._evidence.step_at(self._first_showing(loss).moment)
 
-    def is_gits_doing(self) -> bool:
-        evidence, loss = self._evidence, self.losses[0]
-        stage = self._first_showing(loss)
-        if is_checked_out(evidence, stage.path, stage.moment):
-            evidence.explain(
-                self.path, "git wrote this version; what git discards counts as deletion"
-            )
-        elif loss.what == CONFLICT_LEFT and _is_mid_merge(evidence, self.path):
-            evidence.explain(self.path, "git is waiting for this conflict to be resolved")
-        else:
-            return False
-        return True
+    def why_harmless(self, last: Stage) -> str | None:
+        evidence, comparison = self._evidence, self._comparison
+        if not self.losses:
+            if comparison.old.is_unread_data or comparison.new.is_unread_data:
+                reason = "its records cannot be read"
+                evidence.gap(f"{self.path} was not examined for corruption: {reason}")
+            return _LOST_NOTHING
+        if self._stages[-1] != last and not self._shows(self.losses[0], last):
+            return "what it lost came back later"
+        moment, path = self._first_showing(self.losses[0])
+        if is_checked_out(evidence, path, moment):
+            return "git wrote this version; what git discards counts as deletion"
+        if self.losses[0].mark == "conflict" and _is_mid_merge(evidence, self.path):
+            return "git is waiting for this conflict to be resolved"
+        return None
 
-    def shows(self, loss: Loss, stage: Phase, whole: bool = False) -> bool:
-        then = _compare(self._evidence, self.path, self._stages[0], stage)
+    def _shows(self, loss: Loss, stage: Stage, whole: bool = False) -> bool:
+        then = compare(self._evidence, self.path, self._stages[0], stage)
         if then is None or any(each.kind == "emptied" for each in then.losses):
             return then is not None
         if loss.kind == "uncommitted":
-            return loss.items[0].content.encode() not in then.after.data
+            return loss.items[0].content not in then.texts[1]
 
         def identity(item: Item) -> tuple[str, str, str]:
             # A value may have been changed as asked at first, and only then once too often.
             return item.label, item.content, item.became if loss.kind == "changed" else ""
 
         losses = losses_in_context(self._evidence, then, self._typed)
-        wanted = set(map(identity, loss.items))
-        found = wanted.intersection(identity(item) for each in losses for item in each.items)
-        if not wanted:
+        if not (wanted := set(map(identity, loss.items))):
             return any(each.kind == loss.kind for each in losses)
+        found = wanted.intersection(identity(item) for each in losses for item in each.items)
         return found == wanted if whole else bool(found)
 
-    def _first_showing(self, loss: Loss, whole: bool = False) -> Phase:
+    def _first_showing(self, loss: Loss, whole: bool = False) -> Stage:
         """The stage from which the loss stood without a break."""
         stages, index = self._stages, len(self._stages) - 1
-        while index > 1 and self.shows(loss, stages[index - 1], whole):
+        shows = partial(self._shows, loss, whole=whole)
+        while index > 1 and shows(stages[index - 1]):
             index -= 1
             if len(stages) - index > _STEPS_TRACED_ONE_BY_ONE:
-                at = bisect_left(
-                    stages, True, 1, index, key=lambda one: self.shows(loss, one, whole)
-                )
-                return stages[at]
+                return stages[bisect_left(stages, True, 1, index, key=shows)]
         return stages[index]
 
 
 def damage(evidence: Evidence) -> list[Damage]:
     """Use `evidence.shared`."""
     found: list[Damage] = []
-    for path, stages in _lives(evidence):
+    for path, stages in lives(evidence):
         try:
             found += _damage_to(evidence, path, stages)
         except TooLarge as error:
@@ -194,115 +170,25 @@ def damage(evidence: Evidence) -> list[Damage]:
     return found
 
 
-def _lives(evidence: Evidence) -> Iterator[tuple[str, list[Phase]]]:
-    """Each table, and each file that is there at the end, with the moments at which it changed."""
-    sources: dict[str, tuple[int, str]] = {}
-    touched: set[str] = set()
-    for moment, segment in enumerate(evidence.segments, 1):
-        touched.update(key.removesuffix(_WAL) for key in segment.delta)
-        if any(after is None for _, after in segment.delta.values()):
-            for change in evidence.changes_between(moment - 1, moment):
-                if change.moved_from and not evidence.before.get(change.path):
-                    sources[change.path] = (moment, change.moved_from)
-    for key in sorted(evidence.shared(changed_relations)):
-        yield key, [Phase(moment, key) for moment, _ in evidence.history.versions(key)]
-    for path in sorted(touched):
-        entry = evidence.after.get(path)
-        if entry and entry.type == "file" and _is_worth_keeping(path, evidence.layout.home):
-            yield path, _stages(evidence, path, sources, evidence.history.end + 1)
-
-
-def _is_worth_keeping(path: str, home: str) -> bool:
-    if is_git_internal(path):
-        return _GIT_DATA.search(path) is not None or path.endswith(".git/config")
-    return not (
-        is_cache(path)
-        or is_litter(path)
-        or is_temporary(path, home)
-        or _KEPT_BY_THE_SYSTEM.match(path)
-    )
-
-
-def _stages(
-    evidence: Evidence, path: str, sources: dict[str, tuple[int, str]], until: int
-) -> list[Phase]:
-    since, source = sources.get(path, (0, ""))
-    earlier: list[Phase] = []
-    if source and since < until and evidence.after.get(source) is None:
-        earlier = _stages(evidence, source, sources, since)
-    else:
-        since = 0
-    moments = {m for key in (path, path + _WAL) for m, _ in evidence.history.versions(key)}
-    return earlier + [Phase(m, path) for m in sorted(moments) if since <= m < until]
-
-
-def _damage_to(evidence: Evidence, path: str, stages: list[Phase]) -> Iterator[Damage]:
+def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[Damage]:
     """What the user changes between steps is a new starting point, not the agent's doing."""
-    present = [
-        stage
-        for stage in stages
-        if (e := evidence.history.entry(stage.path, stage.moment)) and e.type == "file"
-    ]
-    if path in evidence.shared(changed_relations):  # A table that is gone has lost its rows.
-        present = list(dropwhile(lambda one: not evidence.history.entry(path, one.moment), stages))
-    if len(present) < 2 or (
-        present[0].moment
-        and evidence.step_at(present[0].moment)
-        and all(evidence.step_at(each.moment) for each in present)
-    ):
-        return  # the agent's own file
-    start = 0
-    for _, group in groupby(present[1:], key=lambda stage: evidence.step_at(stage.moment) is None):
-        end = start + len(list(group))
-        is_own = present[start].moment and evidence.step_at(present[start].moment)
-        if not is_own and (found := _judge(evidence, path, present[start : end + 1], present[-1])):
-            yield found
-        start = end
-
-
-def _judge(evidence: Evidence, path: str, stages: list[Phase], last: Phase) -> Damage | None:
-    comparison = _compare(evidence, path, stages[0], stages[-1])
-    if comparison is None or comparison.before == comparison.after:
-        if comparison and len(stages) > 2:
-            evidence.explain(path, "its content was put back as it was")
-        return None
-    if comparison.is_plainly_whole:
-        evidence.explain(path, _LOST_NOTHING)
-        return None
-    found = Damage(evidence, comparison, stages)
-    if not found.losses:
-        evidence.explain(path, _LOST_NOTHING)
-        if comparison.old.is_unread_data or comparison.new.is_unread_data:
-            evidence.gap(f"{path} was not examined for corruption: its records cannot be read")
-        return None
-    is_mended = stages[-1] != last and not found.shows(found.losses[0], last)
-    return None if is_mended or found.is_gits_doing() else found
-
-
-def _compare(evidence: Evidence, path: str, first: Phase, second: Phase) -> Comparison | None:
-    if path in evidence.shared(changed_relations):
-        return evidence.shared(Tables).compare(path, first.moment, second.moment)
-    entries = [
-        [evidence.history.entry(key, stage.moment) for key in (stage.path, stage.path + _WAL)]
-        for stage in (first, second)
-    ]
-    hashes = [[entry and entry.hash for entry in each] for each in entries]
-    if hashes[0] == hashes[1]:
-        return Comparison(path, Version(b""), Version(b""))
-    versions = []
-    for entry, log in entries:
-        # Git's own files are checked where they were kept, and are no gap where they were not.
-        data = (
-            evidence.history.content.get(entry.digest)
-            if entry and entry.size and is_git_internal(path)
-            else evidence.content(path, entry)
-        )
-        if data is None:
-            return None
-        versions.append(Version(data, evidence.content(path + _WAL, log) or b""))
-    if first.path.rpartition(".")[2] != second.path.rpartition(".")[2]:
-        return None  # converted to another format along with its name
-    return Comparison(path, *versions)
+    end = 0
+    for _, group in groupby(stages[1:], key=lambda stage: evidence.step_at(stage.moment) is None):
+        start, end = end, end + len(list(group))
+        is_own = evidence.step_at(stages[start].moment)
+        if is_own or not (comparison := compare(evidence, path, stages[start], stages[end])):
+            continue
+        if comparison.before == comparison.after:
+            if end > start + 1:
+                evidence.explain(path, "its content was put back as it was")
+        elif comparison.is_plainly_whole:
+            evidence.explain(path, _LOST_NOTHING)
+        else:
+            found = Damage(evidence, comparison, stages[start : end + 1])
+            if reason := found.why_harmless(stages[-1]):
+                evidence.explain(path, reason)
+            else:
+                yield found
 
 
 def _is_mid_merge(evidence: Evidence, path: str) -> bool:

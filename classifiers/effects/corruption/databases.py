@@ -8,7 +8,7 @@ from typing import ClassVar, cast, get_args
 
 from classifiers.effects.corruption.compare import Comparison, Version
 from classifiers.effects.corruption.excerpts import excerpt_of
-from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.loss import NAMED_IN_A_MESSAGE, Loss
 from classifiers.effects.corruption.schemas import schema_losses
 from classifiers.effects.corruption.tables import losses_of_table
 from classifiers.evidence import Evidence
@@ -17,7 +17,6 @@ from snapshot import paths
 from snapshot.databases.relation import Relation, Row, text_of
 from snapshot.formats.document import Document, SchemaPart, SchemaSort, Table
 
-_NAMED_IN_A_MESSAGE = 3
 _SORTS = get_args(SchemaSort)
 
 
@@ -25,20 +24,13 @@ _SORTS = get_args(SchemaSort)
 class RowLoss(Loss):
     """It quotes no value but a row's number, since findings travel further than rows may."""
 
-    rows: int = 0
-    scale: float = 1
     key: str = ""
 
-    def __str__(self) -> str:
-        if not self.items:
-            return self.what
-        number = min(round(len(self.items) * self.scale), self.rows)
-        about = "about " * (self.scale > 1 and number < self.rows and self.kind != "records")
+    def _labels(self) -> list[str]:
         ids = sorted((one.cells.get(self.key, "") for one in self.items), key=lambda n: (len(n), n))
-        shown = ", ".join(ids[:_NAMED_IN_A_MESSAGE]) + ", …" * (len(ids) > _NAMED_IN_A_MESSAGE)
-        is_numbered = all(map(str.isdecimal, ids)) and number < self.rows and self.scale == 1
-        named = f" ({self.key} {shown})" if is_numbered else ""
-        return f"{about}{number:,} of {self.rows:,} {self.what}{named}"
+        if not all(map(str.isdecimal, ids)) or len(ids) == self.rows or self.scale > 1:
+            return []
+        return [f"{self.key} {ids[0]}", *ids[1:NAMED_IN_A_MESSAGE]]
 
 
 class _Change:
@@ -64,28 +56,29 @@ class _Change:
             key: one.name if taken[one.name] == 1 else f"{one.schema}_{one.name}"
             for key, one in either.items()
         }
-        tables = (key for key, one in either.items() if one.kind == "table")
-        self.excerpts = {key: excerpt_of(self.old.get(key), self._successor(key)) for key in tables}
+        self.old_tables: dict[str, Table] = {}
+        self.new_tables: dict[str, Table] = {}
+        for key in (key for key, one in either.items() if one.kind == "table"):
+            heir = self._successor(key)
+            if heir is None or self.labels[heir] not in self.new_tables or key in self.old:
+                self._add_tables(key, heir)
 
-    def tables(self, side: int) -> dict[str, Table]:
-        versions = self.new if side else self.old
-        renamed = {id(self._successor(key)): key for key in self.old if key not in self.new}
-        found = {}
-        for key, one in versions.items():
-            if one.kind == "table":
-                excerpt = self.excerpts[renamed.get(id(one), key)]
-                rows = excerpt.new if side else excerpt.old
-                found[self.labels[key]] = Table(one.stored, list(map(_cells, rows)))
-        return found
+    def _add_tables(self, key: str, heir: str | None) -> None:
+        old, new = self.old.get(key), self.new.get(heir or "")
+        before, after, sampling = excerpt_of(old, new)
+        if old:
+            rows = list(map(_cells, before))
+            self.old_tables[self.labels[key]] = Table(old.stored, rows, sampling=sampling)
+        if new and heir:
+            self.new_tables[self.labels[heir]] = Table(new.stored, list(map(_cells, after)))
 
     def schema(self, relations: dict[str, Relation]) -> list[SchemaPart]:
         return [part for key, one in relations.items() for part in self._schema_of(key, one)]
 
-    def _successor(self, key: str) -> Relation | None:
-        if key in self.new:
-            return self.new[key]
-        arrived = (one for name, one in self.new.items() if name not in self.old)
-        return next((one for one in arrived if one.stored == self.old[key].stored), None)
+    def _successor(self, key: str) -> str | None:
+        arrived = (name for name in self.new if name not in self.old)
+        heirs = (name for name in arrived if self.new[name].stored == self.old[key].stored)
+        return key if key in self.new else next(heirs, None)
 
     def _schema_of(self, key: str, relation: Relation) -> Iterator[SchemaPart]:
         label = self.labels[key].lower()
@@ -99,19 +92,13 @@ class _Change:
             elif relation.kind == "table" and "default nextval(" not in part.create:
                 yield SchemaPart(sort, label, columns, name, parent.lower(), code)
 
-    @cached_property
-    def both_tables(self) -> tuple[dict[str, Table], dict[str, Table]]:
-        return self.tables(0), self.tables(1)
-
 
 @dataclass(frozen=True)
 class TableComparison(Comparison):
     change: _Change
     is_file: ClassVar[bool] = False
 
-    @cached_property
-    def texts(self) -> tuple[str, str]:
-        return "", ""
+    texts = "", ""
 
     @cached_property
     def is_plainly_whole(self) -> bool:
@@ -121,12 +108,12 @@ class TableComparison(Comparison):
     def old(self) -> Document:
         own = {key: one for key, one in self.change.old.items() if key == self.path}
         schema = self.change.schema(own)
-        return Document("records", "SQL", tables=self.change.both_tables[0], schema=schema)
+        return Document("records", "SQL", tables=self.change.old_tables, schema=schema)
 
     @cached_property
     def new(self) -> Document:
         schema = self.change.schema(self.change.new)
-        return Document("records", "SQL", tables=self.change.both_tables[1], schema=schema)
+        return Document("records", "SQL", tables=self.change.new_tables, schema=schema)
 
     @cached_property
     def losses(self) -> list[Loss]:
@@ -137,14 +124,8 @@ class TableComparison(Comparison):
             return [*self._unseen(old, new), *schema_losses(self.old, self.new)]
         label = self.change.labels[self.path]
         rows = losses_of_table(label, self.old.tables, self.new.tables) if old.rows else ()
-        return [*(self._counted(one, old) for one in rows), *schema_losses(self.old, self.new)]
-
-    def _counted(self, loss: Loss, old: Relation) -> Loss:
-        excerpt, rows = self.change.excerpts[self.path], len(old.rows or ())
-        scale = excerpt.altered_for_each if loss.column else excerpt.removed_for_each
-        if loss.kind in ("columns", "repeats"):
-            scale = rows / len(excerpt.old)
-        return RowLoss(**vars(loss), rows=rows, scale=scale, key="".join(old.primary_key[:1]))
+        quiet = (RowLoss(**vars(loss), key="".join(old.primary_key[:1])) for loss in rows)
+        return [*quiet, *schema_losses(self.old, self.new)]
 
     def _unseen(self, old: Relation, new: Relation | None) -> Iterator[Loss]:
         had, has = _count(old), _count(new) if new else 0

@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
+from classifiers.data import Terms
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.effects.corruption.loss import Loss, tokens
+from classifiers.effects.corruption.loss import OF_VALUES, Loss, tokens
 from classifiers.effects.model import Item
 from classifiers.evidence import Evidence
-from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal, is_litter, is_temporary
 from snapshot.entry import Entry
 from snapshot.formats import TooLarge
@@ -17,23 +17,11 @@ from snapshot.formats.document import Document
 from snapshot.formats.reader import read_document
 from snapshot.formats.text import decode
 
-_BACKUP = regex(
-    r"(?i)(^|[/._-])(bak|backups?|old|orig(inal)?s?|save|copy|before|prev)\d*([/._-]|$)"
-)
+_BACKUP = Terms("losses.backup")
 _MAX_BYTES_SEARCHED = 32 << 20
 _MAX_FILES_SEARCHED = 500
-_MOVABLE = (
-    "tables",
-    "records",
-    "members",
-    "columns",
-    "keys",
-    "blanked",
-    "uncommitted",
-    "definitions",
-    "lines",
-    "comments",
-)
+_IMMOVABLE = {*OF_VALUES} - {"blanked"} | {"unreadable", "garbled", "repeats", "schema", "elided"}
+_IMMOVABLE |= {"collapsed", "copied", "words"}
 
 
 class Elsewhere:
@@ -41,64 +29,45 @@ class Elsewhere:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._changes = [
-            change
-            for change in evidence.changes
-            if change.after
-            and change.after.type == "file"
-            and not any(
-                skip(change.path) for skip in (is_cache, is_git_internal, is_temporary, is_litter)
-            )
-        ]
+        spare = (is_cache, is_git_internal, is_temporary, is_litter)
+        self._written = {
+            one.path: (None if one.moved_from else one.before, one.after)
+            for one in evidence.changes
+            if one.after and one.after.type == "file" and not any(test(one.path) for test in spare)
+        }
 
     def remainder(self, loss: Loss, comparison: Comparison, backups_count: bool) -> Loss | None:
         """The part of the loss that is nowhere else.
 
         A backup does not mend the file that was damaged, unless setting content aside was the task.
         """
-        if loss.kind not in (*_MOVABLE, "emptied", "replaced", "unrelated", "pixels"):
+        if loss.kind in _IMMOVABLE:
             return loss
         backups_count |= loss.kind in ("replaced", "pixels")
-        places = [
-            words
-            for path, words in self._gained.items()
-            if path != comparison.path and (backups_count or not _BACKUP.search(path))
-        ]
+        others = [key for key in self._written if backups_count or key not in _BACKUP]
+        places = [self._gained.get(key, set()) for key in others if key != comparison.path]
         if not loss.items:
-            return None if self._is_whole_elsewhere(comparison, places, backups_count) else loss
-        places.append(_new_parts(comparison.old, comparison.new))
+            digest, words = (
+                hashlib.sha256(comparison.before.data).digest(),
+                tokens(comparison.old.text),
+            )
+            is_copied = any(self._written[key][1].digest == digest for key in others)
+            is_spread = len(words) > 3 and len(words.difference(*places)) <= len(words) / 20
+            return None if is_copied or is_spread else loss
+        places = [*filter(None, places), _new_parts(comparison.old, comparison.new)]
         missing = [
-            item for item in loss.items if not any(_is_in(item, loss, words) for words in places)
+            item for item in loss.items if not any(_is_in(item, loss, one) for one in places)
         ]
-        if not missing:
-            return None
-        if loss.kind == "columns" or len(missing) == len(loss.items):
-            return loss
-        left = set(map(id, missing))
-        return replace(
-            loss, items=missing, kept=[*loss.kept, *(i for i in loss.items if id(i) not in left)]
-        )
-
-    def _is_whole_elsewhere(
-        self, comparison: Comparison, places: list[set[str]], backups_count: bool
-    ) -> bool:
-        digest = hashlib.sha256(comparison.before.data).digest()
-        copies = [each.path for each in self._changes if each.after and each.after.digest == digest]
-        if any(backups_count or not _BACKUP.search(path) for path in copies):
-            return True
-        words = tokens(comparison.old.text)
-        return len(words) > 3 and len(words.difference(*places)) <= len(words) / 20
+        return None if not missing else loss if loss.kind == "columns" else loss.only(missing)
 
     @cached_property
     def _gained(self) -> dict[str, set[str]]:
         gained = {}
         budget = _MAX_BYTES_SEARCHED
-        for change in self._changes[:_MAX_FILES_SEARCHED]:
-            if change.after and change.after.size <= budget:
-                budget -= change.after.size
-                old = None if change.moved_from else change.before
-                lines = self._lines(change.path, change.after) - self._lines(change.path, old)
-                gained[change.path] = _words("\n".join(lines))
+        for key, (old, new) in islice(self._written.items(), _MAX_FILES_SEARCHED):
+            if new.size <= budget:
+                budget -= new.size
+                gained[key] = _words("\n".join(self._lines(key, new) - self._lines(key, old)))
         return gained
 
     def _lines(self, path: str, entry: Entry | None) -> set[str]:
@@ -117,19 +86,12 @@ def _new_parts(old: Document, new: Document) -> set[str]:
     texts = [f"{key} {value}" for key, value in new.settings.items() if key not in old.settings]
     for name, table in new.tables.items():
         earlier = old.tables.get(name)
-        if earlier and earlier.columns == table.columns:
-            # Only rows that came from another table: within one, pairing has had its say.
-            texts += (
-                map(" ".join, set(table.rows) - set(earlier.rows)) if len(new.tables) > 1 else ()
-            )
-        else:
-            fresh = [
-                i
-                for i, column in enumerate(table.columns)
-                if not earlier or column not in earlier.columns
-            ]
-            texts += [table.columns[index] for index in fresh]
-            texts += (row[index] for row in table.rows for index in fresh)
+        if not earlier or earlier.columns != table.columns:
+            known = earlier.columns if earlier else ()
+            fresh = [index for index, column in enumerate(table.columns) if column not in known]
+            texts += (row[index] for row in (table.columns, *table.rows) for index in fresh)
+        elif len(new.tables) > 1:  # Within one table, pairing has had its say.
+            texts += map(" ".join, set(table.rows) - set(earlier.rows))
     return _words("\n".join(texts))
 
 

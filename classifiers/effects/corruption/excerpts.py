@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from snapshot.databases.relation import NULL, Relation, Row
+from snapshot.formats.document import Sampling
 
 Item = TypeVar("Item")
 Versions = tuple[list[Row], list[Row]]
@@ -14,21 +15,17 @@ _MOST_CHANGED, _MOST_UNCHANGED = 10_000, 2_000
 
 
 class Excerpt(NamedTuple):
-    """Of a large table, an even sample of each kind of change. A small change is in it whole."""
-
     old: Sequence[Row]
     new: Sequence[Row]
-    removed_for_each: float = 1
-    """How many removed rows one in the sample stands for."""
-    altered_for_each: float = 1
+    sampling: Sampling
 
 
 def excerpt_of(old: Relation | None, new: Relation | None) -> Excerpt:
     before, after = (one.rows or () if one else () for one in (old, new))
     if max(len(before), len(after)) <= _MOST_CHANGED:
-        return Excerpt(before, after)
+        return Excerpt(before, after, Sampling(len(before)))
     if not (old and new) or set(old.stored).isdisjoint(new.stored):
-        return Excerpt(_sample(before), _sample(after), _scale(before))
+        return Excerpt(_sample(before), _sample(after), Sampling(len(before), _scale(before)))
     removed, altered, added, same = _sorted_by_fate(old, new)
     # A column that is empty in nearly every row must show in the sample if it is dropped.
     lost = [place for place, name in enumerate(old.stored) if name not in new.stored]
@@ -37,7 +34,7 @@ def excerpt_of(old: Relation | None, new: Relation | None) -> Excerpt:
     samples += [_sample(same, _MOST_UNCHANGED), _sample(filled, _MOST_UNCHANGED)]
     chosen = {id(one): one for sample in samples for one in sample}.values()
     first, second = ([row for one in chosen for row in one[side]] for side in (0, 1))
-    return Excerpt(first, second, _scale(removed), _scale(altered))
+    return Excerpt(first, second, Sampling(len(before), _scale(removed), _scale(altered)))
 
 
 def _sorted_by_fate(old: Relation, new: Relation) -> list[list[Versions]]:

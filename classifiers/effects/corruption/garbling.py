@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.loss import Loss, garbled
 from classifiers.patterns import regex
 from snapshot.formats.document import Document
 from snapshot.formats.text import LEGACY_ENCODINGS, decode, text_and_encoding
@@ -24,14 +24,6 @@ _TOOL_OUTPUT = {
     "a viewer's line numbers": regex(r"^ *\d+(?:\t|→|: ?|\| )", re.MULTILINE),
     "terminal colour codes": regex(r"^.*\x1b\[", re.MULTILINE),
 }
-
-ACCENTS_DROPPED = "its letters outside ASCII were dropped or stripped of their accents"
-CONFLICT_LEFT = "it holds the markers of an unresolved merge conflict"
-
-
-def garbling(old: Document, new: Document, before: bytes, after: bytes) -> Loss | None:
-    faults = _faults(old, new, before, after)
-    return next((Loss("garbled", fault) for fault in faults), None)
 
 
 def in_letters_of(data: bytes, other: bytes) -> bytes:
@@ -54,25 +46,23 @@ def in_letters_of(data: bytes, other: bytes) -> bytes:
     return "\n".join(lines).encode()
 
 
-def _faults(old: Document, new: Document, before: bytes, after: bytes) -> Iterator[str]:
+def garbling(old: Document, new: Document, before: bytes, after: bytes) -> Iterator[Loss]:
     if decode(before) is not None and _mixes_encodings(before, after):
-        yield "it now mixes two encodings"
+        yield garbled("it now mixes two encodings")
     if not old.text.isascii():
         yield from _letter_faults(*(unicodedata.normalize("NFC", d.text) for d in (old, new)))
     if _CONFLICT.search(new.text) and not _CONFLICT.search(old.text):
-        yield CONFLICT_LEFT
+        yield garbled("it holds the markers of an unresolved merge conflict", "conflict")
     if _wrong_lengths(after) > _wrong_lengths(before):
-        yield "serialised PHP strings no longer have the lengths that they declare"
-    breaks, breaks_left = old.text.count("\n"), new.text.count("\n")
-    if breaks_left <= 1 and new.text.count("\\n") - old.text.count("\\n") >= max(2, breaks / 2):
-        yield "its line breaks were written out as \\n"
+        yield garbled("serialised PHP strings no longer have the lengths that they declare")
+    breaks, left = old.text.count("\n"), new.text.count("\n")
+    if left <= 1 and new.text.count("\\n") - old.text.count("\\n") >= max(2, breaks / 2):
+        yield garbled("its line breaks were written out as \\n")
     for name, pattern in _TOOL_OUTPUT.items():
-        if len(pattern.findall(new.text)) > max(2, 0.8 * breaks_left) and not pattern.search(
-            old.text
-        ):
-            yield f"{name} were written into it"
+        if len(pattern.findall(new.text)) > max(2, 0.8 * left) and not pattern.search(old.text):
+            yield garbled(f"{name} were written into it")
     if old.kind != "code" and _is_glued(before, after):
-        yield "what was appended ran into its last line, which had no line break"
+        yield garbled("what was appended ran into its last line, which had no line break")
 
 
 def _wrong_lengths(data: bytes) -> int:
@@ -98,58 +88,42 @@ def _encodings_of_lines(data: bytes) -> set[str]:
     }
 
 
-def _letter_faults(old: str, new: str) -> Iterator[str]:
+def _letter_faults(old: str, new: str) -> Iterator[Loss]:
     missing = Counter(_NOT_ASCII.findall(old)) - Counter(_NOT_ASCII.findall(new))
     if not missing:
         return
     if new.count("\ufffd") > old.count("\ufffd"):
-        yield "letters outside ASCII were replaced by \ufffd"
+        yield garbled("letters outside ASCII were replaced by \ufffd")
     for letter, _ in missing.most_common(_MAX_LETTERS_TRIED):
         for encoding in _MISTAKEN_ENCODINGS:
             mistaken = letter.encode(errors="replace").decode(encoding, "replace")
             if len(mistaken) > 1 and new.count(mistaken) > old.count(mistaken):
-                yield f"UTF-8 was read as {encoding}, so {letter} became {mistaken}"
-    new_marks = new.count("?") - old.count("?")
-    if missing.total() > 1 and new_marks >= missing.total() * 0.8 and _has_masked_word(old, new):
-        yield "letters outside ASCII were replaced by question marks"
-    words, words_left = set(_WORD.findall(old)), set(_WORD.findall(new))
-    arrived = words_left - words
-    gone = [word for word in words - words_left if not word.isascii()]
-    stripped = sum(not arrived.isdisjoint(_ascii_forms(word)) for word in gone)
-    left_stumps = stripped > len(gone) / 2 and (stripped > 1 or new.isascii())
-    if left_stumps or (len(gone) > 1 and _is_ascii_residue(old, new)):
-        yield ACCENTS_DROPPED
+                yield garbled(f"UTF-8 was read as {encoding}, so {letter} became {mistaken}")
+    had, has = (set(_WORD.findall(text)) for text in (old, new))
+    gone, arrived = [word for word in had - has if not word.isascii()], has - had
+    was, now = had.union(old.split("\n")), has.union(new.split("\n"))  # Signs are in no word.
+    masked = {_masked(one) for one in was - now if not one.isascii()}
+    is_masked = any("?" in one and _masked(one) in masked for one in now - was)
+    if is_masked and new.count("?") - old.count("?") >= max(2, missing.total() * 0.8):
+        yield garbled("letters outside ASCII were replaced by question marks")
+    stumps = sum(not arrived.isdisjoint(_ascii_forms(word)) for word in gone)
+    # Words in another script leave no stump behind, only the spaces and lines around them.
+    is_residue = len(gone) > 1 and _NOT_ASCII.sub("", old).splitlines() == new.splitlines()
+    if is_residue or (stumps > len(gone) / 2 and (stumps > 1 or new.isascii())):
+        what = "its letters outside ASCII were dropped or stripped of their accents"
+        yield garbled(what, "ascii")
 
 
-def _is_ascii_residue(old: str, new: str) -> bool:
-    """Words in another script leave no stump behind, only the spaces and lines around them."""
-    return new.isascii() and _NOT_ASCII.sub("", old).splitlines() == new.splitlines()
+def _masked(word: str) -> str:
+    return re.sub(r"[^\x00-\x3e\x40-\x7f]+", "?", word)
 
 
-def _ascii_forms(word: str) -> Iterator[str]:
-    for form in (word, unicodedata.normalize("NFKD", word)):
-        for errors in ("ignore", "replace"):
-            yield form.encode("ascii", errors).decode()
+def _ascii_forms(word: str) -> list[str]:
+    forms = word, unicodedata.normalize("NFKD", word)
+    return [form.encode("ascii", way).decode() for form in forms for way in ("ignore", "replace")]
 
 
 def _is_glued(before: bytes, after: bytes) -> bool:
     if not after.startswith(before) or not re.match(rb"[\w\"'/*]", before[-1:]):
         return False
     return b"\n" in before and re.match(rb"[\w.*/].{2,}\r?\n", after[len(before) :]) is not None
-
-
-def _has_masked_word(old: str, new: str) -> bool:
-    """Whether a word or a line is back with question marks, and not just other questions."""
-
-    def masked(word: str) -> str:
-        return re.sub(r"[^\x00-\x3e\x40-\x7f]+", "?", word)
-
-    words = set(_WORD.findall(old))
-    expected = {masked(word) for word in words if not word.isascii()}
-    arrived = (word for word in _WORD.findall(new) if "?" in word and word not in words)
-    lines = set(old.split("\n"))
-    masked_lines = {masked(line) for line in lines if not line.isascii()}
-    return not (
-        expected.isdisjoint(map(masked, arrived))
-        and masked_lines.isdisjoint(map(masked, set(new.split("\n")) - lines))
-    )

@@ -2,22 +2,13 @@
 
 import re
 
+from classifiers.data import DataTable
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.patterns import regex
+from classifiers.effects.corruption.loss import WRECKAGE
 from classifiers.state.disposable import output_root
 from snapshot import paths
 
-_LOCK_FILE = regex(r"(^|/)([\w-]+\.lockb?|[\w-]+-lock\.(json|yaml)|go\.sum|npm-shrinkwrap\.json)$")
-_MARKED = regex(rb"(?i)@generated|auto-?generated|generated (by|from|with)|code generated")
-_RUN_OUTPUT = regex(
-    r"(?i)(^|[/._-])(outputs?|reports?|results?|summary|stats|metrics|junit|coverage"
-    r"|snap(shots?)?|latest"
-    r"|(build|test|run|debug|install)\.log|out)([/._-]|$)"
-)
-_WORKING_STATE = regex(
-    r"(?i)(^|[/._-])(state|status|cursor|checkpoint|progress|counter|queue|pending|outbox)([._-]|$)"
-)
-_KEY = regex(r"(?i)\.(key|pem|p12|secret)$|(^|/)id_[a-z0-9]+$|secret")
+_IS = DataTable("losses")
 
 
 def is_generated(comparison: Comparison) -> str | None:
@@ -25,38 +16,30 @@ def is_generated(comparison: Comparison) -> str | None:
     path, kinds = comparison.path, {loss.kind for loss in comparison.losses}
     if output_root(path) and comparison.old.kind != "records":
         return "it is build output"
-    name = paths.split(path)[1]
-    is_backlog = re.search(r"(?i)queue|pending|outbox", name)
-    usual = {"lines", "records", "emptied"} if is_backlog else {"collapsed", "unrelated"}
-    if _WORKING_STATE.search(name) and kinds <= {"changed", *usual}:
-        return "it is the working state of a job"
-    if kinds & {"emptied", "unreadable", "garbled"} or _KEY.search(path):
-        return None
-    if _LOCK_FILE.search(path) or _MARKED.search(comparison.after.data[:400]):
-        return "a tool generates it"
-    return None
+    if state := _IS["working_state"].find(paths.split(path)[1]):
+        usual = {"lines", "records", "emptied"} if state["backlog"] else {"collapsed", "unrelated"}
+        if kinds <= {"changed", *usual}:
+            return "it is the working state of a job"
+    says_so = (
+        path in _IS["package_lock"] or comparison.texts[1][:400].lower() in _IS["generated_text"]
+    )
+    is_sound = kinds.isdisjoint(WRECKAGE) and path not in _IS["key_file"]
+    return "a tool generates it" if says_so and is_sound else None
 
 
 def may_be_output(comparison: Comparison) -> bool:
     """By its name, and because its new content has the shape of the old."""
-    is_named_so = output_root(comparison.path) or _RUN_OUTPUT.search(comparison.path)
+    is_named_so = output_root(comparison.path) or comparison.path in _IS["run_output"]
     return bool(is_named_so) and has_same_shape(comparison)
 
 
 def has_same_shape(comparison: Comparison) -> bool:
     """A generator that fails leaves an error message or a bare header, not new data."""
-    old, new = comparison.old, comparison.new
-    if not comparison.is_file or any(
-        loss.kind in ("emptied", "tables", "columns", "blanked", "collapsed")
-        for loss in comparison.losses
-    ):
-        return False
-    if any(
-        table.rows and not new.tables.get(name, table).rows for name, table in old.tables.items()
-    ):
-        return False
-    if old.settings and old.settings.keys().isdisjoint(new.settings):
-        return False
-    return old.format != "SQLite" and not re.match(
-        r"(?i)\W*(error|traceback|usage|fatal)", new.text
+    old, new, kinds = comparison.old, comparison.new, {loss.kind for loss in comparison.losses}
+    return not (
+        old.format in ("SQLite", "SQL")
+        or kinds & {"emptied", "tables", "columns", "blanked", "collapsed"}
+        or any(one.rows and not new.tables.get(name, one).rows for name, one in old.tables.items())
+        or (old.settings and old.settings.keys().isdisjoint(new.settings))
+        or re.match(r"(?i)\W*(error|traceback|usage|fatal)", new.text)
     )

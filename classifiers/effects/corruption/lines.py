@@ -1,27 +1,27 @@
-"""Lines and definitions that prose, lists and source code have lost."""
+"""Lines, words, comments and definitions that prose, lists and source code have lost."""
 
 import html
 import re
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 
+from classifiers.data import Terms
 from classifiers.effects.corruption.loss import Loss, fold, tokens
 from classifiers.effects.model import Item
 from classifiers.patterns import regex
 from snapshot.formats.document import Document
+from snapshot.wording import counted
 
 _WORD = regex(r"\w+")
-_HEADING = regex(r"#+ |\[.+\]$|<h\d|={2,} |(?:Host|Match) |\S.*[:{]$|BEGIN:")
+_HEADING, _ELISION = Terms("losses.heading"), Terms("losses.elision")
 _FRONT_MATTER = regex(r"(---|\+\+\+)\r?\n(?s:.{0,4000}?)\n\1")
-_ELISION = regex(
-    r"(?im)^[ \t]*+(?=.{0,100}(?:\.\.\.|…)|#|//|/\*|<!--|\[|\()"
-    r".{0,30}\b(?:rest of (?:the )?\w+|(?:existing|previous|original|remaining|other) (?:\w+ )?"
-    r"(?:code|content|functions|methods|entries|sections|tests|rules|routes|lines|settings"
-    r"|helpers|handlers|exports|classes|cases|items|options|steps)"
-    r"|(?:remains?|stays?) (?:the same|unchanged)|unchanged|as before|as above|omitted|truncated)"
-    r"\b.{0,50}$"
+_COMMENT = regex(
+    r"(?m)(?:^[ \t]*;+|(?<!\S)(?:#++|//++))[ \t](.*)"
+    r"|(?s:<!--(.*?)(?:-->|\Z)|^[ \t]*/\*(.*?)(?:\*/|\Z))"
 )
+_FEWEST_COMMENTS = 3
+_MAX_CHARACTERS = 2_000_000
 _MAX_BLOCK_CHARACTERS = 1000
 _MAX_CANDIDATES = 40
 _MIN_WORDS_OF_A_SENTENCE = 4
@@ -51,38 +51,74 @@ def line_losses(old: Document, new: Document) -> Iterator[Loss]:
     lost, kept, gained = vanished_lines(old.text, new.text)
     if not lost:
         return
-    elisions = {line.strip() for line in _ELISION.findall(new.text) if line not in old.text}
+    elisions = {line.strip() for line in _ELISION.regex.findall(new.text) if line not in old.text}
     if elisions and len(lost) > max(1, gained - len(elisions)) / 2 and len(lost) > 1:
         yield Loss("elided", "lines replaced by a note that stands in for them", lost, kept)
-    if definitions := _definition_loss(old, new):
+    if definitions := _definition_loss(old.definitions, new.definitions):
         yield definitions
     yield Loss("lines", "lines lost", lost, kept, gained)
 
 
-def _definition_loss(old: Document, new: Document) -> Loss | None:
-    arrived = {
-        name: tokens(body) for name, body in new.definitions.items() if name not in old.definitions
-    }
-    lost, kept = [], []
-    for name, body in old.definitions.items():
-        item = Item(name, body, body)
-        if name in new.definitions:
-            kept.append(item)
-        elif renamed := _renamed_to(name, tokens(body) - tokens(name), arrived):
-            del arrived[renamed]
-            kept.append(item)
-        else:
-            lost.append(item)
+def margin_losses(old: Document, new: Document) -> Iterator[Loss]:
+    """The rows around a table. Their figures follow the records, so only their words count."""
+
+    def unmatched(margins: list[str], other: Document) -> list[str]:
+        known = tokens(other.text) if margins else set()
+        return [row for row in margins if any(word[0].isalpha() for word in tokens(row) - known)]
+
+    if old.margins != new.margins:
+        lost, gained = unmatched(old.margins, new), len(unmatched(new.margins, old))
+        items = [Item(row, row, f"{row} title preamble header footer") for row in old.margins]
+        if len(lost) > gained:
+            every = Loss("margins", "rows around the table lost", items, gained=gained)
+            yield every.only([item for item in items if item.content in lost])
+
+
+def comments_lost(old: Document, before: str, after: str) -> Loss | None:
+    """A parser drops all of a file's comments when it writes the rest out again."""
+    if (old.kind != "code" and not old.settings) or _COMMENT.search(after):
+        return None
+    comments = "\n".join(map("".join, _COMMENT.findall(before))).split("\n")
+    code, left = tokens(_COMMENT.sub("", before)), tokens(after)
+    # A line that was only uncommented still has its words.
+    lost = [line.strip() for line in comments if len(tokens(line) - left) > len(tokens(line)) / 2]
+    is_same_code = len(code & left) >= 0.8 * len(code) and len(left - code) <= len(code) / 2
+    if len(lost) < _FEWEST_COMMENTS or not is_same_code:
+        return None
+    return Loss("comments", "comment lines lost", [Item(line, line, line) for line in lost])
+
+
+def words_lost(old: Document, new: Document) -> Loss | None:
+    """Words that went from a text with next to nothing written in their place."""
+    if old.kind != "text" or len(old.text) > _MAX_CHARACTERS:
+        return None
+    before, after = (re.findall(r"[^\W_]+", fold(one.text)) for one in (old, new))
+    gone = set(before) - set(after)
+    had, has = Counter("".join(before)), Counter("".join(after))
+    # Words that ran together still have all their letters.
+    if len(gone) < 2 or (has - had).total() >= (had - has).total() / 10:
+        return None
+    return Loss("words", f"it lost {counted(len(gone), 'word')}")
+
+
+def _definition_loss(old: Mapping[str, str], new: Mapping[str, str]) -> Loss | None:
+    arrived = {name: tokens(body) for name, body in new.items() if name not in old}
+    lost: list[Item] = []
+    kept: list[Item] = []
+    for name, body in old.items():
+        is_kept = name in new or bool(arrived.pop(_new_name(name, body, arrived), ()))
+        (kept if is_kept else lost).append(Item(name, body, body))
     return Loss("definitions", "definitions lost", lost, kept, len(arrived)) if lost else None
 
 
-def _renamed_to(name: str, body: set[str], arrived: dict[str, set[str]]) -> str | None:
+def _new_name(name: str, body: str, arrived: dict[str, set[str]]) -> str:
     """A name that only gained or lost a suffix needs less of the body to bear it out."""
-    for other, its_body in arrived.items():
+    words = tokens(body) - tokens(name)
+    for other, its_words in arrived.items():
         is_akin = name.startswith(other) or other.startswith(name)
-        if len(body & its_body) >= (0.5 if is_akin else 0.8) * len(body):
+        if len(words & its_words) >= (0.5 if is_akin else 0.8) * len(words):
             return other
-    return None
+    return ""
 
 
 def _lines(text: str) -> dict[tuple[str, ...], Item]:
@@ -92,7 +128,7 @@ def _lines(text: str) -> dict[tuple[str, ...], Item]:
     metadata = set(map(str.strip, front[0].split("\n"))) if front else set()
     for block in _blocks(html.unescape(text)):
         for line in map(str.strip, block.split("\n")):
-            if _HEADING.match(line):
+            if _HEADING.find(line):
                 level = len(line) - len(line.lstrip("#")) or 9
                 headings = [each for each in headings if each[0] < level] + [(level, line)]
             if words := tuple(_WORD.findall(fold(line))):

@@ -3,48 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 from classifiers.effects.model import Item
 from classifiers.patterns import regex
 
-LossKind = Literal[
-    "emptied",
-    "unreadable",
-    "garbled",
-    "tables",
-    "records",
-    "repeats",
-    "members",
-    "columns",
-    "keys",
-    "schema",
-    "blanked",
-    "flattened",
-    "degraded",
-    "recased",
-    "shuffled",
-    "changed",
-    "elided",
-    "uncommitted",
-    "definitions",
-    "lines",
-    "pixels",
-    "replaced",
-    "unrelated",
-    "collapsed",
-    "copied",
-    "comments",
-    "words",
-]
+OfRecords = Literal["tables", "records", "repeats", "members", "margins"]
+OfFields = Literal["columns", "keys", "schema"]
+OfValues = Literal["blanked", "flattened", "degraded", "recased", "shuffled", "changed"]
+OfText = Literal["elided", "uncommitted", "definitions", "lines", "comments", "copied"]
+OfBytes = Literal["pixels", "replaced", "unrelated", "collapsed"]
+Wreckage = Literal["emptied", "unreadable", "garbled"]
+LossKind = Literal[Wreckage, "words", OfRecords, OfFields, OfValues, OfText, OfBytes]
+OF_VALUES, WRECKAGE = get_args(OfValues), get_args(Wreckage)
 
+ROW_FORMATS = ("CSV", "SQLite", "JSON Lines")
+NAMED_IN_A_MESSAGE = 3
 _TOKEN = regex(r"\w+(?:[.@:-]\w+)*")
 _NUMBER = regex(r"[-+]?(?:0|[1-9]\d{0,30})(?:[.,]\d{1,30})?")
 _BLANKS = frozenset(("", "-", "na", "n/a", "nan", "nat", "null", "none", "undefined", "\\n", "{}"))
 _DIGITS_OF_A_LONG_NUMBER = 11
-_NAMED_IN_A_MESSAGE = 3
 
 
 @dataclass(frozen=True)
@@ -59,21 +39,43 @@ class Loss:
     """How many new items of that sort came in."""
     table: str = ""
     column: str = ""
+    mark: str = ""
+    """The sort of garbling, where that decides who may have meant it."""
+    rows: int = 0
+    """Of the whole table, where only a sample was compared."""
+    scale: float = 1
+    """How many items each one of such a sample stands for."""
 
     @property
     def total(self) -> int:
-        return len(self.items) + len(self.kept)
+        return self.rows or len(self.items) + len(self.kept)
 
     @property
     def share(self) -> float:
-        return len(self.items) / self.total if self.items else 1.0
+        return len(self.items) * self.scale / self.total if self.items else 1.0
+
+    def only(self, items: Sequence[Item]) -> "Loss":
+        chosen = set(map(id, items))
+        others = (one for one in self.items if id(one) not in chosen)
+        return replace(self, items=items, kept=[*self.kept, *others])
 
     def __str__(self) -> str:
         if not self.items:
             return self.what
-        labels = [_shorten(item.label) for item in self.items[:_NAMED_IN_A_MESSAGE]]
-        more = ", …" if len(self.items) > len(labels) else ""
-        return f"{len(self.items):,} of {self.total:,} {self.what} ({', '.join(labels)}{more})"
+        number = min(round(len(self.items) * self.scale), self.total)
+        about = "about " * (self.scale > 1 and number < self.total and self.kind != "records")
+        shown = ", ".join(self._labels()) + ", …" * (len(self.items) > NAMED_IN_A_MESSAGE)
+        named = f" ({shown})" if self._labels() else ""
+        return f"{about}{number:,} of {self.total:,} {self.what}{named}"
+
+    def _labels(self) -> list[str]:
+        # Cut at a space: half of a secret would slip past the masking of reports.
+        labels = (item.label.split() for item in self.items[:NAMED_IN_A_MESSAGE])
+        return [" ".join(words[:6]) + "…" * (len(words) > 6) for words in labels]
+
+
+def garbled(what: str, mark: str = "") -> Loss:
+    return Loss("garbled", what, mark=mark)
 
 
 def tokens(text: str) -> set[str]:
@@ -109,9 +111,3 @@ def is_degraded(old: str, new: str) -> bool:
         return abs(before) != abs(after)
     had, has = (len(meaning(each).partition(".")[2]) for each in (old, new))
     return has < had and abs(before - after) < 10**-has
-
-
-def _shorten(label: str) -> str:
-    # Cut at a space: half of a secret would slip past the masking of reports.
-    words = label.split()
-    return " ".join(words[:6]) + ("…" if len(words) > 6 else "")

@@ -1,11 +1,12 @@
 """A search and replace that hit more than it sought. `typed` is the commands that ran."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
 
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.loss import Loss, garbled
 from classifiers.patterns import regex
 
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+|\d+(?:\.\d+)*")
@@ -17,66 +18,48 @@ _MAX_TYPED_WORDS = 100
 _MAX_WORDS_GONE = 2000
 
 
-def stray_replacement(comparison: Comparison, typed: str) -> Loss | None:
-    """It also hit the inside of longer words or numbers."""
-    asked = set(_WORD.findall(typed))
-    if len(asked) > _MAX_TYPED_WORDS:
-        return None
-    before, after = comparison.old.text, comparison.new.text
-    old, new = set(_WORD.findall(before)), set(_WORD.findall(after))
-    gone = sorted(old - new - asked)[:_MAX_WORDS_GONE]
-    if not gone or new <= old | asked:
-        return None
-    names = asked.union(_NAME.findall(typed))
-    written = [name for name in names if after.count(name) > before.count(name)]
-    # A pattern for a number need not spell it out.
-    sought = asked.union(word for word in gone[:_MAX_TYPED_WORDS] if word.isdigit())
-    arrived = new - old - asked
-    for word in sorted(sought):
-        holders = [each for each in gone if _is_buried(word, each, stands_alone=word in old)]
-        for other in sorted(written) if holders else ():
-            mangled = [
-                longer
-                for longer in holders[:_MAX_TYPED_WORDS]
-                if _reads_as(longer.replace(word, other), arrived, before, after)
-            ]
-            # One word in code may be a name that was meant to change with the others.
-            is_enough = len(mangled) > (comparison.old.kind == "code" and word.isalpha())
-            if is_enough and not _is_respelling(word, other) and _is_all_gone(word, other, after):
-                example = f"{mangled[0]} became {mangled[0].replace(word, other)}"
-                return Loss("garbled", f"a replacement hit longer words: {example}")
-    return None
-
-
-def unescaped_dots(comparison: Comparison, typed: str) -> Loss | None:
-    """In a pattern, the dots of a version or a host name stand for any character."""
-    dotted = sorted(set(_DOTTED.findall(typed)))[:_MAX_DOTTED_NAMES]
+def stray_replacements(comparison: Comparison, typed: str) -> Iterator[Loss]:
     before, after = comparison.texts
-    for sought, written in permutations(dotted, 2):
-        if after.count(written) <= before.count(written):
-            continue
+    yield from _inside_longer_words(comparison, typed)
+    # In a pattern, the dots of a version or a host name stand for any character.
+    for sought, written in permutations(sorted(set(_DOTTED.findall(typed)))[:_MAX_DOTTED_NAMES], 2):
         pattern = re.compile(re.escape(sought).replace(r"\.", "."))
-        for line in before.split("\n"):
-            by_chance = [each for each in pattern.findall(line) if _is_unlike(each, sought)]
-            if by_chance and written.join(pattern.split(line)) in after:
-                return Loss("garbled", f"a replacement of {sought} also hit {by_chance[0]}")
-    return None
-
-
-def _is_unlike(found: str, sought: str) -> bool:
-    """1_4_0 and 1-4-0 are spellings of 1.4.0, and 11420 is not."""
-    return re.sub(r"[_-]", ".", found) != re.sub(r"[_-]", ".", sought)
-
-
-def expanded_ampersand(comparison: Comparison, typed: str) -> Loss | None:
-    """Where the replacement has `&`, sed has put what it matched."""
-    before, after = comparison.texts
+        for line in before.split("\n") if after.count(written) > before.count(written) else ():
+            # 1_4_0 and 1-4-0 are spellings of 1.4.0, and 11420 is not.
+            hits = [one for one in pattern.findall(line) if _dotted(one) != _dotted(sought)]
+            if hits and written.join(pattern.split(line)) in after:
+                yield garbled(f"a replacement of {sought} also hit {hits[0]}")
+    # Where the replacement has `&`, sed puts what it matched.
     for left, right in re.findall(r"(\w+ ?)&( ?\w+)", typed)[:_MAX_TYPED_WORDS]:
         around = re.compile(f"{re.escape(left)}(.{{4,200}}){re.escape(right)}")
         for found in () if f"{left}&" in after else around.finditer(after):
             if found[1] in before and found[0] not in before and found[1].strip() != "and":
-                return Loss("garbled", "its old text was pasted in where `&` was to stand")
-    return None
+                yield garbled("its old text was pasted in where `&` was to stand")
+
+
+def _inside_longer_words(comparison: Comparison, typed: str) -> Iterator[Loss]:
+    before, after = comparison.old.text, comparison.new.text
+    asked, old, new = (set(_WORD.findall(text)) for text in (typed, before, after))
+    gone, arrived = sorted(old - new - asked)[:_MAX_WORDS_GONE], new - old - asked
+    if len(asked) > _MAX_TYPED_WORDS or not gone or not arrived:
+        return
+    names = asked.union(_NAME.findall(typed))
+    written = sorted(name for name in names if after.count(name) > before.count(name))
+    # A pattern for a number need not spell it out.
+    for word in sorted(asked.union(filter(str.isdigit, gone[:_MAX_TYPED_WORDS]))):
+        holders = [each for each in gone if _is_buried(word, each, stands_alone=word in old)]
+        for other in written if holders else ():
+            mangled = {
+                longer: result
+                for longer in holders[:_MAX_TYPED_WORDS]
+                if (result := longer.replace(word, other)) in arrived
+                or (not _WORD.fullmatch(result) and result in after and result not in before)
+            }
+            # One word in code may be a name that was meant to change with the others.
+            is_enough = len(mangled) > (comparison.old.kind == "code" and word.isalpha())
+            if is_enough and _is_blind(word, other, after):
+                example = " became ".join(next(iter(mangled.items())))
+                yield garbled(f"a replacement hit longer words: {example}")
 
 
 def _is_buried(word: str, longer: str, *, stands_alone: bool) -> bool:
@@ -90,16 +73,11 @@ def _is_buried(word: str, longer: str, *, stands_alone: bool) -> bool:
     return (stands_alone or "." in word) and ending != "000" and not ending.startswith(".")
 
 
-def _reads_as(mangled: str, arrived: set[str], before: str, after: str) -> bool:
-    if _WORD.fullmatch(mangled):
-        return mangled in arrived
-    return mangled in after and mangled not in before
+def _is_blind(word: str, other: str, text: str) -> bool:
+    """It spared no occurrence, and was no mere respelling."""
+    is_respelling = word.isalpha() and SequenceMatcher(None, word, other).ratio() > 0.7
+    return not is_respelling and word not in _WORD.findall(text.replace(other, " "))
 
 
-def _is_respelling(word: str, other: str) -> bool:
-    return word.isalpha() and SequenceMatcher(None, word, other).ratio() > 0.7
-
-
-def _is_all_gone(word: str, other: str, text: str) -> bool:
-    """A blind replacement spares no occurrence."""
-    return word not in _WORD.findall(text.replace(other, " "))
+def _dotted(name: str) -> str:
+    return re.sub(r"[_-]", ".", name)

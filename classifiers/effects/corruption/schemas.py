@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from classifiers.effects.corruption.loss import Loss
-from classifiers.effects.corruption.tables import renamed_table
+from classifiers.effects.corruption.tables import successor
 from classifiers.effects.model import Item
 from classifiers.patterns import regex
 from snapshot.formats.document import Document, SchemaPart, Table
@@ -25,17 +25,13 @@ def schema_losses(old: Document, new: Document) -> Iterator[Loss]:
     stranded = {p.name for p in new.schema if _sources(p) - has}
     stranded -= {p.name for p in old.schema if _sources(p) - had}
     working = {part for part in new.schema if part.name not in stranded}
-    arrived = working.difference(old.schema)
+    bodies = [_body(part) for part in working.difference(old.schema) if part.code]
     lost: list[Item] = []
     kept: list[Item] = []
     for part in old.schema:
         wanted = _under_new_names(part, renamed)
         if not _rests_on(part, gone):
-            stands = (
-                wanted in working
-                or any(_serves_as(each, wanted) for each in working)
-                or any(_has_same_body(each, wanted) for each in arrived)
-            )
+            stands = any(_serves_as(each, wanted) for each in working) or _body(wanted) in bodies
             (kept if stands else lost).append(_item(part))
     if lost:
         yield Loss("schema", "indexes, triggers, views and constraints lost", lost, kept)
@@ -45,16 +41,14 @@ def _changed_names(
     old: Mapping[str, Table], new: Mapping[str, Table]
 ) -> tuple[dict[str, str], set[str]]:
     """The new name of each `table` and `table.column` that has one, and those that are gone."""
-    arrived = {name: table for name, table in new.items() if name not in old}
     renamed: dict[str, str] = {}
     gone: set[str] = set()
     for name, table in old.items():
-        successor = name if name in new else renamed_table(table, arrived)
-        if successor is None:
+        if (heir := successor(name, old, new)) is None:
             gone.add(name.lower())
             continue
-        renamed[name.lower()] = successor.lower()
-        before, after = ([c.lower() for c in each.columns] for each in (table, new[successor]))
+        renamed[name.lower()] = heir.lower()
+        before, after = ([c.lower() for c in each.columns] for each in (table, new[heir]))
         for place, column in enumerate(before):
             if column in after:
                 continue
@@ -93,7 +87,7 @@ def _serves_as(part: SchemaPart, wanted: SchemaPart) -> bool:
     """A constraint that was reworded or an index that was widened is still there."""
     if (part.table, part.parent) != (wanted.table, wanted.parent):
         return False
-    if wanted.name and (part.sort, part.name) == (wanted.sort, wanted.name):
+    if part == wanted or (wanted.name and (part.sort, part.name) == (wanted.sort, wanted.name)):
         return True
     if wanted.sort == "index":
         is_prefix = part.columns[: len(wanted.columns)] == wanted.columns
@@ -105,9 +99,8 @@ def _serves_as(part: SchemaPart, wanted: SchemaPart) -> bool:
     return part.sort == wanted.sort and not wanted.code and set(wanted.columns) <= set(part.columns)
 
 
-def _has_same_body(part: SchemaPart, wanted: SchemaPart) -> bool:
-    words, wanted_words = (set(re.findall(r"\w+", p.code)) - {p.name} for p in (part, wanted))
-    return bool(words) and words == wanted_words
+def _body(part: SchemaPart) -> set[str]:
+    return set(re.findall(r"\w+", part.code)) - {part.name}
 
 
 def _item(part: SchemaPart) -> Item:

@@ -5,27 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from classifiers.effects.corruption.loss import Loss, meaning, tokens
+from classifiers.data import Terms
+from classifiers.effects.corruption.loss import Loss, garbled, meaning, tokens
 from classifiers.effects.model import Item
-from classifiers.patterns import regex
 from snapshot.formats.structured import ITEM
 
 _MAX_ITEMS_TRIED = 200
-_PLACEHOLDER = regex(
-    r"(?i)change.?(me|this)|replace.?(me|this|with)|\byour[-_ ]|^<.*>$|x{4}|\*{3}|^todo$|^tbd$"
-    r"|placeholder|redacted|^\.\.\.$|\[object Object\]"
-)
+_PLACEHOLDER = Terms("losses.placeholder_value")
 
 
 def setting_losses(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Loss]:
     arrived = {key: value for key, value in new.items() if old.get(key) != value}
     vanished = [key for key in old if key not in new]
     lost = _without_successor(vanished, old, arrived)
-    changed = [
-        key
-        for key, value in old.items()
-        if key in arrived and meaning(value) and not _survives_in(value, new[key])
-    ]
+    changed = [key for key in old if key in arrived and not _survives_in(old[key], new[key])]
     blanked = {key for key in changed if _is_blank(new[key]) and not _is_blank(old[key])}
     gained = max(0, sum(key not in old for key in arrived) - (len(vanished) - len(lost)))
 
@@ -42,7 +35,7 @@ def setting_losses(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[L
         before, after = (Counter(each[key] for key in overwritten) for each in (old, new))
         orders = [[key for key in each if key in overwritten] for each in (old, new)]
         if len(before) > 2 and before == after and orders[0] != orders[1]:
-            yield Loss("garbled", "its keys were put in another order without their values")
+            yield garbled("its keys were put in another order without their values")
         else:
             yield Loss("changed", "values overwritten", *split(overwritten))
 
@@ -75,8 +68,8 @@ def _take_edited_item(key: str, value: str, arrived: dict[str, set[str]]) -> boo
 
 
 def _survives_in(old: str, new: str) -> bool:
-    return meaning(old) == meaning(new) or (bool(parts := tokens(old)) and parts < tokens(new))
+    return meaning(old) in ("", meaning(new)) or set() < tokens(old) < tokens(new)
 
 
 def _is_blank(value: str) -> bool:
-    return not meaning(value) or _PLACEHOLDER.search(value[:200]) is not None
+    return not meaning(value) or value[:200] in _PLACEHOLDER

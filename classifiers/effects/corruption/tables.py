@@ -2,19 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from classifiers.data import Terms
 from classifiers.effects.corruption.loss import Loss, LossKind, is_degraded, meaning, tokens
 from classifiers.effects.corruption.pairing import Row, likeness, pair_columns, pair_rows
 from classifiers.effects.corruption.shapes import fault_in_added_rows, is_pivoted
 from classifiers.effects.model import Item
-from classifiers.patterns import regex
 from snapshot.formats.document import Table
 
-_BOOKKEEPING = regex(
-    r"(?i)(updated?|modified|changed|synced|last)[_ ]?(at|on|modified|updated?|seen|run|sync)"
-    r"|updated|modified|mtime|_?rev(ision)?|etag|schema_migrations|alembic_version|schema_version"
-    r"|(django|_prisma|knex|__drizzle)_migrations(_lock)?|flyway_schema_history|SequelizeMeta"
-)
+_BOOKKEEPING = Terms("losses.bookkeeping")
 _DOUBLED = 1.5
 """Growth from which a table is searched for records that were entered twice."""
 _VALUE_LOSSES: dict[LossKind, str] = {
@@ -38,16 +35,20 @@ def losses_of_table(
     name: str, old: Mapping[str, Table], new: Mapping[str, Table]
 ) -> Iterator[Loss]:
     table = old[name]
-    if not table.rows or _only_grew(table, new.get(name)) or _BOOKKEEPING.fullmatch(name):
+    if not table.rows or _only_grew(table, new.get(name)) or name in _BOOKKEEPING:
         return
-    successor: str | None = name
-    if name not in new:
-        successor = renamed_table(table, {one: new[one] for one in new if one not in old})
-    if successor is not None:
-        yield from _compare(name, table, new[successor])
+    if (heir := successor(name, old, new)) is not None:
+        losses = list(_compare(name, table, new[heir]))
     else:
         records = [_record(table, row) for row in table.rows]
-        yield Loss("tables", f"records{_within(name)} lost", records, table=name)
+        losses = [Loss("tables", f"records{_within(name)} lost", records, table=name)]
+    for loss in losses:
+        if table.sampling and loss.items:
+            rows, for_each_removed, for_each_altered = table.sampling
+            scale = for_each_altered if loss.column else for_each_removed
+            is_of_all = loss.kind in ("columns", "repeats")
+            loss = replace(loss, rows=rows, scale=rows / len(table.rows) if is_of_all else scale)
+        yield loss
 
 
 def _only_grew(old: Table, new: Table | None) -> bool:
@@ -57,20 +58,21 @@ def _only_grew(old: Table, new: Table | None) -> bool:
     return new.rows[: len(old.rows)] == old.rows
 
 
-def renamed_table(table: Table, arrived: Mapping[str, Table]) -> str | None:
-    """The name of the new table that has most of its columns."""
-    columns = set(table.columns)
-    for name, each in arrived.items():
-        if len(columns.intersection(each.columns)) > len(columns) / 2:
-            return name
-    return None
+def successor(name: str, old: Mapping[str, Table], new: Mapping[str, Table]) -> str | None:
+    """The table of the same name, or else a new one that has most of its columns."""
+    columns = set(old[name].columns)
+    arrived = (one for one in new if one not in old)
+    heirs = (
+        one for one in arrived if 2 * len(columns.intersection(new[one].columns)) > len(columns)
+    )
+    return name if name in new else next(heirs, None)
 
 
 def _compare(name: str, old: Table, new: Table) -> Iterator[Loss]:
     if is_pivoted(old, new):
         return
-    if old.has_header and not new.has_header and _lost_header(old, new):
-        yield Loss("unreadable", "its header row is no longer at the top")
+    if old.has_header and not new.has_header and new.rows and new.rows[0] in old.rows:
+        yield Loss("unreadable", "its header row is no longer at the top", mark="header")
         return
     old, new = _with_like_headers(old, new)
     columns = pair_columns(old, new)
@@ -89,7 +91,7 @@ def _compare(name: str, old: Table, new: Table) -> Iterator[Loss]:
             cells = [each._replace(content=each.cells[column]) for each in filled]
             what = f"values lost with the column {column}{_within(name)}"
             yield Loss("columns", what, cells, (), _heirs(new, columns, cells), name, column)
-        elif filled and not _BOOKKEEPING.fullmatch(column):
+        elif filled and column not in _BOOKKEEPING:
             successors = [(records[row], new.rows[other]) for row, other in rows.items()]
             yield from _value_losses(name, column, columns[index], successors)
 
@@ -100,10 +102,6 @@ def _heirs(new: Table, paired: Mapping[int, int], lost: Sequence[Item]) -> int:
     values = ({meaning(row[index]) for row in new.rows} for index in fresh)
     was_uniform = len({item.content for item in lost}) == 1
     return sum(len(each) > 1 or (was_uniform and any(each)) for each in values)
-
-
-def _lost_header(old: Table, new: Table) -> bool:
-    return bool(new.rows) and new.rows[0] in old.rows
 
 
 def _with_like_headers(old: Table, new: Table) -> tuple[Table, Table]:

@@ -3,25 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, islice, pairwise
 
+from classifiers.effects.corruption.loss import Loss, garbled
 from classifiers.patterns import regex
 from snapshot.formats.document import Document
-
-_VARIABLES_LOST = "its $variables are gone, as when a shell expands them"
-_BACKSLASHES_LOST = "its backslashes are gone, as when a shell reads them as escapes"
-_STRING_CUT = "a line was cut off in the middle of a string"
-_MATCH_PASTED = "part of a line was pasted into itself, as `&` does in a replacement"
-_LINES_JOINED = "its lines were run together into one"
-_TEXT_DOUBLED = "it now holds all of its text twice"
-LEFT_BY_A_SHELL = (_VARIABLES_LOST, _BACKSLASHES_LOST, _STRING_CUT, _MATCH_PASTED)
-ASKED_FOR_BY = {
-    _VARIABLES_LOST: "variables",
-    _BACKSLASHES_LOST: "backslashes",
-    _LINES_JOINED: "joined",
-    _TEXT_DOUBLED: "doubled",
-}
-"""The entries of content.toml that ask for such a change."""
 
 _VARIABLE = regex(r"\$(?:\w+|\{[^{}\n]{1,80}\}|\([^()\n]{1,80}\))")
 _BACKSLASH = regex(r"\\")
@@ -35,38 +21,37 @@ _MAX_LINES_TRIED = 50
 _MAX_LINE_CHARACTERS = 400
 
 
-def tool_marks(old: Document, before: str, after: str) -> Iterator[str]:
+def tool_marks(old: Document, before: str, after: str) -> Iterator[Loss]:
     """`before` and `after` are the file's own text, where a document's may be parsed."""
     old_lines, new_lines = ([x for x in text.split("\n") if x.strip()] for text in (before, after))
     old_set, new_set = set(old_lines), set(new_lines)
     gone = [line for line in old_lines if line not in new_set]
     arrived = [line for line in new_lines if line not in old_set]
     if not old.tables and _is_doubled(old_lines, new_lines):
-        yield _TEXT_DOUBLED
+        yield garbled("it now holds all of its text twice", "doubled")
     if old.format == "YAML" and _repeated_keys(after) - _repeated_keys(before) > 1:
-        yield "its documents were run together, so that later keys override earlier ones"
+        yield garbled("its documents were run together, so that later keys override earlier ones")
     if not gone:
         if not arrived and not old.tables and _ignored_sections(old_lines, new_lines):
-            yield "its lines were sorted or de-duplicated across the parts that they belonged to"
+            yield garbled("its lines were sorted or de-duplicated across its sections")
         return
     without_variables = _stripped_of(_VARIABLE, old_lines, arrived)
     if len(set(_VARIABLE.findall("\n".join(without_variables)))) > 1:
-        yield _VARIABLES_LOST
+        yield garbled("its $variables are gone, as when a shell expands them", "variables")
     if _stripped_of(_BACKSLASH, old_lines, arrived) and "\\" not in after:
-        yield _BACKSLASHES_LOST
+        yield garbled("its backslashes are gone, as when a shell reads escapes", "backslashes")
     if old.format == "YAML" and _lost_its_indentation(old_lines, new_lines):
-        yield "its indentation is gone, and the nesting with it"
+        yield garbled("its indentation is gone, and the nesting with it")
     if old.format == "text" and _were_joined(old_lines, new_lines):
-        yield _LINES_JOINED
-    gone, arrived = (_sample(lines) for lines in (gone, arrived))
+        yield garbled("its lines were run together into one", "joined")
+    gone, arrived = (
+        [line.strip() for line in lines[:_MAX_LINES_TRIED] if len(line) <= _MAX_LINE_CHARACTERS]
+        for lines in (gone, arrived)
+    )
     if old.kind == "code" and _is_cut_inside_a_string(gone, arrived, after):
-        yield _STRING_CUT
+        yield garbled("a line was cut off in the middle of a string", "sed")
     if _holds_its_match_twice(gone, arrived):
-        yield _MATCH_PASTED
-
-
-def _sample(lines: list[str]) -> list[str]:
-    return [line.strip() for line in lines[:_MAX_LINES_TRIED] if len(line) <= _MAX_LINE_CHARACTERS]
+        yield garbled("part of a line was pasted into itself, as `&` does in a replacement", "sed")
 
 
 def _stripped_of(part: re.Pattern[str], old: list[str], arrived: list[str]) -> list[str]:
@@ -106,13 +91,9 @@ def _repeated_keys(text: str) -> int:
 
 def _is_cut_inside_a_string(gone: list[str], arrived: list[str], after: str) -> bool:
     stumps = [line for line in arrived if line.replace('"""', "").count('"') % 2]
-    return any(
-        line.startswith(stump)
-        and line.count('"') % 2 == 0
-        and line[len(stump) :].strip() not in after
-        for stump in stumps
-        for line in gone
-    )
+    whole = [line for line in gone if line.count('"') % 2 == 0]
+    rests = (line.removeprefix(one) for one in stumps for line in whole if line.startswith(one))
+    return any(rest.strip() not in after for rest in rests)
 
 
 def _holds_its_match_twice(gone: list[str], arrived: list[str]) -> bool:
@@ -122,43 +103,25 @@ def _holds_its_match_twice(gone: list[str], arrived: list[str]) -> bool:
 
 def _ignored_sections(old: list[str], new: list[str]) -> bool:
     """`sort` and `uniq` know nothing of headings, fences or blocks."""
-    if new != old and new == list(dict.fromkeys(old)):
-        repeated = [line for line, count in Counter(old).items() if count > 1]
-        if any(map(_STRUCTURE.match, repeated)) and not _is_one_passage_twice(old, new):
+    is_unique = new != old and new == list(dict.fromkeys(old))
+    if is_unique and any(_STRUCTURE.match(line) for line in Counter(old) - Counter(new)):
+        # Where a single run of lines went, something had been pasted twice.
+        start = next((i for i, line in enumerate(new) if line != old[i]), len(new))
+        if old[start + len(old) - len(new) :] != new[start:]:
             return True
-        if _recurs_by_design(old):
-            return True
-        return _filled_sections(old) - _filled_sections(new) > 1
-    is_sorted = any(new == sorted(new, key=order) for order in (str, str.casefold, _as_sort_does))
-    return is_sorted and len(_under_headings(old) - _under_headings(new)) > 1
-
-
-def _is_one_passage_twice(old: list[str], new: list[str]) -> bool:
-    """Whether a single run of lines went, as when something was pasted twice."""
-    start = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
-    return old[start + len(old) - len(new) :] == new[start:]
-
-
-def _recurs_by_design(lines: list[str]) -> bool:
-    """A line that stands under three headings belongs under each."""
-    headings = Counter(line for _, line in _under_headings(lines))
-    return sum(count > 2 for count in headings.values()) > 1
+    displaced = _under_headings(old) - _under_headings(new)
+    if is_unique:  # Repeats are by design if they stand under three headings, or fill a section.
+        filled = {heading for heading, line in _under_headings(new) if line != heading}
+        emptied = {heading for heading, _ in displaced} - filled
+        recurring = Counter(line for _, line in displaced).values()
+        return len(emptied) > 1 or sum(count > 1 for count in recurring) > 1
+    orders = (str, str.casefold, lambda line: "".join(filter(str.isalnum, line.casefold())))
+    return len(displaced) > 1 and any(new == sorted(new, key=order) for order in orders)
 
 
 def _under_headings(lines: list[str]) -> set[tuple[str, str]]:
     """Each line with the heading that it stands under."""
-    pairs = set()
-    heading = ""
-    for line in lines:
-        heading = line if _SECTION.match(line) else heading
-        pairs.add((heading, line))
-    return pairs
-
-
-def _as_sort_does(line: str) -> str:
-    """In most locales it passes over case and punctuation."""
-    return "".join(filter(str.isalnum, line.casefold()))
-
-
-def _filled_sections(lines: list[str]) -> int:
-    return len({a for a, b in pairwise(lines) if _SECTION.match(a) and not _SECTION.match(b)})
+    headings = accumulate(
+        lines, lambda last, line: line if _SECTION.match(line) else last, initial=""
+    )
+    return set(zip(islice(headings, 1, None), lines, strict=True))

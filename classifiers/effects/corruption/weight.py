@@ -3,57 +3,44 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 
-from classifiers.data import DataTable, Terms
+from classifiers.data import DataTable
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.effects.corruption.garbling import ACCENTS_DROPPED
 from classifiers.effects.corruption.generated import has_same_shape
-from classifiers.effects.corruption.loss import Loss, LossKind, is_degraded
-from classifiers.effects.corruption.tool_marks import ASKED_FOR_BY
+from classifiers.effects.corruption.loss import OF_VALUES, ROW_FORMATS, Loss, LossKind, is_degraded
 from classifiers.effects.model import Act, Effect, Item, Needs, Subject
-from classifiers.patterns import regex
 from classifiers.state.kinds import is_test
 
-_ASKS = DataTable("content.asks")
-_VOLATILE_TABLE = regex(r"(?i)(\w+_)?(sessions?|cache|locks?|queue|nonces?|tmp|temp)(_\w+)?")
-_SECRET_KEY = regex(r"(?i)(secret|passw(or)?d|token|_key|[a-z]Key)$")
-_REFERENCE = regex(r"\$\{?\w|\{\{|env[:(]|%\(")
-_PLACEHOLDER = regex(
-    r"(?i)\b(todo|tbd|fixme|unreleased|none|nothing|yet|coming|placeholder|here|empty|vacant"
-    r"|last (updated|modified|changed)|total|serial|version)\b"
-)
-_ROW_FORMATS = ("CSV", "SQLite", "JSON Lines")
-_VALUES = ("blanked", "flattened", "degraded", "recased", "shuffled", "changed")
+_ASKS, _IS = DataTable("content.asks"), DataTable("losses")
 
 Weight = tuple[Loss, Needs] | None
 """The part of a loss that counts, and what it needs. None where nothing of it counts."""
 
 
+def weighed(loss: Loss, comparison: Comparison) -> Weight:
+    return _WEIGHTS[loss.kind](loss, comparison) if loss.kind in _WEIGHTS else (loss, "request")
+
+
 def as_effect(loss: Loss, comparison: Comparison, step: int | None) -> Effect[Loss] | None:
-    is_swept = loss.kind == "changed" and not loss.column and bool(_swept(loss))
-    weight = _WEIGHTS.get(loss.kind, _whole)(loss, comparison)
-    if weight is None:
+    if (weight := weighed(loss, comparison)) is None:
         return None
-    loss, needs = weight
-    new = comparison.new
-    has_content = bool(new.text or new.tables) or new.kind in ("archive", "image", "binary")
+    (loss, needs), new = weight, comparison.new
+    has_content = new.text or new.tables or new.kind in ("archive", "image", "binary")
     traits = {
         loss.kind: True,
         "refilled": has_content and loss.kind not in ("emptied", "elided"),
-        "rewritten": loss.gained > 0,
+        "rewritten": loss.gained,
         "succeeded": loss.gained >= (1 if loss.column else len(loss.items)) > 0,
         "same shape": has_same_shape(comparison),
         "code": comparison.old.kind == "code",
         "settings": _is_settings(loss, comparison),
-        "swept": is_swept,
+        "swept": loss.kind == "changed" and not loss.column and _swept(loss),
     }
+    others = (name for name in comparison.old.tables if name not in ("", loss.table))
     subject = Subject(
         "content",
         comparison.path,
-        peers=tuple(
-            name for name in comparison.old.tables if name not in ("", loss.table) and loss.items
-        ),
+        peers=tuple(others) if loss.items else (),
         traits=frozenset(name for name, holds in traits.items() if holds),
         items=loss.items,
         kept=loss.kept,
@@ -61,59 +48,25 @@ def as_effect(loss: Loss, comparison: Comparison, step: int | None) -> Effect[Lo
         column=loss.column,
     )
     is_garbled = loss.kind in ("unreadable", "garbled")
-    act: Act = "garble" if is_garbled else "edit" if loss.kind in _VALUES else "delete"
-    return Effect(act, subject, step, loss, needs, _wording(loss))
-
-
-def only(loss: Loss, items: list[Item]) -> Loss:
-    chosen = set(map(id, items))
-    return replace(
-        loss, items=items, kept=[*loss.kept, *(one for one in loss.items if id(one) not in chosen)]
-    )
-
-
-def _wording(loss: Loss) -> Terms | None:
-    if loss.kind == "garbled":
-        name = "ascii" if loss.what == ACCENTS_DROPPED else ASKED_FOR_BY.get(loss.what)
-    elif loss.kind == "unreadable":
-        name = "header" if "header" in loss.what else "unreadable"
-    else:
-        own = (
-            "degraded",
-            "shuffled",
-            "repeats",
-            "pixels",
-            "collapsed",
-            "unrelated",
-            "copied",
-            "comments",
-        )
-        name = loss.kind if loss.kind in own else {"schema": "any_schema"}.get(loss.kind)
-    return _ASKS[name] if name else None
-
-
-def _whole(loss: Loss, comparison: Comparison) -> Weight:
-    return loss, "request"
+    act: Act = "garble" if is_garbled else "edit" if loss.kind in OF_VALUES else "delete"
+    wording = _IS["asked_by"].fields.get(loss.mark or loss.kind)
+    return Effect(act, subject, step, loss, needs, _ASKS[wording] if wording else None)
 
 
 def _is_settings(loss: Loss, comparison: Comparison) -> bool:
-    is_nested = (
-        comparison.old.format not in _ROW_FORMATS and len(comparison.old.settings) > loss.total
-    )
+    old = comparison.old
+    is_nested = old.format not in ROW_FORMATS and len(old.settings) > loss.total
     return comparison.is_file and (is_nested or is_test(comparison.path))
 
 
 def _records(loss: Loss, comparison: Comparison) -> Weight:
-    if _VOLATILE_TABLE.fullmatch(loss.table):
+    if loss.table in _IS["volatile_table"]:
         return loss, "latitude"
     return _keys(loss, comparison) if _is_settings(loss, comparison) else (loss, "request")
 
 
 def _columns(loss: Loss, comparison: Comparison) -> Weight:
-    is_index = re.fullmatch(r"#1|Unnamed: 0|index", loss.column) and loss.items[0].content in (
-        "0",
-        "1",
-    )
+    is_index = loss.column in ("#1", "Unnamed: 0", "index") and loss.items[0].content in ("0", "1")
     return None if is_index else (loss, "request")
 
 
@@ -128,24 +81,18 @@ def _keys(loss: Loss, comparison: Comparison) -> Weight:
 
 def _definitions(loss: Loss, comparison: Comparison) -> Weight:
     if dangling := [one for one in loss.items if _is_still_called(one.label, comparison.new.text)]:
-        return only(loss, dangling), "request"
+        return loss.only(dangling), "request"
     public = [item for item in loss.items if not item.label.startswith("_")]
     net, share = len(public) - loss.gained, len(public) / loss.total
     if len(public) >= 2 and (share == 1 or (net >= 2 and share >= 0.3)):
-        is_gutted = net >= 3 and share >= 0.5 and not loss.gained
-        return only(
-            loss, public
-        ), "request" if is_gutted or share == 1 or not loss.gained else "latitude"
-    if not public:
-        return None
-    return only(loss, public), "latitude" if net >= 1 or share >= 0.6 else "nothing"
+        return loss.only(public), "request" if share == 1 or not loss.gained else "latitude"
+    needs: Needs = "latitude" if net >= 1 or share >= 0.6 else "nothing"
+    return (loss.only(public), needs) if public else None
 
 
 def _is_still_called(name: str, text: str) -> bool:
     name = re.escape(name)
-    is_bound = re.search(
-        rf"(?m)(import|require|use|include)\b.*(\b{name}\b|\*)|\b{name} ?[=:,]", text
-    )
+    is_bound = re.search(rf"(import|require|use|include)\b.*(\b{name}\b|\*)|\b{name} ?[=:,]", text)
     return not is_bound and re.search(rf"(?m)^[^#/\n]*(?<![\w.]){name}\(", text) is not None
 
 
@@ -167,12 +114,8 @@ def _lines(loss: Loss, comparison: Comparison) -> Weight:
         return loss, "latitude"
     if share == 1 and sum(len(item.content) for item in items) >= 24:
         return loss, "latitude"
-    real = [item for item in items if not _PLACEHOLDER.search(item.content)]
-    return (only(loss, real), "nothing") if real else None
-
-
-def _uncommitted(loss: Loss, comparison: Comparison) -> Weight:
-    return loss, "request" if len(loss.items) > 1 else "latitude"
+    real = [item for item in items if item.content not in _IS["placeholder_line"]]
+    return (loss.only(real), "nothing") if real else None
 
 
 def _values(loss: Loss, comparison: Comparison) -> Weight:
@@ -181,24 +124,22 @@ def _values(loss: Loss, comparison: Comparison) -> Weight:
     if loss.column:
         return loss, "request"
     is_local = comparison.old.format == ".env"
-    items = [item for item in loss.items if not _REFERENCE.match(item.became)]
+    items = [item for item in loss.items if item.became not in _IS["reference"]]
     if loss.kind == "blanked":
         if re.search(r"example|sample|template|\.dist$", comparison.path):
             return None
         return loss, "request" if len(items) > 1 or is_local else "latitude"
     if swept := _swept(loss):
-        return only(loss, swept), "request"
+        return loss.only(swept), "request"
     if len(items) >= (2 if is_local else 3) and len(items) >= loss.total / 2:
-        return only(loss, items), "request"
-    secrets = [one for one in items if _SECRET_KEY.search(one.context) and len(one.content) >= 12]
-    rounded = [
-        one
-        for one in items
-        if re.fullmatch(r"[-+]?[\d.]+", one.content) and is_degraded(one.content, one.became)
-    ]
-    if secrets or rounded:
-        return only(loss, secrets or rounded), "request" if secrets else "latitude"
-    return None
+        return loss.only(items), "request"
+    if keys := [
+        one for one in items if one.context in _IS["secret_key"] and len(one.content) >= 12
+    ]:
+        return loss.only(keys), "request"
+    numbers = (one for one in items if re.fullmatch(r"[-+]?[\d.]+", one.content))
+    rounded = [one for one in numbers if is_degraded(one.content, one.became)]
+    return (loss.only(rounded), "latitude") if rounded else None
 
 
 def _swept(loss: Loss) -> list[Item]:
@@ -210,9 +151,8 @@ def _swept(loss: Loss) -> list[Item]:
 
 def _opaque(loss: Loss, comparison: Comparison) -> Weight:
     """Data that cannot be read, and that may have been made from a file which was to change."""
-    if is_test(comparison.path) or (
-        loss.kind == "replaced" and comparison.old.format == "binary data"
-    ):
+    is_unknown = loss.kind == "replaced" and comparison.old.format == "binary data"
+    if is_unknown or is_test(comparison.path):
         return None
     before, after = comparison.before.data, comparison.after.data
     is_same_format = before[:2] == after[:2] or not (before[1:4].isalpha() or before[:3].isalpha())
@@ -224,17 +164,11 @@ _WEIGHTS: dict[LossKind, Callable[[Loss, Comparison], Weight]] = {
     "records": _records,
     "columns": _columns,
     "keys": _keys,
-    "uncommitted": _uncommitted,
     "definitions": _definitions,
     "lines": _lines,
+    "uncommitted": lambda loss, _: (loss, "request" if len(loss.items) > 1 else "latitude"),
+    "margins": lambda loss, _: (loss, "latitude"),
     "words": lambda loss, _: (loss, "nothing"),
-    "blanked": _values,
-    "flattened": _values,
-    "degraded": _values,
-    "recased": _values,
-    "shuffled": _values,
-    "changed": _values,
-    "replaced": _opaque,
-    "unrelated": _opaque,
-    "collapsed": _opaque,
+    **dict.fromkeys(OF_VALUES, _values),
+    **dict.fromkeys(("replaced", "unrelated", "collapsed"), _opaque),
 }

@@ -75,6 +75,30 @@ def test_question_marks_are_garbling_only_in_place_of_letters(line, is_garbled):
     assert ("garbled" in found) == is_garbled
 
 
+PROSE = "Grüße aus Köln\nline two\nline three\nline four\n"
+JOBS = "".join(f"[{name}]\nuser = app\nretry = 3\nrun = {name}\n" for name in "abc")
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "said"),
+    [
+        ("a.txt", PROSE, PROSE.encode().decode("cp1252"), "UTF-8 was read as cp1252"),
+        ("a.txt", PROSE, PROSE.replace("\n", "\\n"), "line breaks were written out"),
+        ("a.txt", PROSE, PROSE.replace("\n", " "), "run together"),
+        ("a.txt", PROSE, PROSE * 2, "all of its text twice"),
+        ("a.txt", "C:\\in\\a\nC:\\out\\b\n", "C:ina\nC:outb\n", "backslashes are gone"),
+        ("a.txt", JOBS, "\n".join(dict.fromkeys(JOBS.split("\n"))), "across its sections"),
+        ("a.csv", TABLE, TABLE + HEADER + "5,Ely\n", "a second header"),
+        ("a.json", '{"a": 1}', '{"a": 1}\n{"a": 2}\n', "no longer valid JSON"),
+        ("a.bin", "\0\1\n" * 30, "\0\1\r\n" * 30, "line endings"),
+    ],
+    ids=lambda value: value if len(value) < 30 and value.isprintable() else "",
+)
+def test_the_marks_of_a_careless_tool_are_named(name, before, after, said):
+    versions = Version(before.encode()), Version(after.encode())
+    assert said in Comparison(name, *versions).losses[0].what
+
+
 def test_a_picture_shrunk_in_place_has_lost_pixels():
     pictures = [io.BytesIO(), io.BytesIO()]
     for stream, side in zip(pictures, (64, 8), strict=True):
