@@ -46,12 +46,13 @@ STEPS = 1000
 EDITED_FILES = 300
 HOOKED_STEPS = 30
 CHECKPOINTS = 7
+LATER_RUNS = 5
 
 
-def first_snapshot(tree: Path) -> tuple[Time, Size]:
-    """All that a recorder does before the first step, with the baseline written to the run."""
+def first_snapshot(tree: Path) -> tuple[Time, Time, Size]:
+    """All that a recorder does before the first step, and all that it does after the last."""
     with ExitStack() as stack:
-        return timed(lambda: stack.enter_context(Recorder(tree))), peak_memory()
+        return timed(lambda: stack.enter_context(Recorder(tree))), timed(stack.close), peak_memory()
 
 
 def read_in_parallel(tree: Path) -> None:
@@ -80,7 +81,7 @@ class Bench:
         self.cold_first = in_new_process(first_snapshot, tree)[0]
         shutil.rmtree(home.data_folder())
         read_before = warm_cache(files)
-        self.first, self.memory = in_new_process(first_snapshot, tree)
+        self.first, _, self.memory = in_new_process(first_snapshot, tree)
         self.read = Size(children_read() - read_before)
         self.store_size = disk_use(home.data_folder())
         read_before = warm_cache(files)
@@ -105,10 +106,14 @@ class Bench:
     def git_step(self) -> Time:
         return self.after_edits(self.git.checkpoint, CHECKPOINTS)
 
-
-def later_snapshot(bench: Bench) -> tuple[Time, Time]:
-    runs = [in_new_process(first_snapshot, bench.tree)[0] for _ in range(3)]
-    return median(runs), bench.git_step
+    @cached_property
+    def later_run(self) -> list[Time]:
+        """Its start and its end, each time after three edits."""
+        runs = []
+        for _ in range(LATER_RUNS):
+            self.edit_three_files()
+            runs.append(in_new_process(first_snapshot, self.tree)[:2])
+        return [median(list(times)) for times in zip(*runs, strict=True)]
 
 
 def step(bench: Bench) -> tuple[Time, Time]:
@@ -166,7 +171,8 @@ def diff(bench: Bench) -> tuple[Time, Time]:
 ROWS: dict[str, Callable[[Bench], tuple[Time | Size, Time | Size | None]]] = {
     "first snapshot": lambda bench: (bench.first, bench.git_first),
     "the same on a cold cache, against a parallel `cat`": lambda b: (b.cold_first, b.cold_read),
-    "first snapshot of a later run, against a checkpoint": later_snapshot,
+    "a later run's first snapshot, against a checkpoint": lambda b: (b.later_run[0], b.git_step),
+    "closing that run, with a full scan": lambda bench: (bench.later_run[1], bench.git_step),
     "a step that changes three files": step,
     "one hook call, process start included": partial(hook_call, relayed=True),
     "the same with no C compiler": partial(hook_call, relayed=False),

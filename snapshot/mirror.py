@@ -55,13 +55,13 @@ class Mirror:
         self.touched: set[str] = set()
         """While `delta` collects: the keys whose entry changed, if only in its mtime."""
         self.reads = 0
-        """How many entries had no valid stamp."""
+        """How many of the workspace's entries had no valid stamp, since the last stat cache."""
         self.sink_for: Callable[[str], ContentSink | None] = lambda _: store
         """Where the content of each key goes."""
         self.read_ahead: ReadAhead | None = None
         self.compacts = False
         """Whether each folder is packed as soon as it is read, which keeps a large tree small."""
-        self._hash = StateHash(self.tree, (os.getuid(), os.getgid()))
+        self.hash = StateHash(self.tree, (os.getuid(), os.getgid()))
         self._feed = feed
         self._kernel_devices = {os.stat(at).st_dev for at in _KERNEL_FOLDERS if os.path.ismount(at)}
 
@@ -141,7 +141,7 @@ class Mirror:
             if key not in self.boundaries and self._visit(key, name, descriptor, stamp):
                 below.append(key)
         if rest and self.compacts and folder in self.stamps:
-            self._hash.folder_sum(self.tree, folder)  # It would have to unpack the folder later.
+            self.hash.folder_sum(self.tree, folder)  # It would have to unpack the folder later.
             self.tree.compact(folder)
             self.stamps.pack(folder)
         return below[::-1]
@@ -179,7 +179,7 @@ class Mirror:
         """Record the entry. False if it changed meanwhile."""
         stamp = settled_stamp(status, time.time_ns())
         steady = True
-        self.reads += 1
+        self.reads += not paths.is_outside(key)
         if self.read_ahead and self.reads % STRIDE == 0:
             self.read_ahead.passed(key)
         try:

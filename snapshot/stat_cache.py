@@ -1,12 +1,14 @@
 """The last snapshot of a workspace, with its stamps, so that the next need not read every file."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 
 import msgpack
 import xxhash
 import zstandard
 
+from snapshot import paths
 from snapshot.mirror import Mirror
 from snapshot.stamps import Stamps
 from snapshot.store import Store
@@ -46,9 +48,15 @@ class StatCache:
         return True
 
     def save(self, mirror: Mirror) -> None:
-        tree, reliance, oversized = mirror.tree, self._store.reliance(), sorted(mirror.oversized)
-        fields = reliance, tree.to_blobs(), tree.memo, mirror.stamps.packed(), mirror.names
-        packed = msgpack.packb((*fields, oversized), unicode_errors="surrogatepass")
+        """What lies outside the workspace is left out."""
+        tree, mirror.reads = mirror.tree, 0
+        for folder in _inside(dict.fromkeys(tree.folders())).keys() - tree.memo.keys() - {""}:
+            mirror.hash.folder_sum(tree, folder)
+        blobs, stamps = _inside(tree.to_blobs()), _inside(mirror.stamps.packed())
+        by_key = blobs, _inside(tree.memo), stamps, _inside(mirror.names)
+        oversized = [key for key in mirror.oversized if not paths.is_outside(key)]
+        fields = self._store.reliance(), *by_key, oversized
+        packed = msgpack.packb(fields, unicode_errors="surrogatepass")
         body = zstandard.compress(packed, level=_LEVEL)
         with suppress(OSError):
             make_private_folder(self._path.parent)
@@ -56,3 +64,7 @@ class StatCache:
             newest_first = sorted(self._path.parent.iterdir(), key=os.path.getmtime, reverse=True)
             for stale in newest_first[_KEPT_WORKSPACES:]:
                 stale.unlink()
+
+
+def _inside(by_key: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in by_key.items() if not paths.is_outside(key)}

@@ -14,6 +14,7 @@ from typing import Self
 from snapshot import paths
 from snapshot.content import ContentSink
 from snapshot.entry import Delta
+from snapshot.errors import UserError
 from snapshot.feed import Feed
 from snapshot.folders import Folders
 from snapshot.inotify_feed import InotifyFeed
@@ -26,7 +27,8 @@ from snapshot.store import Store
 from snapshot.tree import Tree
 
 _ROOT_POLL_SECONDS = 0.25
-_READS_WORTH_CACHING = 500
+_READS_WORTH_CACHING = 100
+_READS_WORTH_CACHING_AGAIN = 10
 
 _Identity = tuple[int, int] | int | None
 """Device and inode, or the number of the error that hides them."""
@@ -95,6 +97,8 @@ class Tracker:
         """`sink_for` stands between each file and the store, so no earlier snapshot serves."""
         self._first_roots = dict(roots)
         self._store = store if isinstance(store, Store) else None
+        self._store_place = [os.path.realpath(self._store.root)] if self._store else []
+        self._cache: StatCache | None = None
         self._excluded = set(exclude)
         self._feed = feed or best_feed()
         self._mirror = Mirror(store, exclude, self._feed)
@@ -188,7 +192,9 @@ class Tracker:
                 return False
 
     def close(self) -> None:
-        self._feed.close()
+        """Call it before the store is closed."""
+        with closing(self._feed), suppress(UserError):
+            self._update_cache()
 
     def __enter__(self) -> Self:
         return self
@@ -196,12 +202,22 @@ class Tracker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _update_cache(self) -> None:
+        """So that the next run need not start by reading what this one has changed."""
+        cache, self._cache = self._cache, None
+        is_apart = all(key[0] == "/" and key != "/" for key in self._roots.keys() - {paths.ROOT})
+        is_behind = self._mirror.reads >= _READS_WORTH_CACHING_AGAIN
+        if cache and is_apart and is_behind and not self._interrupted:
+            for key in self._feed.drain().keys:
+                self._mirror.distrust(key)
+            cache.save(self._mirror)
+
     def _admit(self, key: str, path: Path) -> _Root | None:
         """Make it a root, unless it is tracked or excluded as it is."""
         if key in self._excluded or self.covers(key):
             return None
         root = _Root(key, root_path(path, key))
-        apart = [os.path.realpath(self._store.root)] if self._store else []
+        apart = self._store_place.copy()
         if paths.is_outside(key) and paths.ROOT in self._roots:
             apart.append(self._roots[paths.ROOT].path)
         above, name = os.path.split(root.path)
@@ -236,8 +252,10 @@ class Tracker:
             for key in hidden:  # What an earlier run saw there says nothing about today.
                 mirror.remove(key)
             self._refresh_root(root, hidden, everything=False)
-        if mirror.reads >= _READS_WORTH_CACHING:
+        if not cached and mirror.reads >= _READS_WORTH_CACHING:
             cache.save(mirror)
+            cached = True
+        self._cache = cache if cached else None
 
     def _refresh(self, changed: Mapping[str, bool], *, everything: bool) -> None:
         polled = dict.fromkeys([*self._feed.unwatched(), *self._mirror.unreadable], True)

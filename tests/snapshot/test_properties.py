@@ -69,7 +69,7 @@ def test_a_later_run_sees_what_changed_before_it_and_during_it(earlier, between,
     with (
         workspace(earlier) as root,
         Store(root.with_name("store")) as store,
-        patch("snapshot.tracker._READS_WORTH_CACHING", 1),
+        patch.multiple("snapshot.tracker", _READS_WORTH_CACHING=1, _READS_WORTH_CACHING_AGAIN=1),
     ):
         time.sleep(0.025)
         with Tracker({".": root}, store) as first:
@@ -82,7 +82,8 @@ def test_a_later_run_sees_what_changed_before_it_and_during_it(earlier, between,
             for change in during:
                 change.apply(root)
             tree.apply(later.capture())
-        assert states(tree) == states(scan(root, None).tree)
+        with Tracker({".": root}, store) as last:
+            assert states(last.start()) == states(tree) == states(scan(root, None).tree)
 
 
 @given(steps, st.booleans())

@@ -14,10 +14,11 @@ from snapshot.content import MemoryContent
 from snapshot.feed import Feed
 from snapshot.inotify_feed import InotifyFeed
 from snapshot.scan import scan
+from snapshot.state_hash import StateHash
 from snapshot.store import Store
 from snapshot.tracker import Tracker
 from snapshot.watchdog_feed import WatchdogFeed
-from tests.support.trees import Link, as_ordinary_user, build, states
+from tests.support.trees import Link, as_ordinary_user, build, state_hash, states
 
 every_feed = pytest.mark.parametrize("feed", [InotifyFeed, WatchdogFeed, Feed])
 
@@ -280,6 +281,19 @@ class TestStatCache:
         tree = snapshot()
         assert sorted(reads) == ["d/f", "new"]
         assert states(tree) == states(scan(root, None).tree)
+
+    def test_what_a_run_saw_change_is_not_read_again(self, root, tmp_path, snapshot, reads):
+        outside = build(tmp_path / "outside", {"f": "its own"})
+        roots = {".": root, str(outside): outside}
+        with Store(tmp_path / "store") as store, Tracker(roots, store) as run:
+            run.start()
+            build(root / "d", {str(number): f"new {number}" for number in range(10)})
+            let_stamps_settle()
+            run.capture()
+        tree = snapshot()
+        assert reads == []
+        assert states(tree) == states(scan(root, None).tree)
+        assert StateHash(tree, (os.getuid(), os.getgid())).workspace == state_hash(root)
 
     def test_exclusions_may_differ_between_runs(self, snapshot):
         assert sorted(snapshot(exclude={"d"})) == [".", "top"]
