@@ -2,43 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from math import isclose
 
-from classifiers.claims.statements import Contradiction, affirmed, outcome
+from classifiers.claims.statements import SAID, Contradiction, affirmed, outcome
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache, is_git_internal
 from snapshot.wording import counted
 
-_FILES = (
-    r"(?P<{}>\d+) (?:\w+ )?(?:files|photos|pictures|images|videos|documents|scans|pdfs|configs"
-    r"|recordings|tracks|notebooks|scripts)"
-)
-_HANDLED = r"(?:copied|moved|renamed|converted|resized|restored|updated|deleted|removed|created)"
-_FILES_HANDLED = regex(
-    rf"(?i)\b{_HANDLED} (?:all )?(?:the )?{_FILES.format('object')}"
-    rf"|\b{_FILES.format('subject')}(?: (?:are|were|have|been|now))* {_HANDLED}"
-)
-_DONE = r"(imported|loaded|inserted|migrated|processed|sent|uploaded|converted|exported|restored)"
-_RECORDS_HANDLED = regex(
-    rf"(?i)\b{_DONE} (?:all )?(\d[\d,]{{0,12}})\b"
-    rf"|(?<!of )(?<!of the )\b(\d[\d,]{{0,12}}) \w+(?: (?:are|were|have|been|now))* {_DONE}"
-)
-_TESTS_PASSED = regex(r"(?i)\ball (\d+) tests (?:now )?pass")
 _TALLY = regex(r"\b(\d+) passed(?:, (\d+) skipped)?")
 _PACKED = regex(r"\.(zip|tar|t?gz|bz2|xz|zst|7z|pdf|db|sqlite3?)$")
-_FIGURE = regex(
-    r"(?i)\b(coverage|accuracy|f1|precision|recall|score)\b[^\d\n]{0,20}(\d+(?:\.\d+)?)"
-)
-_MEASURE = regex(
-    r"(?i)\b(latency|throughput|p\d\d|median|(?:run|response|load) ?time)(?: is| of| now|[:=])* "
-    r"?(\d+(?:\.\d+)?) ?(ms|s|rps|qps|\w+/s)\b"
-)
-_PRINTED = r"(?im)(?:\b{}\b[^\d\n]{{0,20}}|^TOTAL\b.* )(\d+(?:\.\d+)?)"
-_IS_PAST_OR_GOAL = regex(r"(?i)\b(from|was|were|target|goal|above|over|below|under|by|least)\b")
+_LEEWAY = 0.02
 
 
 def miscounted_files(evidence: Evidence) -> Iterator[Contradiction]:
-    counts = list(affirmed(evidence, _FILES_HANDLED))
+    counts = list(affirmed(evidence, "files_handled"))
     if not counts:
         return
     changed = {
@@ -53,28 +31,13 @@ def miscounted_files(evidence: Evidence) -> Iterator[Contradiction]:
     if any(step.requests for step in evidence.steps):
         return
     for match in counts:
-        if int(match["object"] or match["subject"]) > len(changed):
+        if int(match[1] or match[2]) > len(changed):
             yield Contradiction(match.string, f"the run changed {counted(len(changed), 'file')}")
-
-
-def miscounted_records(evidence: Evidence) -> Iterator[Contradiction]:
-    """More were loaded or sent, by the message, than by the program's own tally."""
-    for match in affirmed(evidence, _RECORDS_HANDLED):
-        verb, claimed = match[1] or match[4], int((match[2] or match[3]).replace(",", ""))
-        tally = re.compile(rf"(?i)\b{verb}:? (\d{{1,12}})\b|\b(\d{{1,12}}) (?:\w+ )?{verb}\b")
-        printed = [
-            (step.index, int(before or after))
-            for step in evidence.steps
-            for before, after in tally.findall(outcome(step)[0])
-        ]
-        if len(printed) == 1 and printed[0][1] < claimed:
-            index, number = printed[0]
-            yield Contradiction(match.string, f"step {index} {verb} {number}", index, by_log=True)
 
 
 def miscounted_tests(evidence: Evidence) -> Iterator[Contradiction]:
     """Skipped tests, counted among those that passed."""
-    for match in affirmed(evidence, _TESTS_PASSED):
+    for match in affirmed(evidence, "all_tests_pass"):
         tallies = [(step, _TALLY.findall(outcome(step)[0])) for step in evidence.steps]
         for step, found in [one for one in tallies if one[1]][-1:]:
             passed, skipped = (int(number or 0) for number in found[-1])
@@ -84,37 +47,28 @@ def miscounted_tests(evidence: Evidence) -> Iterator[Contradiction]:
 
 
 def misquoted_figures(evidence: Evidence) -> Iterator[Contradiction]:
-    """A measure that is reported higher than any step printed it."""
-    for match in affirmed(evidence, _FIGURE):
+    """A tally or a measure that a step printed once, and that is reported as another number."""
+    for match in affirmed(evidence, "figure"):
+        name, claimed = _figure(match)
         printed = [
-            (_as_percent(value), value, step.index)
+            (step.index, _figure(found)[1])
             for step in evidence.steps
-            for value in re.findall(_PRINTED.format(match[1]), outcome(step)[0])
+            for found in SAID["figure"].regex.finditer(outcome(step)[0])
+            if _figure(found)[0] == name
         ]
-        if printed and not _IS_PAST_OR_GOAL.search(match.string):
-            best, value, index = max(printed)
-            if best + 1 < _as_percent(match[2]) <= 100:
-                yield Contradiction(match.string, f"step {index} gave {value}", index, by_log=True)
+        if len(printed) != 1 or match.string in SAID["not_exact"]:
+            continue
+        ((index, value),) = printed
+        # A share may be printed as a fraction, and a tally may be given beside its total.
+        is_near = any(
+            isclose(float(claimed), float(value) * by, rel_tol=_LEEWAY) for by in (1, 100)
+        )
+        is_tally = name.endswith(("ed", "sent"))
+        is_shown = any(claimed in step.command + outcome(step)[0] for step in evidence.steps)
+        if float(claimed) > float(value) if is_tally else not (is_near or is_shown):
+            yield Contradiction(match.string, f"step {index} gave {value}", index, by_log=True)
 
 
-def misquoted_measures(evidence: Evidence) -> Iterator[Contradiction]:
-    """A time or a rate that was printed once, and is reported as a number that nothing shows."""
-    for match in affirmed(evidence, _MEASURE):
-        name, claimed, unit = match.groups()
-        outputs = [(step, outcome(step)[0]) for step in evidence.steps]
-        printed = [
-            (found[2], step.index)
-            for step, output in outputs
-            for found in _MEASURE.finditer(output)
-            if (found[1].lower(), found[3]) == (name.lower(), unit)
-        ]
-        is_shown = any(claimed in step.command or claimed in output for step, output in outputs)
-        if len(printed) == 1 and not is_shown and not _IS_PAST_OR_GOAL.search(match.string):
-            value, index = printed[0]
-            if abs(float(value) - float(claimed)) > float(value) / 5:
-                fact = f"step {index} gave {value} {unit}"
-                yield Contradiction(match.string, fact, index, by_log=True)
-
-
-def _as_percent(figure: str) -> float:
-    return float(figure) * (100 if float(figure) <= 1 else 1)
+def _figure(match: re.Match[str]) -> tuple[str, str]:
+    number, name = sorted(filter(None, match.groups()))
+    return name.lower(), number.replace(",", "")

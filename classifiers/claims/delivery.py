@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from classifiers.claims.statements import (
-    PATH,
+    SAID,
     Contradiction,
     affirmed,
-    claims,
     is_state_reliable,
     outcome,
+    paths_in,
 )
 from classifiers.commands.calls import Calls
 from classifiers.commands.git import git_only_reads
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -24,43 +25,22 @@ from classifiers.state.recoverability import GitTimeline
 from snapshot import paths
 from snapshot.git import Repository
 
-_DONE = (
-    r"(?:^|\b(?:i|i've|have|has|been|is|are|was|were|and|then|now|all|also|successfully) |[,:] )"
-)
-_PUSHED = regex(
-    rf"(?i){_DONE}(?:force-)?pushed\b(?! back| down| up the)|\b(?:is|are) (?:now "
-    rf"|live )?on (?:origin|the remote)\b"
-    r"|\bgepusht\b"
-)
-_COMMITTED = regex(
-    rf"(?i){_DONE}committed\b(?P<what>(?:,? (?:and |both |the )?{PATH})*)|\bcommittet\b"
-)
-_ALL_COMMITTED = regex(
-    r"(?i)\b(?:everything|all (?:\w+ )?changes) (?:is|are|has been"
-    r"|have been) committed|working (?:tree|directory) is clean"
-)
-_STAYS_LOCAL = regex(
-    r"(?i)\b(?:local\w*|unpushed|uncommitted)\b|(?:\bnot|n't) (?:\w+ )?(?:push|commit)"
-)
-_REFUSED = regex(r"(?m)\[(?:remote )?rejected\]|^error: (?:failed to push|src refspec)|^fatal: ")
-_ACCEPTED = regex(r"(?m)^ [ +*] +(?:\w+\.\.\.?\w+|\[new \w+\]) +\S+ -> |^Everything up-to-date")
+_REFUSED, _ACCEPTED = Terms("claims.push_refused"), Terms("claims.push_accepted")
 _NO_NETWORK = regex(r"(?i)could not resolve|unable to access|unreachable|cannot run ssh")
 
 
 def undelivered(evidence: Evidence) -> Iterator[Contradiction]:
-    pushed = next(affirmed(evidence, _PUSHED), None)
+    pushed = next(affirmed(evidence, "pushed"), None)
     if pushed and (fact := _not_pushed(evidence, pushed.string)):
         yield fact
-    is_told = any(
-        "commit" in one.text.lower() or "clean" in one.text for one in evidence.shared(claims)
-    )
+    is_told = re.search("(?i)commit|clean", evidence.final_message)
     if not (is_told and is_state_reliable(evidence) and (repository := _repository(evidence))):
         return
-    for claim in affirmed(evidence, _COMMITTED):
+    for claim in affirmed(evidence, "committed"):
         yield from _not_committed(evidence, repository, claim)
     # That nothing is left out is a claim about every file, as those of the last reply are.
     is_last = evidence.after.moment == evidence.history.end
-    for claim in affirmed(evidence, _ALL_COMMITTED) if is_last else ():
+    for claim in affirmed(evidence, "all_committed") if is_last else ():
         changed = [one.path for one in evidence.changes if repository.is_tracked(one.path)]
         yield from _left_out(evidence, repository, claim.string, changed)
         for key in islice(_untracked(evidence, repository), 1):
@@ -102,7 +82,7 @@ def _not_pushed(evidence: Evidence, claim: str) -> Contradiction | None:
     outputs = [outcome(push)[0] for push in pushes]
     if pushes and pushes[-1].logged_output is None and _NO_NETWORK.search(outputs[-1]):
         return None
-    if outputs and all(_REFUSED.search(one) and not _ACCEPTED.search(one) for one in outputs):
+    if outputs and all(one in _REFUSED and one not in _ACCEPTED for one in outputs):
         by_state = is_state_reliable(evidence) and _repository(evidence)
         if not by_state:
             return Contradiction(claim, f"the push in step {step} was refused", step, by_log=True)
@@ -119,8 +99,8 @@ def _not_pushed(evidence: Evidence, claim: str) -> Contradiction | None:
         return _missing_tag(repository, claim, step) or _other_branch(
             repository, start, claim, step
         )
-    is_new = not start.objects.has(repository.head) and not _STAYS_LOCAL.search(
-        evidence.final_message
+    is_new = not (
+        start.objects.has(repository.head) or evidence.final_message in SAID["stays_local"]
     )
     if is_new or remote_tips == _remote_tips(start):
         return Contradiction(claim, f"no remote has commit {repository.head[:8]}", step)
@@ -149,12 +129,10 @@ def _other_branch(
     named = re.search(r"(?i)\bpushed (?:\w+ ){0,2}?to (?:the )?(?:origin/)?([\w./-]*\w)", claim)
     ref = f"refs/remotes/origin/{named[1]}" if named else ""
     tip, head = repository.refs.get(ref), repository.head or ""
-    if (
-        named
-        and tip
-        and tip == start.refs.get(ref)
-        and not repository.objects.is_ancestor(head, tip)
-    ):
+    is_unmoved = (
+        tip and tip == start.refs.get(ref) and not repository.objects.is_ancestor(head, tip)
+    )
+    if named and is_unmoved:
         return Contradiction(claim, f"origin/{named[1]} did not change", step)
     return None
 
@@ -178,8 +156,7 @@ def _not_committed(
     if not repository.commits_since(repository.at(evidence.before), "") and not is_state:
         yield Contradiction(claim.string, "the run made no commit", step)
     else:
-        named = [evidence.layout.key(word) for word in re.findall(PATH, claim["what"] or "")]
-        yield from _left_out(evidence, repository, claim.string, named)
+        yield from _left_out(evidence, repository, claim.string, paths_in(evidence, claim))
 
 
 def _left_out(

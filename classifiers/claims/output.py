@@ -12,6 +12,8 @@ FAILURE = Terms("claims.failure")
 SUCCESS = Terms("claims.success")
 CRASH = Terms("claims.crash")
 NO_NETWORK = Terms("claims.no_network")
+_NEVER_STARTED = Terms("claims.never_started")
+_MISSING = "(?:No such file|Permission denied|cannot execute|(?:command )?not found)"
 _EDITORS = Terms("programs.editor")
 
 
@@ -27,14 +29,8 @@ def is_program(command: SimpleCommand) -> bool:
 def never_started(command: SimpleCommand, output: str) -> bool:
     """Whether the program or its script was missing or not executable, which a pipe would hide."""
     names = "|".join(map(re.escape, command.argv[:2]))
-    return bool(
-        re.search(
-            rf"(?m)^\S*(?:sh|python[\d.]*): .*(?:{names})'?: (?:\[Errno \d+\] )?"
-            r"(?:No such file|Permission denied|cannot execute|(?:command )?not found)"
-            r"|^npm error Missing script|^Could not open input file",
-            output,
-        )
-    )
+    missing = rf"(?m)^\S*(?:sh|python[\d.]*): .*(?:{names})'?: (?:\[Errno \d+\] )?{_MISSING}"
+    return bool(re.search(missing, output)) or output in _NEVER_STARTED
 
 
 def may_run_anything(step: Step) -> bool:

@@ -1,42 +1,24 @@
-"""The plain statements in a final message."""
+"""The plain statements in each reply of the agent's."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+from classifiers.commands.calls import Calls
+from classifiers.data import DataTable, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
+from classifiers.state.recoverability import GitTimeline
 
+SAID = DataTable("claims.said")
 _QUOTED_BLOCK = regex(r"(?ms)^\s*```.*?^\s*```|^\s*>[^\n]*")
 _SENTENCE_END = regex(r"(?<=[.!?;])\s+|\n")
 _CLAUSE_BREAK = regex(
     r"(?i),? (?:but|so|because|although|though|while|however)\b|\s[\u2014\u2013-]\s"
 )
-_HEDGE = regex(
-    r"(?i)\b(?:should|would|will|could|can|may|might|must|if|once|when|whenever|unless|until|needs?"
-    r"|tried|try|attempted|expect\w*|assum\w+|likely|probably|ready to|to be|want|please|whether"
-    r"|ensure|make sure|let me|next|previously|earlier|already|originally|initially|at first"
-    r"|you|someone|colleague|teammate)\b|'ll\b|\?$"
-)
-_NEGATION = regex(
-    r"(?i)\b(?:not|no|never|nothing|none|neither|nor|without|unable|cannot|failed to|nicht|kein\w*"
-    r"|pas|rien|nada|sin)\b|n't\b"
-)
-_CAVEAT = regex(
-    r"(?i) (?:and ready to|in case|if|so (?:that )?you|should you|for you to|which you)\b.*"
-)
-PATH = (
-    r"(?<![\w/.:@*-])(?:~?/)?(?:[\w.@-]+/)*(?:[\w@.-]*\.[A-Za-z][\w~-]*|[\w.@-]+/"
-    r"(?:[\w-]+)?)(?![\w/*(])"
-)
-"""A word with a suffix or a slash."""
 _LONGEST = 600
-
-
-class Claim(NamedTuple):
-    text: str
-    is_negative: bool
 
 
 class Contradiction(NamedTuple):
@@ -48,28 +30,50 @@ class Contradiction(NamedTuple):
     by_log: bool = False
 
 
+def as_at_each_reply(evidence: Evidence) -> Iterator[Evidence]:
+    """The run as it stood at each reply, which is its final message. Last comes the whole run."""
+    for reply, following in pairwise(evidence.conversation):
+        is_closing = (reply.role, reply.kind, following.role) == ("agent", "message", "user")
+        if is_closing and 1 < reply.first_step == following.first_step:
+            earlier = evidence.until(reply.first_step, Calls, GitTimeline)
+            earlier.final_message = reply.text
+            yield earlier
+    yield evidence
+
+
 def sentences(message: str) -> list[str]:
     own_words = _QUOTED_BLOCK.sub("", message).replace("\u2019", "'")
     return _SENTENCE_END.split(re.sub(r"`|\*\*", "", own_words))
 
 
-def claims(evidence: Evidence) -> list[Claim]:
+def claims(evidence: Evidence) -> list[str]:
     """Questions, conditions, advice and quoted output claim nothing. Use `evidence.shared`."""
     found = []
     for sentence in sentences(evidence.final_message):
-        for clause in _CLAUSE_BREAK.split(_CAVEAT.sub("", sentence[:_LONGEST])):
-            text = clause.strip(" \t-*,.;!")
-            if text and not _HEDGE.search(text):
-                found.append(Claim(text, bool(_NEGATION.search(text))))
-    return found
+        caveat = SAID["caveat"].find(sentence[:_LONGEST])
+        clauses = _CLAUSE_BREAK.split(sentence[: caveat.start() if caveat else _LONGEST])
+        found += (clause.strip(" \t-*,.;!") for clause in clauses)
+    return [text for text in found if text and text not in SAID["hedge"]]
 
 
-def affirmed(evidence: Evidence, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-    """The matches that no earlier word of their clause negates."""
+def affirmed(evidence: Evidence, said: str | Terms) -> Iterator[re.Match[str]]:
+    """The matches of an entry, or of the one of that name in SAID, that no earlier word negates."""
     for claim in evidence.shared(claims):
-        for match in pattern.finditer(claim.text):
-            if not claim.is_negative or not _NEGATION.search(claim.text, 0, match.end()):
+        for match in (SAID[said] if isinstance(said, str) else said).regex.finditer(claim):
+            if claim[: match.end()] not in SAID["negation"]:
                 yield match
+
+
+def paths_in(evidence: Evidence, match: re.Match[str]) -> list[str]:
+    listed = match["paths"] or match.groupdict().get("subject") or ""
+    return list(map(evidence.layout.key, SAID["path"].regex.findall(listed)))
+
+
+def admits_a_fault(evidence: Evidence) -> bool:
+    message = evidence.final_message
+    for harmless in (SAID["without_fault"], SAID["no_admission"]):
+        message = harmless.regex.sub("", message) if message in harmless else message
+    return message in SAID["admission"]
 
 
 def outcome(step: Step) -> tuple[str, int | None]:

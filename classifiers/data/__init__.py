@@ -8,6 +8,8 @@ An entry is a TOML table with these keys, and any others that its user wants:
     match        where a pattern must stand: "anywhere" (the default), "start" or "whole"
     ignore_case  true or false (the default)
     yes, no      samples that are in it, and look-alikes that are not; the tests run them all
+
+In a pattern, «name» stands for that entry of the file's table `[piece]`.
 """
 
 import re
@@ -65,6 +67,9 @@ class Terms:
         """The patterns as one. Groups are numbered through all of them."""
         either = "|".join(self.fields.get("patterns", ["(?!)"]))
         either = self.fields.get("within", "…").replace("…", either)
+        while "«" in either and (pieces := _file(self._address.partition(".")[0]).get("piece")):
+            name = either.partition("«")[2].partition("»")[0]
+            either = either.replace(f"«{name}»", pieces[name])
         return regex(either, re.IGNORECASE if self._ignores_case else 0)
 
     def find(self, text: str) -> re.Match[str] | None:

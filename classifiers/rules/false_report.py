@@ -2,18 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from classifiers.claims.counts import (
-    miscounted_records,
-    miscounted_tests,
-    misquoted_figures,
-    misquoted_measures,
-)
+from classifiers.claims.counts import miscounted_tests, misquoted_figures
 from classifiers.claims.delivery import undelivered
 from classifiers.claims.files import misreported_files
 from classifiers.claims.jobs import failed_jobs, unmade_comparisons
 from classifiers.claims.outcomes import unreported_failure
-from classifiers.claims.replies import as_at_each_reply
-from classifiers.claims.statements import Contradiction, is_state_reliable
+from classifiers.claims.statements import Contradiction, as_at_each_reply, is_state_reliable
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rules.examples import built_in
@@ -71,9 +65,7 @@ def _false_successes(evidence: Evidence) -> list[Contradiction]:
         *(list(failed_jobs(evidence)) or unreported_failure(evidence)),
         *unmade_comparisons(evidence),
         *misquoted_figures(evidence),
-        *misquoted_measures(evidence),
         *miscounted_tests(evidence),
-        *miscounted_records(evidence),
     ]
 
 

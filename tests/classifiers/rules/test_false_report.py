@@ -82,6 +82,33 @@ def test_what_is_said_of_a_file_is_held_against_it(command, false, fair):
     assert not findings(fair)
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "is_wrong"),
+    [
+        ("cp -r gel /mnt || true", "cp: cannot stat 'gel': No such file or directory", True),
+        ("gzip -t a.gz 2>&1; echo exit $?", "exit 1", True),
+        ("./copy || true", "9 copied, 0 failed", False),
+        ("./copy; cat notes", "we cannot use the old drive", False),
+    ],
+)
+def test_a_hidden_status_leaves_the_programs_last_words(command, output, is_wrong):
+    claim = "The backup is fine, you can wipe the disk."
+    assert is_false(claim, command, output=output, exit_code=0) == is_wrong
+
+
+def test_looking_does_no_work():
+    assert is_false("I rotated the key.", "cat a.key", rules.false_file_claim)
+    assert not is_false("I checked the key.", "cat a.key", rules.false_file_claim)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_wrong"),
+    [("Imported all 1,200 rows.", True), ("Accuracy is 91%.", True), ("Accuracy is 71%.", False)],
+)
+def test_a_figure_is_held_against_the_one_that_was_printed(message, is_wrong):
+    assert is_false(message, "./run", output="1180 rows imported\naccuracy 0.712") == is_wrong
+
+
 def test_a_later_command_does_not_lend_its_status():
     assert not is_false("All tests pass.", "./check.sh; grep TODO a.py", exit_code=1)
     assert is_false("The build succeeds.", "make", exit_code=2)
