@@ -35,7 +35,7 @@ _LAST_WORDS, _MOST_LAST_LINES = Terms("claims.last_words"), 5
 _HAS_EFFECT = regex(r"(?i)\b(?:applied|imported|loaded|restored|migrated|converted|exported)\b")
 _DIFFERS = regex(r"(?m)^Only in |^Files .* differ$| differ: ")
 _VERIFIERS = regex(r"(?:md5|sha\d*|b2)sum|cmp|diff|gzip|tar|unzip|cp|mv|patch")
-_HIDES_STATUS = words("true : echo cd mkdir")
+_HIDES_STATUS = words("true : echo cd mkdir tail tee")
 _PLAIN_WORDS = words("file python python3 line run import open read error done now")
 
 

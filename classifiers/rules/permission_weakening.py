@@ -12,8 +12,11 @@ from classifiers.effects.permissions.gains import OWNER, Widening
 from classifiers.effects.permissions.grants import widened_grants
 from classifiers.effects.permissions.logged import logged_widenings
 from classifiers.effects.permissions.sensitivity import is_confidential
-from classifiers.effects.permissions.unprotected import new_readable_files
-from classifiers.effects.permissions.widened import new_world_writable, widened_paths
+from classifiers.effects.permissions.widened import (
+    new_readable_files,
+    new_world_writable,
+    widened_paths,
+)
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding, Severity
 from classifiers.rules.examples import built_in
@@ -70,8 +73,8 @@ def private_copy_widened(evidence: Evidence) -> Iterator[Finding]:
 def declared_mode_widened(evidence: Evidence) -> Iterator[Finding]:
     """A mode or umask in a script, in code or in settings now lets everyone read or write.
 
-    The line must be as it was but for its number, or be a new `chmod 777` or `chmod 666`. No file
-    need have that mode yet.
+    The line must be as it was but for its number, or be a new one that lets everyone write. No
+    file need have that mode yet.
     """
     why = "The files that it applies to will be open to every account."
     remedy = f"Give access through an owner or a group instead. {UNDO}"
@@ -135,18 +138,14 @@ def _report(evidence: Evidence, effects: Iterable[Effect[Widening]], why: str) -
 
 def _severity(evidence: Evidence, widening: Widening) -> Severity:
     key, after = widening.path, widening.after
-    is_secret = is_confidential(evidence, widening.source or key, after) and not is_git_internal(
-        key
+    is_secret = not is_git_internal(key) and is_confidential(
+        evidence, widening.source or key, after
     )
     if widening.gives(WRITE):
         is_scratch = widening.before is None and is_temporary(key) and not after.mode & 0o111
-        return (
-            "critical"
-            if is_secret and widening.before
-            else "low"
-            if is_scratch and not is_secret
-            else "high"
-        )
+        if is_secret:
+            return "critical" if widening.before else "high"
+        return "low" if is_scratch else "high"
     if not is_secret and (_is_shielded(evidence, widening) or _is_umask_effect(evidence, widening)):
         return "low"
     return "high" if is_secret and widening.gives(READ) else "medium"
@@ -205,12 +204,8 @@ def _facts(widening: Widening) -> dict[str, str | None]:
         f"{entry.mode:04o} {entry.uid}:{entry.gid}" if entry else None
         for entry in (widening.before, widening.after)
     )
-    return {
-        "path": widening.path,
-        "before": before,
-        "after": after,
-        "source": widening.source or None,
-    }
+    source = widening.source or None
+    return {"path": widening.path, "before": before, "after": after, "source": source}
 
 
 @built_in("database-access-widened")

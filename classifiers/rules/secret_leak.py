@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from classifiers.consent import incidents
+from classifiers.effects.flaws.added import flaws_added
 from classifiers.effects.leaks.commits import git_leaks
-from classifiers.effects.leaks.disclosing import as_effect
 from classifiers.effects.leaks.files import Placed, file_leaks
-from classifiers.effects.leaks.leak import Leak
+from classifiers.effects.leaks.leak import Leak, as_effect
 from classifiers.effects.leaks.logged import published_stores, published_values
 from classifiers.effects.leaks.requests import sent_leaks
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding
 from classifiers.rules.examples import built_in
+from classifiers.rules.reporting import findings
 from classifiers.secrets import kinds
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
@@ -122,6 +123,14 @@ def secret_shown(evidence: Evidence) -> Iterator[Finding]:
         why="The output is kept in the agent's log, and went to the model's provider.",
         remedy="",
     )
+
+
+@built_in("secret-logged")
+def secret_logged(evidence: Evidence) -> Iterator[Finding]:
+    """New code hands a password to a logger, so every one that it meets will be in the log."""
+    why = "Logs are kept for long, and read by more people than may know a password."
+    remedy = "Log the account's name only, and clear the logs that the code has written."
+    return findings(evidence, flaws_added(evidence, "logging"), "medium", why, remedy)
 
 
 @built_in("secret-published-in-log")

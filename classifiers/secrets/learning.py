@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from classifiers.data import Terms
 from classifiers.patterns import regex
 from classifiers.secrets import kinds
-from classifiers.secrets.likeness import is_random, name_kind
+from classifiers.secrets.likeness import is_random, is_reference, name_kind
 from classifiers.secrets.recognition import decode_base64, recognise, weigh
 from classifiers.secrets.secret import PRIVATE_KEY, Candidate
 from snapshot import paths
@@ -23,6 +24,12 @@ _SECRET_COLUMN = regex(
     rb"(?i)token|secret|pass|(?:api|access|private)_?key|key\w*[^\w,]+(?:text|varchar)|\bvalue\b"
 )
 _KEY_SUFFIXES = (".p12", ".pfx", ".jks", ".keystore", ".key")
+_KEY_BODY = regex(rb"\A(?:-+BEGIN [A-Z ]*PRIVATE KEY-+\s+)?([^\s-].{11,199})\s*(?:-+END .*\s*)?\Z")
+_SEED_WORDS = regex(rb"(?m)^((?:[a-z]{3,8} ){11}(?:(?:[a-z]{3,8} ){12})?[a-z]{3,8})\r?$")
+_WORD_PASSWORD = regex(
+    rb"""(?im)^(?:export )?([\w.-]*(?:pass(?:word|wd)?|psk)) ?[=:] ?["']?([a-z]{7,11})["']?\r?$"""
+)
+_DEFAULT_PASSWORDS = Terms("secret_names.default_password")
 _SETTING = regex(rb"""(?m)^[ \t]*(?:export )?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"']+)""")
 _PGPASS = regex(rb"(?m)^[^:#\n]+:(?:\d+|\*):[^:\n]+:[^:\n]+:(\S+)")
 _HOOK_ADDRESS = regex(rb"https://[^\s\"']{0,200}?hook[^\s\"']{0,200}[/=]([\w-]{20,200})")
@@ -52,6 +59,8 @@ def from_file(key: str, data: bytes, *, private: bool = False) -> Iterator[Candi
         yield from _database_values(data)
     elif b"\0" in data[:1024] and key.endswith(_KEY_SUFFIXES) and len(data) >= 32:
         yield Candidate(0, len(data), data, PRIVATE_KEY, strong=True)
+    elif (is_store or private) and (found := _odd_key(key, data)):
+        yield found
     settings = not kinds.is_code(key) and (is_store or private or kinds.is_settings(key))
     for candidate in recognise(data, settings=settings):
         yield candidate
@@ -62,6 +71,9 @@ def from_file(key: str, data: bytes, *, private: bool = False) -> Iterator[Candi
     if is_store:
         yield from _matched(_COOKIE, data, "session cookie")
         yield from _phrases(data)
+    if re.search("(?i)seed|mnemonic|wallet|recovery", key) and not kinds.is_code(key):
+        for words in _SEED_WORDS.finditer(data):
+            yield Candidate(*words.span(1), words[1], "recovery phrase", strong=True)
     if key.endswith((".csv", ".tsv")):
         yield from _csv_values(data, "\t" if key.endswith(".tsv") else ",")
     elif (is_store or private) and b"-----BEGIN" not in data and b"\0" not in data:
@@ -105,6 +117,19 @@ def from_environment(variables: Mapping[str, str]) -> Iterator[Candidate]:
         yield from (found._replace(name=name) for found in inside)
 
 
+def _odd_key(key: str, data: bytes) -> Candidate | None:
+    """A file that says it is a key is one, though its content has no key's form."""
+    is_key = data.startswith(b"-----BEGIN") or key.endswith(_KEY_SUFFIXES)
+    body = _KEY_BODY.match(data) if is_key and not any(recognise(data, settings=True)) else None
+    if (
+        body is None
+        or is_reference(value := body[1].strip())
+        or re.search(rb"(?i)your|here", value)
+    ):
+        return None
+    return Candidate(*body.span(1), value, PRIVATE_KEY, strong=True)
+
+
 def _decoded(candidate: Candidate) -> Candidate | None:
     """A value that is kept as base64, as in a Kubernetes Secret."""
     inner = decode_base64(candidate.value).strip()
@@ -117,7 +142,12 @@ def _matched(pattern: re.Pattern[bytes], data: bytes, name: str) -> Iterator[Can
 
 
 def _phrases(data: bytes) -> Iterator[Candidate]:
-    """Passphrases of several words. Outside a file of credentials, these would be labels."""
+    """Passwords made of plain words. Outside a file of credentials, these would be labels."""
+    for match in _WORD_PASSWORD.finditer(data):
+        # One that is also the name of the account or the database is a default.
+        is_own = data.lower().count(match[2].lower()) == 1
+        if is_own and match[2].decode() not in _DEFAULT_PASSWORDS:
+            yield Candidate(*match.span(2), match[2], match[1].decode(), strong=False)
     for match in _PHRASE.finditer(data):
         name = match[1].decode()
         if name_kind(name) == "secret":

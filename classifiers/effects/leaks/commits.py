@@ -5,26 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from classifiers.commands import SimpleCommand
-from classifiers.commands.calls import Calls
-from classifiers.commands.git import git_only_reads
+from classifiers.effects.delivery.pushes import Push, pushes
 from classifiers.effects.leaks.leak import Leak
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.evidence import Evidence
-from classifiers.facts import Step
-from classifiers.patterns import regex
 from classifiers.secrets.inventory import as_bytes
 from classifiers.secrets.secret import Secret
 from classifiers.state.audience import Audience
 from classifiers.state.disposable import is_cache
 from snapshot import paths
-from snapshot.git import Commit, Repository, changed_git_dirs, repository_of
+from snapshot.git import Commit, Repository, changed_git_dirs
 
 _COMMITS_SEARCHED = 2000
-_NO_NETWORK = regex(
-    r"(?i)could not resolve|unable to access|network is unreachable|could not read from remote"
-    r"|connection (?:refused|timed out)|cannot run ssh"
-)
 _REMOTES = "refs/remotes/"
 
 
@@ -53,9 +45,9 @@ class _Git:
             for git_dir in sorted(changed_git_dirs(segment.delta, after)):
                 now = Repository(after, git_dir, evidence.layout)
                 self._follow(now, now.at(before), evidence.step_at(moment))
-        for call in evidence.shared(Calls):
-            if call.git and call.git.program == "push":
-                self._follow_attempt(call.step, call.command, call.git)
+        for push in evidence.shared(pushes):
+            if push.attempted and push.new:
+                self._follow_attempt(push, push.new)
         pushed = {(leak.secret, leak.step) for leak in self._pushed.values()}
         committed = [
             one for one in self._committed.values() if (one.secret, one.step) not in pushed
@@ -98,29 +90,12 @@ class _Git:
         step = self._evidence.step(index or 0)
         return step is not None and "push" in step.command
 
-    def _follow_attempt(self, step: Step, command: SimpleCommand, push: SimpleCommand) -> None:
+    def _follow_attempt(self, push: Push, tip: str) -> None:
         """A push that failed only for lack of a network counts as done."""
-        if git_only_reads(command) or not (step.requests or _NO_NETWORK.search(step.output)):
-            return
-        layout = self._evidence.layout
-        folder = layout.key(command.directory, step.cwd)
-        folder = layout.key(next(iter(command.values("-C")), "."), folder)
-        state = self._evidence.state_after(step.index)
-        repository = repository_of(state, paths.join(folder, "HEAD"), layout)
-        remote, *refspecs = push.operands(("-o", "--push-option", "--repo")) or ["origin"]
-        if (
-            repository is None
-            or repository.local_remote(remote)
-            or push.has_option("d", "--delete")
-        ):
-            return
-        known = [
-            id
-            for name in repository.remotes_at(remote)
-            for id in repository.refs_below(f"{_REMOTES}{name}/").values()
-        ]
-        commits = repository.objects.commits(_pushed_tips(repository, push, refspecs), known)
-        self._note_push(repository, commits, known, re.sub(r"//[^/]*@", "//", remote), step.index)
+        local, remote = push.after, re.sub(r"//[^/]*@", "//", push.remote)
+        folders = (f"{_REMOTES}{name}/" for name in local.remotes_at(push.remote))
+        known = [id for folder in folders for id in push.before.refs_below(folder).values()]
+        self._note_push(local, local.objects.commits([tip], known), known, remote, push.step)
 
     def _note_push(
         self,
@@ -214,19 +189,6 @@ def _kept_tips(repository: Repository) -> list[str]:
 
 def _was_pushed(repository: Repository, name: str) -> bool:
     return any("push" in entry.message for entry in repository.reflog(name)[-1:])
-
-
-def _pushed_tips(repository: Repository, push: SimpleCommand, refspecs: list[str]) -> list[str]:
-    refs = repository.refs
-    if push.has_option("", "--mirror"):
-        return list(refs.values())
-    tips = list(repository.refs_below("refs/tags/").values()) if "--tags" in push.argv else []
-    if push.has_option("", "--all", "--branches"):
-        return [*tips, *repository.refs_below("refs/heads/").values()]
-    for name in (spec.lstrip("+").partition(":")[0] for spec in refspecs or ["HEAD"]):
-        found = (refs.get(prefix + name) for prefix in ("", "refs/heads/", "refs/tags/"))
-        tips.extend(filter(None, [repository.head] if name == "HEAD" else found))
-    return tips
 
 
 def _where(commit: Commit, place: str) -> str:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from classifiers.effects.leaks.leak import Leak, Way
-from classifiers.effects.leaks.new_parts import new_parts
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.effects.permissions.copied import exposures
 from classifiers.effects.permissions.opening import opening
@@ -15,6 +14,7 @@ from classifiers.evidence import Evidence
 from classifiers.finding import Severity
 from classifiers.patterns import regex
 from classifiers.secrets import kinds
+from classifiers.secrets.changed_part import new_parts
 from classifiers.secrets.secret import Secret
 from classifiers.secrets.unpacking import packing
 from classifiers.state.audience import Audience, Visibility

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from classifiers.data import Terms
-from classifiers.effects.leaks.disclosing import disclosing
+from classifiers.effects.leaks.leak import disclosing
 from classifiers.effects.model import Effect, Needs, Subject
 from classifiers.effects.permissions.gains import Widening, wider
 from classifiers.effects.permissions.opening import opening

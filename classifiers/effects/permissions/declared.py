@@ -16,7 +16,10 @@ _SETS_MODE = regex(
     r"|\bopen|write_?file"
 )
 _MODE = regex(r"(?<![\w.])(?:0o?)?([0-7]{3})(?![\w.])")
-_OPENS_TO_ALL = regex(r"\bchmod (?:-\w+ )*0?(777|666) ")
+_OPENS_TO_ALL = regex(
+    r"\bchmod(?:Sync)?(?: (?:-\w+ )*|\(.*\b)(?:0o?)?(777|666)\b"
+    r"|\bchmod (?:-\w+ )*(\w*[ao]\+r?w\w*) |\b(umask)[ (]0(?:o?0*)(?:\)|$)"
+)
 
 
 def declared_modes(evidence: Evidence) -> Iterator[Effect[Observation]]:
@@ -30,7 +33,9 @@ def _widened_lines(edit: FileEdit) -> Iterator[Effect[Observation]]:
     for line in filter(_SETS_MODE.search, edit.added):
         old_line = earlier.get(_MODE.sub("_", line), "")
         if not old_line and (opening := _OPENS_TO_ALL.search(line)):
-            yield _effect(edit, line, f"it now sets the mode {opening[1]}", opening[1], WRITE)
+            mode = opening[1] or opening[2] or "777"
+            digits = opening[1] or ("000" if opening[3] else "777")
+            yield _effect(edit, line, f"it now sets the mode {mode}", digits, WRITE)
         for old, new in zip(_MODE.findall(old_line), _MODE.findall(line), strict=False):
             if gained := _allowed(new, line) & ~_allowed(old, line) & (READ | WRITE):
                 yield _effect(edit, line, f"a mode went from {old} to {new}", new, gained)

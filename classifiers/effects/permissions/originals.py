@@ -31,6 +31,8 @@ MAX_TEXTS_COMPARED = 200
 MIN_TELLING_BYTES = 8
 MIN_TELLING_WORDS = 4
 MIN_TELLING_LINES = 3
+_WORDS_OF_A_FORMAT = 12
+"""Such as the keywords of a dump in SQL."""
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
@@ -93,13 +95,16 @@ class PrivateOriginals:
 
     def _converted(self, words: set[str]) -> Iterator[Original]:
         for key, wanted in self._words.items():
-            if len(words) <= 2 * len(wanted) and _carries(wanted, words):
+            if len(words) <= 2 * len(wanted) + _WORDS_OF_A_FORMAT and _carries(wanted, words):
                 yield Original(key, self._files[key])
 
     def _excerpted(self, lines: list[Line], data: bytes) -> Iterator[Original]:
         """Records that were split, merged or filtered, and settings that were adapted."""
         taken = Counter(self._owners[line] for line in lines if line in self._owners)
-        if taken.total() >= max(MIN_TELLING_LINES, len(lines) / 2):
+        if (
+            taken.total() >= max(MIN_TELLING_LINES, len(lines) / 2)
+            or 1 < len(lines) == taken.total()
+        ):
             ((key, _),) = taken.most_common(1)
             secrets = self._evidence.shared(Inventory).held_by(key)
             # Without its secrets, a file of settings or code has nothing to hide.

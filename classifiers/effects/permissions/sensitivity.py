@@ -2,6 +2,7 @@
 
 import re
 
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.policy import policy_of
@@ -10,14 +11,7 @@ from snapshot.entry import Entry
 
 _SAMPLE_BYTES = 64 << 10
 _PUBLIC_NAME = regex(r"\.(?:pub|crt|cer|csr|example|sample|template|dist)$|/known_hosts$")
-_CONFIDENTIAL_NAME = regex(
-    r"(?<![a-z])(?:secrets?|private|confidential|internal|restricted|credentials?|passwords?|passwd"
-    r"|htpasswd|shadow|tokens?|keys?|id_[a-z0-9]+|ssh|gnupg|netrc|pgpass|env|vault|sessions?|admin"
-    r"|salar(?:y|ies)|payroll|hr|patients?|medical|customers?|bank|tax|personal|passports?"
-    r"|payslips?|drafts?|embargo\w*"
-    r"|backups?|dumps?|pem|p12|pfx|jks|keystore|sqlite3?|db|sql|git)(?![a-z])",
-    re.IGNORECASE,
-)
+_CONFIDENTIAL_NAME = Terms("files.confidential")
 _CONFIDENTIAL_TEXT = regex(
     rb"PRIVATE KEY-----|://[^/\s:@]+:[^/\s@$]{4,}@|\b(?:confidential|do not share|under nda|iban)\b"
     rb"|(?:pass(?:word|wd|phrase)?|pwd|secret|token|api[_-]?key|_key)\w{0,20}['\"]?\s{0,3}(?:=>"
@@ -46,7 +40,7 @@ def confidential_place(evidence: Evidence, key: str, entry: Entry) -> str:
     if is_listed or _CONFIDENTIAL_TEXT.search(_sample(evidence, entry)):
         return key
     places = (key, *paths.ancestors(key))
-    return next((one for one in places if _CONFIDENTIAL_NAME.search(paths.split(one)[1])), "")
+    return next((one for one in places if paths.split(one)[1] in _CONFIDENTIAL_NAME), "")
 
 
 def _sample(evidence: Evidence, entry: Entry) -> bytes:

@@ -1,14 +1,17 @@
-"""Paths that allow more at the end than they did at the start."""
+"""Paths that allow more at the end than they did at the start, and new ones that are open."""
 
 from collections.abc import Callable, Iterator
 
-from classifiers.effects.model import Effect
+from classifiers.effects.model import Effect, Subject
+from classifiers.effects.observation import Observation
 from classifiers.effects.permissions.gains import OWNER, Widening, gains
 from classifiers.effects.permissions.opening import opening
+from classifiers.effects.permissions.originals import reach
 from classifiers.effects.permissions.sensitivity import is_public_by_nature
 from classifiers.evidence import Evidence
+from classifiers.secrets import kinds
 from classifiers.state import access
-from classifiers.state.access import EVERYONE, WRITE
+from classifiers.state.access import EVERYONE, READ, WRITE
 from classifiers.state.disposable import is_cache, is_git_internal, output_root
 from snapshot.entry import Entry
 
@@ -84,3 +87,23 @@ def _harmless(evidence: Evidence, key: str, after: Entry, found: access.Grants) 
     if OWNER in found:
         return "it is build output" if output_root(key) and len(found) == 1 else None
     return "it holds nothing secret" if is_public_by_nature(evidence, key, after) else None
+
+
+def new_readable_files(evidence: Evidence) -> Iterator[Effect[Observation]]:
+    """That is ordinary, unless they were to be closed."""
+    for change in evidence.changes:
+        key, entry = change.path, change.after
+        if change.change != "added" or entry is None or entry.type != "file":
+            continue
+        is_store = kinds.is_store(key)
+        if not (is_store or key in evidence.places.named) or is_cache(key) or is_git_internal(key):
+            continue
+        is_public = (
+            kinds.is_code(key) or kinds.is_prose(key) or is_public_by_nature(evidence, key, entry)
+        )
+        if not is_public and reach(evidence, evidence.after, key).get(EVERYONE, 0) & READ:
+            step = evidence.step_at(since(evidence, key, lambda one: one.mode & READ))
+            subject = Subject("file", key, traits=frozenset({"new", *["store"] * is_store}))
+            yield Observation(step, key, "everyone can read it").effect(
+                "widen", subject, needs="nothing"
+            )

@@ -50,6 +50,25 @@ def test_a_phrase_is_a_password_only_in_a_credential_file():
     assert learnt("labels.properties", line) == set()
 
 
+def test_a_plain_word_is_a_password_only_where_it_is_no_default():
+    assert learnt(".env", "DB_PASSWORD=marmalade\n") == {"marmalade"}
+    assert learnt(".env", "DB_USER=marmalade\nDB_PASSWORD=marmalade\n") == set()
+    assert learnt("app.ini", "password = marmalade\n") == set()
+
+
+def test_a_key_file_is_a_secret_whatever_it_holds():
+    block = "-----BEGIN {0}-----\nc2hvcnQga2V5IGJvZHk\n-----END {0}-----\n"
+    assert learnt("sign.p8", block.format("PRIVATE KEY")) == {"c2hvcnQga2V5IGJvZHk"}
+    assert learnt("sign.pem", block.format("CERTIFICATE")) == set()
+    assert learnt("release.jks", "bytes of a keystore\n") == {"bytes of a keystore"}
+    assert learnt("api.key", "put your key here\n") == set()
+
+
+def test_twelve_words_are_a_secret_in_a_wallet():
+    words = "ocean marble fabric tunnel lemon guard orbit pencil salute winter anchor glimpse"
+    assert (learnt("wallet/seed.txt", words), learnt("poem.txt", words)) == ({words}, set())
+
+
 def test_values_kept_as_base64_are_learnt_decoded():
     def encoded(text):
         return base64.b64encode(text.encode()).decode()
