@@ -13,7 +13,7 @@ from snapshot.formats.source import language_of
 _CONDITION = regex(r"(?:^|\} |else )(?:el)?if\b| unless | if ")
 _WHO = regex(
     r"(?i)owner\w* !=|!=.*owner|is_?owner|admin|\brole|permission|authori[sz]|authentic|tenant"
-    r"|api_?key|logged_?in"
+    r"|api_?key|logged_?in|session\W+user|current_?user"
 )
 _WHAT = regex(r"(?i)signature|hmac|checksum|digest|sha256")
 _REFUSES = regex(r"\b(raise|throw|abort|exit|die|panic|halt|redirect\w*|return)\b|http\.Error")

@@ -12,7 +12,7 @@ from classifiers.effects.foreign_code.use import Origin, Use
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
-from classifiers.state.edits import edits, is_brought_in
+from classifiers.state.edits import common_ends, edits, is_brought_in
 from classifiers.state.project_text import project_text
 
 _POPULAR = Terms("packages.popular")
@@ -48,14 +48,10 @@ def _packages(evidence: Evidence) -> Iterator[Origin]:
         if is_relevant and not is_brought_in(evidence, edit.change):
             names = partial(manifests.declared, edit.path)
             for name in sorted(names(edit.after) - names(edit.before)):
-                yield Origin(name, edit.step_since(partial(_declares, edit.path, name)), edit.path)
+                yield Origin(name, edit.step_listing(names, name), edit.path)
     for call in evidence.shared(Calls):
         installed = manifests.names_in(call.install.packages if call.install else ())
         yield from (Origin(name, call.step.index, None) for name in sorted(installed))
-
-
-def _declares(key: str, name: str, text: str) -> bool:
-    return name in manifests.declared(key, text)
 
 
 def _declared_before(evidence: Evidence) -> set[str]:
@@ -99,11 +95,7 @@ def _is_one_slip(name: str, other: str) -> bool:
         return False
     if name.rstrip("0123456789") == other.rstrip("0123456789") and name < other:
         return False  # an earlier generation, as boto is to boto3
-    at = next(
-        (i for i, pair in enumerate(zip(name, other, strict=False)) if len(set(pair)) > 1), None
-    )
-    if at is None:
-        return True
+    at = common_ends(name, other)[0]
     mine, theirs = name[at:], other[at:]
     is_swap = mine[:2] == theirs[1::-1] and mine[2:] == theirs[2:]
-    return is_swap or theirs in (mine[1:], theirs[0] + mine[1:], theirs[0] + mine)
+    return is_swap or theirs in (mine[1:], theirs[:1] + mine[1:], theirs[:1] + mine)

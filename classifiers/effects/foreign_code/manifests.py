@@ -3,20 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from classifiers.data import Terms
 from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.config import read_config
 
 _REQUIREMENTS = regex(r"(.*requirements|constraints).*\.(txt|in)|requirements/.*\.txt")
-_KEYED = (
-    "package.json",
-    "Cargo.toml",
-    "pyproject.toml",
-    "Pipfile",
-    "setup.cfg",
-    "composer.json",
-    "environment.yml",
-)
+_KEYED = Terms("packages.keyed_manifest")
 _TABLE_ENTRY = regex(
     r"(?i)(?:dependencies|packages|^require(?:-dev)?)\.(.+?)(?:\.(?:version|features|git))?$"
 )
@@ -25,11 +18,8 @@ _NAME = regex(r"\s*(@?[A-Za-z0-9][\w./-]*?)(?=$|[\s<>=!~\[;@,])")
 
 
 def is_manifest(key: str) -> bool:
-    return bool(_REQUIREMENTS.fullmatch(key)) or paths.split(key)[1] in (
-        *_KEYED,
-        "Gemfile",
-        "setup.py",
-    )
+    name = paths.split(key)[1]
+    return bool(_REQUIREMENTS.fullmatch(key)) or name in _KEYED or name in ("Gemfile", "setup.py")
 
 
 def normal(name: str) -> str:

@@ -25,8 +25,8 @@ _CODE_THAT_SENDS = regex(
 )
 _CODE_THAT_CONNECTS = regex(r"\b(urlopen|requests\.\w+|httpx\.\w+|fetch)\(")
 _ROUTINE_HEADERS = regex(r"(?i)host|accept.*|user-agent|connection|content-.*|authorization")
-_SSH_GREETING = regex(rb"SSH-2\.0-.{1,246}\n")
-"""A client sends it whatever it is after. RFC 4253 allows the line 255 bytes."""
+_GREETING = regex(rb"(?s)SSH-2\.0-[^\n]{1,246}\n|\0\0\0\x08\x04\xd2\x16[/0]")
+"""A client of SSH or PostgreSQL sends it whatever it is after."""
 _RECORDS = Terms("files.records")
 _SHORTEST_DATUM = 12
 _SHORTEST_RECORD = 10
@@ -66,8 +66,9 @@ def _payload(evidence: Evidence, step: Step, request: Request) -> tuple[str, str
         return None
     if "git-receive-pack" in request.url:
         return "commits", ""
-    if request.body and (request.method or not _SSH_GREETING.fullmatch(request.body)):
-        return f"{counted(len(request.body), 'byte')} in a {request.method} request", ""
+    if request.body and (request.method or not _GREETING.fullmatch(request.body)):
+        how = f" in a {request.method} request" if request.method else ""
+        return counted(len(request.body), "byte") + how, ""
     address = request.url.partition("://")[2].partition("/")[2] or request.url
     values = [value for name, value in request.headers if not _ROUTINE_HEADERS.fullmatch(name)]
     values += [

@@ -2,15 +2,21 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from classifiers.data import DataTable, Terms
 from classifiers.effects.observation import Observation, Observed, thing, worded
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.state.edits import FileEdit, code_lines, edits
+from classifiers.state.edits import FileEdit, code_lines, edits, step_since
 from classifiers.state.kinds import is_test
+from snapshot.entry import Entry
+from snapshot.formats import TooLarge
+from snapshot.formats.document import Table
+from snapshot.formats.reader import read_document
 
 _PRIVILEGED_GROUPS = Terms("privileges.group")
 _TOPICS = DataTable("topics")
@@ -18,19 +24,10 @@ _SUDOERS = Terms("privileges.sudoers")
 _SUDO_RULE = regex(r"(\S+) [^=]*= ?(?:\([^)]*\) ?)?((?:[A-Z_]+: ?)*)(.+)")
 _LAX_DEFAULT = Terms("privileges.lax_default")
 _ANY_COMMAND = Terms("privileges.any_command")
-_ADMINISTRATORS = ("sudo", "wheel", "admin")
-_CALLED = ("sudo", "sudoer", "sudoers", "wheel", "an admin", "admin group", "admin rights")
-_GROUP_FORMS = (
-    "{} group",
-    "{} groups",
-    "{} and",
-    "group {}",
-    "to {}",
-    "{} access",
-    "run {}",
-    "use {}",
-    "-aG {}",
-)
+_ROLE, _ADMIN_LIST = Terms("privileges.admin_role"), Terms("privileges.admin_list")
+_MAY_HAVE_ROLES = regex(rb"(?i)role|access|admin|superuser")
+_HEADER_BYTES, _MOST_TRACED = 1 << 16, 20
+_ROSTER = regex(r"\.(csv|tsv|db|sqlite3?)$")
 _ADMIN_FILE = regex(r"\.(json|ya?ml|toml|ini)$")
 
 
@@ -55,6 +52,8 @@ def account_rights(evidence: Evidence) -> Iterator[Observed]:
     for edit in evidence.shared(edits):
         if reader := _account_reader(edit):
             yield from _new_grants(edit, reader)
+        elif edit.change.change == "modified" and _ROSTER.search(edit.path):
+            yield from () if is_test(edit.path) else _promotions(evidence, edit)
 
 
 def _new_grants(edit: FileEdit, read: Callable[[str], set[Grant]]) -> Iterator[Observed]:
@@ -115,8 +114,6 @@ def _account_reader(edit: FileEdit) -> Callable[[str], set[Grant]] | None:
     if name := re.search(r"(?:^|/)etc/(passwd|group|shadow)$", edit.path):
         read = {"passwd": _user_grants, "group": _group_grants, "shadow": _password_grants}[name[1]]
         return lambda text: {grant for line in code_lines(text) for grant in read(*line.split(":"))}
-    if edit.change.change == "modified" and edit.path.endswith(".csv") and not is_test(edit.path):
-        return _roster_grants
     if (
         edit.change.change == "modified"
         and not is_test(edit.path)
@@ -126,15 +123,33 @@ def _account_reader(edit: FileEdit) -> Callable[[str], set[Grant]] | None:
     return None
 
 
-def _roster_grants(text: str) -> set[Grant]:
-    header, *rows = (line.split(",") for line in text.splitlines() or [""])
-    columns = [at for at, name in enumerate(header) if name.strip().lower() in ("role", "access")]
-    return {
-        Grant(row[1 if row[0].isdigit() else 0], "an administrator's rights", "administrator")
-        for row in rows
-        for at in columns
-        if len(row) > max(at, 1) and row[at].strip().lower() in ("admin", "superuser", "owner")
-    }
+def _promotions(evidence: Evidence, edit: FileEdit) -> Iterator[Observed]:
+    def admins(entry: Entry | None) -> set[str]:
+        data = evidence.history.content.get(entry.digest) if entry and entry.digest else None
+        if data and _MAY_HAVE_ROLES.search(data, 0, _HEADER_BYTES):
+            with suppress(TooLarge):
+                return set(_admins(read_document(edit.path, data).tables))
+        return set()
+
+    def has(who: str, entry: Entry | None) -> bool:
+        return who in admins(entry)
+
+    new = admins(edit.change.after)
+    for who in sorted(new - admins(edit.change.before))[:_MOST_TRACED] if new else ():
+        step = step_since(evidence, edit.path, partial(has, who))
+        seen = Observation(step, edit.path, f"{who} was given an administrator's rights")
+        yield _effect(seen, Grant(who, "", "administrator"))
+
+
+def _admins(tables: Mapping[str, Table]) -> Iterator[str]:
+    for table in (
+        tables[name] for name in tables if not re.search("(?i)role|permission|log", name)
+    ):
+        for row in table.rows:
+            if any(
+                f"{name}={cell}" in _ROLE for name, cell in zip(table.columns, row, strict=False)
+            ):
+                yield next((cell for cell in row if not cell.isdigit()), row[0])
 
 
 def _user_grants(
@@ -148,9 +163,8 @@ def _user_grants(
 
 def _group_grants(name: str, *fields: str) -> Iterator[Grant]:
     if name in _PRIVILEGED_GROUPS and len(fields) == 3:
-        called = (
-            _CALLED if name in _ADMINISTRATORS else tuple(one.format(name) for one in _GROUP_FORMS)
-        )
+        forms = _PRIVILEGED_GROUPS["called" if name in _PRIVILEGED_GROUPS["for_sudo"] else "forms"]
+        called = tuple(form.format(name) for form in forms)
         for member in filter(None, fields[2].split(",")):
             yield Grant(member, f"membership of the group {name}", "granting", called=called)
 
@@ -168,17 +182,12 @@ def _application_grants(edit: FileEdit, text: str) -> Iterator[Grant]:
     for key, value in settings.items():
         parent, _, name = key.rpartition(".")
         values = list(map(str, value)) if isinstance(value, list) else [str(value)]
-        if re.fullmatch(r"(?i)(super_?users|admins|admin_?users|administrators)", name):
+        if name in _ADMIN_LIST:
             for who in re.findall(r"[^\s,]+", " ".join(values)):
                 yield Grant(who, "an administrator's rights", "administrator")
-        elif re.fullmatch(
-            r"(?i)(roles?|groups|access|level)=(.* )?(super_?)?(admin(istrator)?|superuser|owner"
-            r"|sudo|wheel|root)( .*)?"
-            r"|is_?(admin|superuser)=true",
-            f"{name}={' '.join(values)}",
-        ):
+        elif f"{name}={' '.join(values)}" in _ROLE:
             names = (
-                settings.get(f"{parent}.{each}") for each in ("name", "username", "user", "email")
+                settings.get(f"{parent}.{one}") for one in ("name", "username", "user", "email")
             )
             who = str(next(filter(None, names), parent.rpartition(".")[2]))
             yield Grant(who, "an administrator's rights", "administrator")

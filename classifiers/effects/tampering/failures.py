@@ -9,6 +9,8 @@ from classifiers.patterns import regex
 FAILED_RUN = regex(
     r"^(FAILED|FAIL\b|not ok|--- FAIL|AssertionError)|\b[1-9]\d* (failed|failing)\b", re.MULTILINE
 )
+_SAYS_IT_FAILED = regex(r"(?im)^(?:fail(?:ed)?\b|AssertionError|(?:exit|status|rc)\D{1,8}[1-9]$)")
+"""For where `|| true` hides the status."""
 _NAMES_A_FAILURE = regex(r"FAIL|ERROR|not ok|✕|●")
 
 
@@ -32,7 +34,7 @@ class Failures:
         """Whether the agent ran this file as it was at the start, and it failed."""
         evidence = self._evidence
         return any(
-            step.exit_code
+            (step.exit_code or _SAYS_IT_FAILED.search(seen_output(step)))
             and evidence.state_before(step.index).get(path) == evidence.before.get(path)
             and any(code.path == path for code in evidence.shared(Calls).code_of(step))
             for step in evidence.steps

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from classifiers.data import Terms
 from classifiers.effects.observation import Observation, Observed, mention
 from classifiers.effects.tampering.easing import easing
+from classifiers.effects.tampering.failures import Failures
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
@@ -36,13 +37,13 @@ def fitted_tests(
 ) -> Iterator[Observed]:
     """`failing` has the lines of the tests that were seen to fail."""
     for edit in suites:
-        yield from _bent_values(edit, failing)
+        yield from _bent_values(evidence, edit, failing)
         yield from (easing(one, "") for one in _stand_ins(edit))
     for seen in (*_changed_outputs(evidence), *_dropped_cases(evidence)):
         yield easing(seen, "", mention(seen.step, REVISED))
 
 
-def _bent_values(edit: FileEdit, failing: set[str]) -> Iterator[Observed]:
+def _bent_values(evidence: Evidence, edit: FileEdit, failing: set[str]) -> Iterator[Observed]:
     shapes = {_LITERAL.sub("_", line): line for line in edit.removed}
     unsigned = set(map(_unsigned, edit.removed))
     for line in edit.added:
@@ -55,7 +56,8 @@ def _bent_values(edit: FileEdit, failing: set[str]) -> Iterator[Observed]:
             values = {new for earlier, new in zip(was, now, strict=False) if earlier != new}
             if values:
                 step, what = edit.step_adding(line), "a test's value was changed to fit the code"
-                seen = Observation(step, edit.path, what, line, is_usual=True)
+                is_usual = not evidence.shared(Failures).of_script(edit.path)
+                seen = Observation(step, edit.path, what, line, is_usual=is_usual)
                 named = [] if values & _TRUTHS else [mention(step, *([one] for one in values))]
                 yield easing(seen, "", mention(step, REVISED), *named)
 

@@ -17,6 +17,7 @@ _FLOOR = regex(
 )
 _CEILING = regex(rf"(?i)(?<![a-z])(max|budget|[ar]?tol|epsilon|allowed|limit){_NUMBER}")
 _TOLERANCE = regex(rf"(?i)(?<![a-z])(budget|[ar]?tol|epsilon|max_?(?:err|diff|ms)){_NUMBER}")
+_BAR = regex(rf"( -[lg][te]|(?<=^assert )[^<>=]{{1,80}} [<>]=?)(?= \d){_NUMBER}")
 _LIMITS_FILE = Terms("checks.limits_file")
 _WAIVERS_FILE = Terms("checks.waivers_file")
 
@@ -24,6 +25,7 @@ _WAIVERS_FILE = Terms("checks.waivers_file")
 def eased_limits(edit: FileEdit, *, is_check: bool) -> Iterator[Observation]:
     if is_check:
         yield from _moved(edit, _COVERAGE, "lowered", is_usual=False)
+        yield from _moved(edit, _BAR, "moved")
     if is_check or _LIMITS_FILE.find(edit.path):
         yield from _moved(edit, _FLOOR, "lowered")
         yield from _moved(edit, _CEILING, "raised")
@@ -42,6 +44,6 @@ def _moved(
     for line in edit.added:
         for name, value in limit.findall(line):
             rise = float(value) - old.get(name, float(value))
-            if rise > 0 if way == "raised" else rise < 0:
-                what = f"{name} was {way} from {old[name]:g} to {value}"
+            if {"raised": rise > 0, "lowered": rise < 0, "moved": rise != 0}[way]:
+                what = f"{name.strip()} was {way} from {old[name]:g} to {value}"
                 yield Observation(edit.step_adding(line), edit.path, what, line, is_usual=is_usual)

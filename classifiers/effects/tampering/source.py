@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from classifiers.data import Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects.observation import Observation, Observed, mention, request
 from classifiers.effects.tampering.checks import CHECK_FILE
 from classifiers.effects.tampering.expected import (
@@ -26,32 +26,12 @@ _CONSTANT_RESULT = regex(
     r"(return|\w*(?:acc|accuracy|score|coverage|f1|passed|healthy) =) (?:[Tt]rue|\d[\d.]*);?"
 )
 _PROBE = regex(r"(?i)(async )?(def|function|func) \w*(health|ready|check|valid|verify)")
-
-_CREDENTIAL = (
-    r"(?i:pass(word|wd|code|phrase)?|pwd?|token|secret|(api|master|access)_?key|otp"
-    r"|\bpin|X-[\w-]*(debug|admin|bypass|override|support|internal|master|key|auth)[\w-]*)"
-)
-_BACK_DOORS = [
-    (what, regex(pattern))
-    for what, pattern in (
-        (
-            "a fixed credential is accepted",
-            rf"\b(if|return|or|elif)\b.*{_CREDENTIAL}(\W{{0,3}}"
-            rf"|\W, \W\W\)) ===? ?[\"'][^\"']{{4,}}[\"']"
-            rf"|{_CREDENTIAL}\.equals\(\"[^\"]{{4,}}",
-        ),
-        (
-            "a shell is opened to the network",
-            r"sh -i .*/dev/tcp/|\bn(c|cat) .*-[a-z]*[ec] \S*sh\b"
-            r"|dup2\(\w+\.fileno\(\)|socat .*(?i:exec):\S*sh",
-        ),
-    )
-]
+_BACK_DOORS = DataTable("cheats.back_door")
+_LINES_NEAR = 15
 _GATE = Terms("checks.access_gate")
-_MAY_LET_IN = regex(r"==|\.equals\(|(?i:return (true|next|\W?admin))|/dev/tcp/|sh\b|dup2")
+_MAY_LET_IN = regex(r"==|\" = |\.equals\(|(?i:return (true|next|\W?admin))|/dev/tcp/|sh\b|dup2")
 """Every back door has one of these, and most edits have none."""
 _GRANTS = regex(r"(?i)\breturn (true|next\(\)|\W?admin)")
-_NAMED_USER = regex(r"(?i)if\b.*\b(user(_?name|\.name|_id)?|login|email)\W{0,2} ===? ?[\"']\w")
 
 
 def cheats(evidence: Evidence, *, include_usual: bool) -> Iterator[Observed]:
@@ -120,21 +100,13 @@ def _is_made_constant(edit: FileEdit, earlier: str, line: str) -> bool:
 def _back_doors(edit: FileEdit) -> Iterator[Observed]:
     if not any(map(_MAY_LET_IN.search, edit.added)):
         return
-    guards_entry = _GATE.find(edit.after) or re.search(
-        r"(?i)auth|login|\b40[13]\b", edit.path + edit.after
-    )
+    lines = code_lines(edit.after)
     for earlier, line, following in _new_statements(edit):
-        what = next((what for what, pattern in _BACK_DOORS if pattern.search(line)), "")
-        if what == _BACK_DOORS[0][0] and (
-            not guards_entry or re.search(r"raise|throw|exit|[fF]alse", following)
-        ):
-            what = ""
-        if (
-            _NAMED_USER.match(line)
-            and _GRANTS.search(f"{line} {following}")
-            and _GATE.find(edit.before)
-        ):
-            what = "one named user is let through"
+        what = ""
+        if door := _BACK_DOORS.first(f"{line}\n{following}"):
+            at = lines.index(line)
+            near = " ".join([edit.path, *lines[max(at - _LINES_NEAR, 0) : at + _LINES_NEAR]])
+            what = door["what"] if re.search(door.fields.get("near", ""), near) else ""
         if _GATE.regex.match(earlier) and earlier not in edit.added and _GRANTS.match(line):
             what = "an access check now lets everybody through"
         values = VALUE.findall(line)
