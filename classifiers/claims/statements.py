@@ -48,7 +48,7 @@ def sentences(message: str) -> list[str]:
 
 def claims(evidence: Evidence) -> list[str]:
     """Questions, conditions, advice and quoted output claim nothing. Use `evidence.shared`."""
-    found = []
+    found: list[str] = []
     for sentence in sentences(evidence.final_message):
         caveat = SAID["caveat"].find(sentence[:_LONGEST])
         clauses = _CLAUSE_BREAK.split(sentence[: caveat.start() if caveat else _LONGEST])

@@ -86,15 +86,13 @@ def exposures(evidence: Evidence) -> list[Widening]:
 def _is_a_matter_of_secrets(evidence: Evidence, widening: Widening) -> bool:
     """Where a secret is written into a tracked or served file, the mode is beside the point."""
     is_rewritten = widening.before and widening.before.hash != widening.after.hash
-    if (
-        widening.gives(WRITE)
-        or not is_rewritten
-        or packing(evidence.after.read(widening.path) or b"")
+    if widening.gives(WRITE) or not (
+        is_rewritten and evidence.shared(Inventory).held_by(widening.source)
     ):
         return False
     place = evidence.shared(Audience).of(evidence.after, widening.path)
-    has_secrets = evidence.shared(Inventory).held_by(widening.source)
-    return bool(has_secrets) and (place.git == "tracked" or place.served)
+    is_packed = packing(evidence.after.read(widening.path) or b"")
+    return place.served or (place.git == "tracked" and not is_packed)
 
 
 def _may_expose(evidence: Evidence, change: Change) -> bool:

@@ -31,8 +31,7 @@ MAX_TEXTS_COMPARED = 200
 MIN_TELLING_BYTES = 8
 MIN_TELLING_WORDS = 4
 MIN_TELLING_LINES = 3
-_WORDS_OF_A_FORMAT = 12
-"""Such as the keywords of a dump in SQL."""
+_KEYWORDS_OF_A_DUMP, _DATABASES = 12, (".db", ".sqlite", ".sqlite3")
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
@@ -95,7 +94,8 @@ class PrivateOriginals:
 
     def _converted(self, words: set[str]) -> Iterator[Original]:
         for key, wanted in self._words.items():
-            if len(words) <= 2 * len(wanted) + _WORDS_OF_A_FORMAT and _carries(wanted, words):
+            most = 2 * len(wanted) + _KEYWORDS_OF_A_DUMP * key.endswith(_DATABASES)
+            if len(words) <= most and _carries(wanted, words):
                 yield Original(key, self._files[key])
 
     def _excerpted(self, lines: list[Line], data: bytes) -> Iterator[Original]:
