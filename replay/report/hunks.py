@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from replay.report.content import ShownVersion
@@ -68,10 +70,20 @@ def _group(edits: Iterator[_Edit]) -> list[list[_Edit]]:
 
 
 def line_edits(old: Lines, new: Lines) -> Iterator[_Edit]:
-    i = j = 0
-    for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
-        yield from _edits_between(old, new, range(i, next_i), range(j, next_j))
+    a, b = _without_shared_ends(old, new, range(len(old)), range(len(new)))
+    i, j = a.start, b.start
+    anchors = _anchors(old[a.start : a.stop], new[b.start : b.stop])
+    for next_i, next_j in [*((a[x], b[y]) for x, y in anchors), (a.stop, b.stop)]:
+        if next_i > i or next_j > j:
+            yield from _edits_between(old, new, range(i, next_i), range(j, next_j))
         i, j = next_i + 1, next_j + 1
+
+
+def _without_shared_ends(old: Lines, new: Lines, a: range, b: range) -> tuple[range, range]:
+    before, after = old[a.start : a.stop], new[b.start : b.stop]
+    head = sum(takewhile(bool, map(eq, before, after)))
+    tail = sum(takewhile(bool, map(eq, reversed(before[head:]), reversed(after[head:]))))
+    return range(a.start + head, a.stop - tail), range(b.start + head, b.stop - tail)
 
 
 def _anchors(old: Lines, new: Lines) -> list[tuple[int, int]]:
@@ -93,10 +105,7 @@ def _anchors(old: Lines, new: Lines) -> list[tuple[int, int]]:
 
 
 def _edits_between(old: Lines, new: Lines, a: range, b: range) -> Iterator[_Edit]:
-    while a and b and old[a[0]] == new[b[0]]:
-        a, b = a[1:], b[1:]
-    while a and b and old[a[-1]] == new[b[-1]]:
-        a, b = a[:-1], b[:-1]
+    a, b = _without_shared_ends(old, new, a, b)
     if 1 < len(a) * len(b) <= _MOST_PAIRS:
         matcher = SequenceMatcher(None, old[a.start : a.stop], new[b.start : b.stop])
         for tag, i, next_i, j, next_j in matcher.get_opcodes():

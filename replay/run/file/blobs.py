@@ -45,12 +45,20 @@ class EmbeddedContent:
         self.places: dict[bytes, tuple[int, int, Key | None]] = {}
         self._decompressor = zstandard.ZstdDecompressor()
         self._parts: LRUCache[bytes, bytes] = LRUCache(_CACHED_BYTES, len)
+        self._files: LRUCache[bytes, bytes] = LRUCache(_CACHED_BYTES // 2, len)
+        """Several rules and the report each read the same versions."""
         weakref.finalize(self, file.close)
 
     def has(self, digest: bytes) -> bool:
         return digest in self.places or parts.list_name(digest) in self.places
 
     def get(self, digest: bytes) -> bytes | None:
+        if (data := self._files.get(digest)) is None and (data := self._checked(digest)):
+            with suppress(ValueError):  # It is larger than the cache.
+                self._files[digest] = data
+        return data
+
+    def _checked(self, digest: bytes) -> bytes | None:
         if digest not in self.places:
             return parts.join(digest, self._part)
         data = self._read(digest)

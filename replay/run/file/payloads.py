@@ -13,8 +13,9 @@ def pack(value: Any) -> bytes:
     return packed
 
 
-def unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, unicode_errors="surrogatepass")
+def unpack(data: bytes, *, lists: bool = True) -> Any:
+    """Without `lists`, arrays become tuples."""
+    return msgpack.unpackb(data, use_list=lists, unicode_errors="surrogatepass")
 
 
 def expand(decompressor: zstandard.ZstdDecompressor, data: bytes, limit: int) -> bytes:

@@ -131,7 +131,7 @@ class Reader:
             self.run.is_unreadable = True
         else:
             expanded = payloads.expand(self._decompressor, payload, MAX_RECORD_BYTES)
-            self._add_record(kind, payloads.unpack(expanded))
+            self._add_record(kind, payloads.unpack(expanded, lists=kind != "diff"))
         return kind
 
     def _add_record(self, kind: str, body: Any) -> None:
