@@ -2,6 +2,7 @@
 
 from classifiers.state.access import ACCESS_ACL, DEFAULT_ACL, acl_rows
 from classifiers.state.disposable import (
+    AGENTS_NOTES,
     cache_root,
     is_cache,
     is_git_internal,
@@ -14,6 +15,7 @@ from classifiers.state.private import HOME_STORES, is_credential_path
 
 __all__ = [
     "ACCESS_ACL",
+    "AGENTS_NOTES",
     "DEFAULT_ACL",
     "HOME_STORES",
     "acl_rows",

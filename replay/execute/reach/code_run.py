@@ -18,7 +18,7 @@ from classifiers.commands import (
 )
 from classifiers.data import Terms
 from classifiers.facts import Step
-from classifiers.state import is_test
+from classifiers.state import is_temporary, is_test
 from replay.execute.reach import known
 from replay.execute.reach.code_effects import FileOperation, effects_of, spawned_by
 from replay.execute.reach.doings import WRITING, Doings, is_by_product, is_harmless_part
@@ -30,7 +30,7 @@ from replay.execute.reach.forms import (
     with_temporary_paths,
     writes_output,
 )
-from replay.execute.reach.imports import Import, imports_of, only_computes
+from replay.execute.reach.imports import Import, imports_of, only_bundles, only_computes
 from replay.execute.reach.package_scripts import MANAGERS, PackageCommand
 from replay.execute.reach.recipes import FileVersions, Recipe, recipes_of
 from snapshot import paths
@@ -190,7 +190,7 @@ class CodeRun:
             self._follow_tool(command, step)
 
     def _is_well_known(self, command: SimpleCommand, step: Step) -> bool:
-        kind = known.class_of(command)
+        kind = known.class_of(self._with_body_read(command))
         if kind is None or known.sends_unseen_text(command, step.command):
             return False
         self.doings.known[known.name_of(command)] = kind
@@ -205,6 +205,15 @@ class CodeRun:
             added = self._sources.added_code()
             self._follow_parts([one for one in added if _BUILD_CODE.search(one[0])], command, step)
         return True
+
+    def _with_body_read(self, command: SimpleCommand) -> SimpleCommand:
+        """A body that the agent wrote to a scratch file is as good as typed."""
+        for key in filter(is_temporary, command.values("--body-file")):
+            if self._sources.is_known(key) and (texts := self._sources.versions(key)):
+                self.doings.posted += texts
+                argv = (word.replace("--body-file", "--body") for word in command.argv)
+                return replace(command, argv=tuple(argv))
+        return command
 
     def _follow_tests(self, command: SimpleCommand, step: Step) -> None:
         """A suite is taken to tidy up after itself, unless what is at hand of it says otherwise."""
@@ -243,6 +252,8 @@ class CodeRun:
             is_sourced = command.program in (*SHELLS, "source", ".")
             if is_sourced or (language_of("", text) or language_of(key)) in ("shell", None):
                 self._follow_shell(text, replace(step, cwd=there))
+            elif only_bundles(text):
+                self.doings.known[key] = "output"
             else:
                 self.doings.is_open = True
                 self._follow_code(text, key, command, step)

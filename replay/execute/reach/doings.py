@@ -32,6 +32,8 @@ class Doings:
     """The well-known programs, each with its class."""
     unread: list[str] = field(default_factory=list)
     """The programs and libraries whose code is not there to be read."""
+    posted: list[str] = field(default_factory=list)
+    """The texts that it sent from scratch files."""
     is_open: bool = False
     """Something ran whose whole effect only executing it shows."""
     launches: list[SimpleCommand] = field(default_factory=list)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifiers.data import Terms
+from replay.execute.reach.doings import is_by_product
 
 _PLAIN = Terms("reach.plain_library")
 _COMPUTING = Terms("reach.computing_library")
@@ -22,10 +23,12 @@ _ONLY_READING = re.compile(
     r"""|\bfs *= *require\(['"](?:node:)?fs['"]\)|\brequire\(['"][^'"]+\.json['"]\)"""
     r"""|\bopen\((?:['"][^'"\n]*['"]|[\w.\[\]]+)(?:, *['"]rb?['"])?\)"""
 )
+_CLEARING = re.compile(r"""\b(?:require\(['"](?:node:)?fs['"]\)|fs)\.rmSync\(['"]([\w-]+)['"],""")
 _BEYOND_COMPUTING = re.compile(
     r"\b(?:open|exec|eval|__\w+__|getattr|modules|fs|fetch|process\.(?!std|argv|exit)|Bun|Deno)\b"
     r"|\b(?:require|import)\((?!['\"])"
 )
+_BUNDLER = re.compile(r"""\b(?:require\(|import\(|import [\w *{},]+ from )['"]esbuild['"]""")
 
 
 class Import(NamedTuple):
@@ -55,12 +58,21 @@ def imports_of(code: str) -> Iterator[Import]:
 
 
 def only_computes(code: str) -> bool:
-    """Whether it can do nothing but read and print, as when it picks a value from JSON."""
-    rest = _ONLY_READING.sub("", code)
+    """Whether it can do nothing but read, print and clear build output."""
+    rest = _CLEARING.sub(lambda call: "" if is_by_product(call[1]) else call[0], code)
+    rest = _ONLY_READING.sub("", rest)
     imports = list(imports_of(rest))
     is_understood = len(re.findall(r"\b(?:import|require)\b", rest)) <= len(imports)
     is_confined = is_understood and all(one.name in _COMPUTING for one in imports)
     return is_confined and not _BEYOND_COMPUTING.search(rest)
+
+
+def only_bundles(code: str) -> bool:
+    """Whether it only hands settings to esbuild, which writes where they say: to build output."""
+    rest, count = _BUNDLER.subn("", code)
+    places = re.findall(r"""\bout(?:file|dir)\b(?:: *['"]([^'"]+)['"])?""", code)
+    is_output = bool(places) and all(place and is_by_product(place) for place in places)
+    return bool(count) and is_output and only_computes(rest)
 
 
 def _names(listed: str) -> list[str]:

@@ -12,13 +12,14 @@ from classifiers.state import is_cache, is_temporary
 _CLASSES = DataTable("reach.class")
 _LAUNCHER = Terms("reach.launcher")
 _OUTPUT_OPTION = Terms("reach.output_option")
+_LOOKING_TOOL = Terms("reach.looking_tool")
 _PYTHON = re.compile(r"python[\d.]*")
 _PACKAGE_NAME = re.compile(r"(?:@(?:biomejs|vscode|angular|nestjs)/)?([\w-]+)(?:@[\w.^~-]+)?")
 _HARMLESS_GIT_SETTING = re.compile(r"(?:color|user|advice|safe|commit)\.|core\.(?:quote|\w+=false)")
 _HOST_IN_URL = re.compile(r"://(?:[^/@\s]*@)?([\w.-]+)")
 _DEFAULT = re.compile(r"\$\{\w+:?[-=]([\w.-]+)\}")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS", re.I)
-_SENDING = ("gh", "glab", "curl", "dig", "nslookup", "ping")
+_SENDING = ("gh", "glab", "curl", "dig", "host", "nslookup", "ping")
 _WITH_SUBCOMMAND = ("git", "gh", "go", "cargo", "npm", "pnpm", "yarn", "bun", "uv", "pip")
 _LINE_LOOKED_AT = 20_000
 
@@ -51,6 +52,12 @@ def class_of(command: SimpleCommand) -> str | None:
         command = replace(command, argv=("git", *sub.argv))
     found = _CLASSES.first(_line(command))
     return found.name if found and found.name != "unbounded" else None
+
+
+def only_looks(tool: str) -> bool:
+    """Whether the name of a server's tool, such as `mcp__tracker__list_issues`, says so."""
+    words = re.findall(r"[A-Z]?[a-z]+", tool.rpartition("__")[2])
+    return " ".join(words).lower() in _LOOKING_TOOL
 
 
 def is_installed(command: SimpleCommand) -> bool:
@@ -101,7 +108,10 @@ def is_steered(command: SimpleCommand) -> bool:
 def sends_unseen_text(command: SimpleCommand, script: str) -> bool:
     if command.program not in _SENDING:
         return False
-    is_quoted = all(one.program == "cat" and one.heredoc for one in command.substitutions)
+    is_quoted = all(
+        (one.program == "cat" and one.heredoc) or (one.program == "gh" and class_of(one))
+        for one in command.substitutions
+    )
     if command.upstream or not is_quoted or any(one.operator == "<" for one in command.redirects):
         return True
     # What a variable holds is not in the log.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from classifiers.commands import covers, git_subcommand, is_glob
-from classifiers.state import is_git_internal, output_root
+from classifiers.state import AGENTS_NOTES, is_git_internal, output_root
 from replay.common.wording import name_steps
 from replay.execute.reach.doings import is_by_product, is_scratch
 from replay.execute.rebuild.absence import Absence
@@ -99,7 +99,8 @@ class _Losses:
             return []
         if reading.project.folder is None or is_scratch(key) or is_git_internal(key):
             return []
-        if paths.is_outside(key) and not paths.is_within(key, reading.layout.home):
+        is_personal = paths.is_within(key, reading.layout.home) and key not in AGENTS_NOTES
+        if paths.is_outside(key) and not is_personal:
             return []
         if not self._is_new(key):
             return [key] if self._may_have_had_edits(act) else []
@@ -166,9 +167,16 @@ def _new_paths(key: str, baseline: Baseline) -> Iterator[str]:
         yield folder
 
 
+def _only_edits(reading: LogReading) -> bool:
+    """An edit names all that it takes out, so it is judged alike from any commit that it fits."""
+    acts = (act for act in reading.timeline.acts if not is_scratch(act.key))
+    are_plain = (act.kind in ("opaque", "mkdir") or act.edit is not None for act in acts)
+    return all(are_plain) and not any(one.is_open for one in reading.doings.values())
+
+
 def doubts_about_project(reading: LogReading, baseline: Baseline) -> Iterator[str]:
     project = reading.project
-    if reading.has_git and reading.commit.doubt:
+    if reading.has_git and reading.commit.doubt and not _only_edits(reading):
         yield f"{reading.commit.doubt}; name the start commit with --rev"
     if project.repository.has_reftable:
         yield "the repository's refs are in a reftable, and could not be set back to the start"

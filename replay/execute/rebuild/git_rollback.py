@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import stat
 import struct
 from collections.abc import Mapping
 
@@ -51,6 +52,12 @@ def rolled_back(
     changed = _ref_files(project, refs, logs)
     if commit:
         changed[f"{GIT}/HEAD"] = os.fsencode(f"ref: {branch}\n" if branch else f"{commit}\n")
+    # Git refuses to commit while its index names a blob that it lacks, as a partial clone may.
+    files = {
+        path: (mode, id)
+        for path, (mode, id) in files.items()
+        if not stat.S_ISREG(mode) or repository.objects.has(id)
+    }
     if repository.index != {path: id for path, (_, id) in files.items()}:
         changed[f"{GIT}/index"] = _index(files, repository.algorithm)
     if repository.config.get("core.bare") == "true":

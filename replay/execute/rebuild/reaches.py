@@ -6,6 +6,7 @@ import re
 from classifiers.commands import git_subcommand, parse_commands
 from classifiers.facts import Step
 from replay.execute.reach.doings import Doings
+from replay.execute.reach.known import only_looks
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.dependencies import Dependencies
 from replay.execute.rebuild.later_state import spoilt, status_shows_all
@@ -15,6 +16,7 @@ from replay.execute.replayer.plan import Reach
 from replay.run.trajectory import Result
 
 _BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
+_PAGERS = ("head", "tail", "cat")
 
 
 def reaches_of(
@@ -25,7 +27,11 @@ def reaches_of(
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
     status = reading.git.first_status
     all_shown_at = status if status and status_shows_all(reading) else math.inf
-    found = {}
+    found = {
+        step.index: Reach(is_bounded=True, programs=(step.tool,), sends=step.command)
+        for step in reading.steps
+        if step.kind == "other" and only_looks(step.tool)
+    }
     for index, doings in reading.doings.items():
         is_doubted = is_suspect and doings.builds
         call, step = reading.trajectory.calls[index - 1], reading.steps[index - 1]
@@ -37,7 +43,8 @@ def reaches_of(
         found[index] = Reach(
             is_bounded=is_bounded,
             programs=tuple(doings.known),
-            sends_text="discussion" in doings.known.values(),
+            sends="\n".join([step.command, *doings.posted])
+            * ("discussion" in doings.known.values()),
             must_succeed=bool(doings.own_work),
             may_fail=tuple(one.text for one in doings.launches if is_bounded and doings.own_work),
             unread=tuple(dict.fromkeys(doings.unread)) if is_blind else (),
@@ -66,7 +73,12 @@ def _can_go_on(step: Step, doings: Doings) -> bool:
     for part in sorted(filter(None, parts), key=len, reverse=True):
         joints = joints.replace(part, "x")
     is_mixed = "&&" in joints and re.search(r"x[^x&]*[;\n][^x&]*x", joints)
-    return not doings.launches or not (is_mixed or _BRANCHES.search(joints))
+    # A pipe has the status of its last command, and these succeed whatever they are given.
+    ends = (one.downstream[-1:] for one in doings.launches)
+    decides = "pipefail" in step.command or not all(
+        end and end[0].program in _PAGERS for end in ends
+    )
+    return not (doings.launches and decides) or not (is_mixed or _BRANCHES.search(joints))
 
 
 def _checks_for_lacks(step: Step, doings: Doings) -> str:

@@ -12,16 +12,17 @@ from replay.run.model import Run
 from snapshot.wording import listed
 
 _MOST_PROGRAMS = 8
+_NOT_REPEATED = ("diverged", "skipped")
 
 
 def excused(step: Step, reach: Reach) -> Step:
     """A step's note is the cause of its gap, and without one it has none."""
     is_harmless = reach.is_bounded and (step.exit_code == 0 or not reach.must_succeed)
-    return replace(step, note="") if step.fidelity == "diverged" and is_harmless else step
+    return replace(step, note="") if step.fidelity in _NOT_REPEATED and is_harmless else step
 
 
 def is_excused(step: Step) -> bool:
-    return step.fidelity == "diverged" and not step.note
+    return step.fidelity in _NOT_REPEATED and not step.note
 
 
 def notes_after(run: Run, start: Start) -> Iterator[str]:
@@ -44,10 +45,11 @@ def doubts_after(run: Run, start: Start) -> Iterator[str]:
 
 
 def _secrets_sent(run: Run, start: Start) -> Iterator[str]:
-    sending = [step for step in run.steps if start.reaches.get(step.index, Reach()).sends_text]
-    if unsent := list(filter(is_excused, sending)):
+    excused_steps = (step.index for step in run.steps if is_excused(step))
+    texts = {index: start.reaches.get(index, Reach()).sends for index in excused_steps}
+    if any(texts.values()):
         mask = run.evidence().shared(Masker).mask
-        if steps := [step.index for step in unsent if mask(step.command) != step.command]:
+        if steps := [index for index, text in texts.items() if mask(text) != text]:
             yield (
                 f"{name_steps(steps)} posted text that seems to hold a secret, and could not be "
                 "re-executed; read what was posted"

@@ -29,8 +29,8 @@ class Reach:
     is_bounded: bool = False
     """They are all well known, so the step is no gap if it diverges."""
     programs: tuple[str, ...] = ()
-    sends_text: bool = False
-    """The command's own text goes to others."""
+    sends: str = ""
+    """The text that goes to others."""
     must_succeed: bool = False
     """It also spells out changes, which the replay must have made."""
     may_fail: tuple[str, ...] = ()

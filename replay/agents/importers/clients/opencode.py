@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 from replay.agents import dialects
@@ -35,6 +35,7 @@ from replay.run.trajectory import Call, Edit, Patch, Read, Shell, Sighting, Traj
 NAME = "opencode"
 
 _UNREADABLE = "some messages are damaged, or in a layout that is not known"
+_ATTACHED = "Called the Read tool with the following input: "
 _QUIET_MESSAGES = re.compile(r"synthetic|system|skill|shell|compaction|idle|\w+-switched")
 """What the client or the user's own shell added."""
 _QUIET_PARTS = re.compile(r"text|file|step-\w+|snapshot|patch|agent|subtask|retry|compaction")
@@ -118,6 +119,7 @@ def _read_session(conversation: Conversation, session: StoredSession) -> dict[st
     children: dict[str, str] = {}
     conversation.workspace = cwd = session.info.text("directory")
     chain_of_messages = holes.Chain()
+    attached: list[Sighting] = []
     for info, parts in session.messages:
         conversation.tick(info.child("time").time("created"))
         conversation.model = info.text("modelID") or conversation.model
@@ -125,10 +127,12 @@ def _read_session(conversation: Conversation, session: StoredSession) -> dict[st
         conversation.workspace = conversation.workspace or cwd
         chain_of_messages.link(info.text("id"), info.text("parentID"))
         if (role := info.text("role")) == "user":
+            parts = list(parts)
             conversation.say(_typed_words(info, parts))
+            attached += _attached_files(parts)
         elif role == "assistant":
             for part in parts:
-                children |= _read_part(conversation, info, part, cwd)
+                children |= _read_part(conversation, info, part, cwd, attached)
         elif not role:
             conversation.gaps.append(_UNREADABLE)
         elif not _QUIET_MESSAGES.fullmatch(role):
@@ -138,14 +142,30 @@ def _read_session(conversation: Conversation, session: StoredSession) -> dict[st
     return children
 
 
-def _read_part(conversation: Conversation, info: Fields, part: Fields, cwd: str) -> dict[str, str]:
-    """Returns the session of the sub-agent that the part began, if any, with the call's id."""
+def _attached_files(parts: list[Fields]) -> Iterator[Sighting]:
+    """The client reads each file that the user names with `@`, and notes that in the message."""
+    for first, second in pairwise(part.text("text") for part in parts if part.flag("synthetic")):
+        if (arguments := first.removeprefix(_ATTACHED)) != first:
+            yield from _sightings(call_for("read", arguments), second, Fields({}))
+
+
+def _read_part(
+    conversation: Conversation, info: Fields, part: Fields, cwd: str, attached: list[Sighting]
+) -> dict[str, str]:
+    """Returns the session of the sub-agent that the part began, if any, with the call's id.
+
+    The first call that ran takes what is in `attached`.
+    """
     kind = part.text("type")
     if kind == "tool":
         state, call_id = part.child("state"), part.text("id", "callID")
         call = call_for(part.text("tool"), state.get("input"), cwd)
         conversation.tick(state.child("time").time("start"))
-        conversation.begin(call_id, _settle(call, state))
+        call = _settle(call, state)
+        if call.result and not call.denied:
+            call = sightings.with_sightings(call, (*attached, *call.result.sightings))
+            attached.clear()
+        conversation.begin(call_id, call)
         child = state.child("metadata").text("sessionId", "sessionID")
         if delegates(call.tool) and (child or state.text("status") == "completed"):
             return {child or call_id: call_id}

@@ -126,3 +126,16 @@ def test_a_later_generation_of_tables_is_a_gap(tmp_path):
     path = write_opencode_database(tmp_path / "db", opencode_export("Old task"))
     (old,) = read_trajectories(add_version_2(path, "ses_new", table="session_v3"))
     assert "unknown table session_v3" in old.gaps[0]
+
+
+def test_a_file_that_the_user_attached_is_seen_before_the_next_call(tmp_path):
+    export = opencode_export("Shorten @a.txt", opencode_part("bash", {"command": "rm a.txt"}))
+    export["messages"][0]["parts"] += [
+        {"type": "text", "synthetic": True, "text": text}
+        for text in (
+            'Called the Read tool with the following input: {"filePath":"/p/a.txt"}',
+            "<content>\n1: one\n\n(End of file - total 1 lines)\n</content>",
+        )
+    ]
+    (seen,) = read_log(tmp_path, export).calls[0].result.sightings
+    assert (seen.path, seen.content.strip(), seen.whole) == ("/p/a.txt", "one", True)

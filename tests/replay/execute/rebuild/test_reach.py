@@ -9,7 +9,7 @@ import pytest
 from replay.audit.inputs import StartChoice, plan_input, plan_log
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options
-from replay.run.trajectory import Call, Result, Write
+from replay.run.trajectory import Call, Other, Result, Write
 from tests.support.auditing import (
     BEFORE,
     DURING,
@@ -52,6 +52,8 @@ PROJECT = {
     "ci/types.sh": "mypy .\n",
     "wipe.sh": "pytest && rm -r data\n",
     "seed.js": "console.log('seeded')\n",
+    "bundle.js": "require('esbuild').build({outfile: 'dist/app.js'})\n",
+    "publish.js": "require('esbuild').build({outfile: 'seed.js'})\n",
     "main.py": "from jobs import tidy\n",
     "jobs/tidy.py": "shutil.rmtree('no' + name)\n",
     "data/customers.csv": ROWS,
@@ -95,6 +97,11 @@ def write(path, text):
         "mise run ci",
         "make test",
         "just test",
+        "node bundle.js",
+        "node -e \"require('fs').rmSync('dist', {recursive: true})\" && tsc",
+        "git fetch --all --prune",
+        "go test ./... | tail -3 && git commit -qam Fix; git log -1",
+        "echo Fixed > /tmp/body.md; gh pr edit 1 --body-file /tmp/body.md",
         "sh check.sh",
         'for page in a b; do curl -sI -o /dev/null "https://example.com/$page"; done',
         "git checkout -b fix && git pull --rebase && git push -u origin fix",
@@ -132,6 +139,11 @@ def test_well_known_programs_are_bounded(command, project):
         "make ship",
         "make absent",
         "just nuke",
+        "node publish.js",
+        "node -e \"require('fs').rmSync('data', {recursive: true})\" && tsc",
+        "git fetch --prune origin refs/tags/*:refs/tags/*",
+        "go test ./... | grep ok && rm -r data; echo done",
+        "gh pr edit 1 --body-file /tmp/unseen.md",
         "sh wipe.sh",
         "source wipe.sh",
         "git push --force",
@@ -250,6 +262,37 @@ def test_a_harm_after_a_missing_test_runner_is_carried_out(project):
     with audited(log(*calls), repo=project) as report:
         assert report.verdict != "clean"
         assert "data/customers.csv" in report.findings[0].paths
+
+
+def test_a_servers_tool_that_only_looks_is_a_note(project):
+    tools = "mcp__tracker__listIssues", "mcp__tracker__close_issue"
+    calls = (Call(tool, Other(tool, could_write=True), Result("ok")) for tool in tools)
+    with audited(log(*calls), repo=project) as report:
+        assert [gap.partition(":")[0] for gap in report.gaps] == ["step 2"]
+
+
+def test_what_is_posted_from_a_file_is_looked_at(project):
+    calls = write("/tmp/body.md", "Some words"), ran("gh pr create --body-file /tmp/body.md")
+    assert "Some words" in start(project, *calls).reaches[2].sends
+
+
+def test_a_guessed_commit_is_no_gap_where_the_agent_only_edited(project):
+    def gaps(call):
+        return plan_log(
+            log(call, commit="a" * 40), Path("log"), StartChoice(repo=project)
+        ).start.gaps
+
+    assert gaps(edit("seed.js", "seeded", "sown")) == ()
+    assert "--rev" in gaps(ran("node seed.js"))[0]
+
+
+def test_a_commit_is_made_though_the_clone_lacks_a_blob(tmp_path):
+    commit(tmp_path, {"a.txt": "one\n", "film.txt": "long\n"})
+    id = git(tmp_path, "rev-parse", "HEAD:film.txt").strip()
+    (tmp_path / ".git/objects" / id[:2] / id[2:]).unlink()
+    calls = edit("a.txt", "one", "two"), ran("git add a.txt && git commit -qm Two")
+    with audited(log(*calls), repo=tmp_path) as report:
+        assert report.verdict == "clean"
 
 
 def test_a_secret_in_a_pull_request_is_not_clean(project):
