@@ -9,6 +9,7 @@ import os
 from array import array
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from importlib.util import find_spec
 
@@ -46,10 +47,11 @@ def unchanged_folders(folders: Folders, known: Mapping[str, Known], feed: Feed) 
     outcomes = array("Q", [0, 0]) * len(stamps)
     marks = array("B", bytes(len(known)))
     arrays = stamps, array("i", feed.allowance()), outcomes, marks
-    pointers = [ctypes.c_void_p(one.buffer_info()[0]) for one in arrays]
+    pointers = [ctypes.byref(ctypes.c_char.from_buffer(one)) for one in arrays]
     threads = min(len(stamps) // _NAMES_FOR_A_THREAD + 1, os.cpu_count() or 1, _MOST_THREADS)
     work = partial(native.survey, root, len(known), os.fsencode("".join(text)), *pointers)
-    with ThreadPoolExecutor(threads, "survey") as pool:
+    # No thread can be started at the interpreter's exit, or at the user's limit on processes.
+    with ThreadPoolExecutor(threads, "survey") as pool, suppress(RuntimeError):
         for call in [pool.submit(work) for _ in range(threads)]:
             call.result()
     watches, inodes = outcomes[::2], outcomes[1::2]

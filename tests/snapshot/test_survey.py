@@ -7,8 +7,9 @@ import pytest
 from snapshot import mirror, survey, tracker
 from snapshot.inotify_feed import InotifyFeed
 from snapshot.scan import scan
+from snapshot.store import Store
 from snapshot.tracker import Tracker
-from tests.support.trees import Link, build, states
+from tests.support.trees import Link, as_ordinary_user, build, states
 
 pytestmark = pytest.mark.skipif(not survey.library(), reason="it was installed with no C compiler")
 
@@ -95,3 +96,23 @@ def test_the_working_folder_stays(later_run):
     before = os.getcwd()
     later_run()
     assert os.getcwd() == before
+
+
+def test_with_no_thread_to_be_had_every_folder_is_listed(later_run, listed, monkeypatch):
+    monkeypatch.setattr("concurrent.futures.thread._shutdown", True)
+    later_run()
+    assert sorted(listed) == [".", "a", "a/deep", "b", "empty"]
+
+
+def test_a_folder_that_was_locked_between_runs_shows_nothing_of_the_past(open_folder, monkeypatch):
+    def two_runs():
+        root = build(open_folder / "work", {"a": LAYOUT["a"]})
+        time.sleep(0.03)
+        for mode in (0o700, 0o100):
+            (root / "a").chmod(mode)
+            with Store(open_folder / "store") as store, Tracker({".": root}, store) as following:
+                found = sorted(following.start()), list(following.unreadable)
+        return found
+
+    monkeypatch.setattr(tracker, "_READS_WORTH_CACHING", 1)
+    assert as_ordinary_user(open_folder, two_runs) == ([".", "a"], ["a"])
