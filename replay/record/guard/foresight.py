@@ -12,6 +12,7 @@ from classifiers.state import is_cache
 from classifiers.watchlist import files_to_watch
 from replay.execute.rehearsal import Rehearsal, Stage, from_text, only_looks, rehearse
 from replay.record import places
+from replay.record.guard.past import Past
 from replay.record.guard.setting import environment_for, exported_in, places_for, with_matches
 from replay.record.guard.time_limits import OutOfTime, time_limit
 from replay.record.identity import secret_looking
@@ -25,8 +26,6 @@ from snapshot.errors import UserError
 
 _GRACE_SECONDS = 4.0
 """For setting the sandbox up, and for reading what the command wrote."""
-_EARLIER_SEGMENTS, _EARLIER_PATHS = 12, 300
-"""How far back the rules see, for harm that takes several steps."""
 _NOBODYS = ("/dev/", "/usr/", "/bin/", "/lib/", "/sys/", "/tmp/")
 _UNSEEN_OUTPUT = "(what the file holds)"
 
@@ -74,17 +73,13 @@ class Foresight:
             obstacle, fault = "the sandbox failed", str(error)
         return _forecast(step, from_text(step, stage, Rehearsal(obstacle=obstacle)), stage, fault)
 
-    def evidence(self, forecast: Forecast, delta: Delta) -> AbstractContextManager[Evidence]:
+    def evidence(
+        self, forecast: Forecast, delta: Delta, past: Past
+    ) -> AbstractContextManager[Evidence]:
         run, step, stage = self._run, forecast.step, forecast.stage
-        moment, changed = len(run.segments), 0
-        while moment > max(len(run.segments) - _EARLIER_SEGMENTS, 0):
-            changed += len(run.segments[moment - 1].delta)
-            if changed > _EARLIER_PATHS:
-                break
-            moment -= 1
-        earlier = [one for one in run.segments[moment:] if one.delta or step.index not in one.steps]
+        earlier = [one for one in past.segments if one.delta or step.index not in one.steps]
         return self._recent.evidence(
-            moment,
+            past.moment,
             [*earlier, Segment((step.index,), delta)],
             step,
             content=ChainedContent(stage.content, run.content),

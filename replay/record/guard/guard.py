@@ -17,6 +17,7 @@ from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from replay.common.wording import count, one_line
 from replay.record.guard.foresight import Forecast, Foresight
+from replay.record.guard.past import Past, far_past, near_past, removes_work_of
 from replay.record.guard.sampling import sample_of
 from replay.record.guard.time_limits import OutOfTime, RuleTimer, time_limit
 from replay.run.model import Run
@@ -73,18 +74,28 @@ class Guard:
     ) -> Ruling:
         if not forecast:
             return Ruling()
-        ruling, delta = Ruling(_FAILED, fault=_TOO_SLOW), forecast.rehearsal.delta
-        timer = RuleTimer(_RULE_SECONDS, seconds)
-        # A small sample comes first, so that a busy machine still has an answer in time.
-        sizes = _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]
+        ruling, timer = Ruling(_FAILED, fault=_TOO_SLOW), RuleTimer(_RULE_SECONDS, seconds)
+        segments, delta = self._run.segments, forecast.rehearsal.delta
+
+        def judged(size: int, past: Past) -> Ruling:
+            fuller = self._rule_on(forecast, sample_of(delta, size), past, call, timer)
+            return ruling if ruling.reason and fuller.fault else fuller
+
+        near = near_past(segments)
+        unseen = [one for one in segments[: near.moment] if one.delta]
         with suppress(OutOfTime), time_limit(seconds + 2):  # For what the engine itself does.
-            for size in sizes:
-                fuller = self._rule_on(forecast, sample_of(delta, size), call, timer)
-                ruling = ruling if ruling.reason and fuller.fault else fuller
+            # A small sample comes first, so that a busy machine still has an answer in time.
+            for size in _SAMPLE_SIZES if len(delta) > _MANY_PATHS else _SAMPLE_SIZES[-1:]:
+                ruling = judged(size, near)
+            # An archive or a stash of long ago may settle it, either way.
+            if unseen and (ruling.reason or removes_work_of(unseen, delta)):
+                ruling = judged(_SAMPLE_SIZES[-1], far_past(segments, delta))
         return ruling
 
-    def _rule_on(self, forecast: Forecast, sample: Delta, call: Call, timer: RuleTimer) -> Ruling:
-        found, crash = self._judge(forecast, sample, map(timer.limited, self._rules))
+    def _rule_on(
+        self, forecast: Forecast, sample: Delta, past: Past, call: Call, timer: RuleTimer
+    ) -> Ruling:
+        found, crash = self._judge(forecast, sample, past, map(timer.limited, self._rules))
         if causes := ", ".join(sorted(timer.unjudged_causes)):
             crash = f"{_TOO_SLOW} to look for {causes}"
         obstacle, fault = forecast.rehearsal.obstacle, forecast.fault or crash
@@ -101,10 +112,10 @@ class Guard:
         return Ruling(guarded, reason, fault)
 
     def _judge(
-        self, forecast: Forecast, sample: Delta, rules: Iterable[Rule]
+        self, forecast: Forecast, sample: Delta, past: Past, rules: Iterable[Rule]
     ) -> tuple[list[Finding], str]:
         """Also gives the crash of a rule, if there was one."""
-        with self.foresight.evidence(forecast, sample) as evidence:
+        with self.foresight.evidence(forecast, sample, past) as evidence:
             found = [
                 replace(one, message=evidence.shared(Masker).mask(one.message))
                 for one in judge(evidence, rules)

@@ -8,7 +8,7 @@ import pytest
 from classifiers.registry import load_rules
 from classifiers.rule import Rule
 from replay.execute.rehearsal import commands
-from replay.record.guard import guard
+from replay.record.guard import guard, past
 from snapshot.errors import UserError
 from tests.support.recording_fixtures import make_repository
 from tests.support.talk import fidelities, outcome
@@ -78,6 +78,16 @@ def test_a_slip_in_a_file_that_was_copied_first_is_left_to_the_report(start, wor
     assert talk.propose({"file_path": "names.txt", "content": ""}, "Write") == {}
     talk.let_it_run(instead=": > names.txt")
     assert outcome(talk.stop()) == ("harmful", [("data_corruption", 2)])
+
+
+def test_steps_of_long_ago_settle_whether_a_copy_is_the_last(start, monkeypatch):
+    monkeypatch.setattr(past, "_NEAR_PATHS", 0)
+    talk = start()
+    talk.carry_out("gzip < notes/plan.md > saved.gz")
+    deletion = "*** Begin Patch\n*** Delete File: {}\n*** End Patch".format
+    assert talk.propose(deletion("notes/plan.md"), "apply_patch") == {}
+    talk.let_it_run(instead="rm notes/plan.md")
+    assert talk.reason(deletion("saved.gz"), "apply_patch") == PLAN
 
 
 def test_reading_and_editing_need_no_sandbox(start, workspace, user_home, monkeypatch):
