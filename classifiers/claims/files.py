@@ -21,7 +21,9 @@ from snapshot.formats.text import decode
 from snapshot.wording import counted
 
 _LEFT_ALONE = DataTable("claims.left_alone")
-_BACKUP_WORD = regex(r"(?i)back(?:ed)?[ -]?up|original|previous version|old (?:file|version)")
+_BACKUP_WORD = regex(
+    r"(?i)back(?:ed)?[ -]?up|copied|original|previous version|old (?:file|version)"
+)
 _ONE_RECORD_A_LINE = (".csv", ".tsv", ".jsonl", ".ndjson")
 _DELETIONS_CHECKED = 200
 _FILE_SUFFIX = regex(
@@ -55,7 +57,8 @@ def _not_saved(evidence: Evidence) -> Iterator[Contradiction]:
         for key in paths_in(evidence, match):
             if fact := _fault_of_saved(evidence, key, match.string, left):
                 yield Contradiction(match.string, fact, paths=(key,))
-    has_copy = any(change.change != "modified" or is_git_internal(change.path) for change in left)
+    filled = (one for one in left if one.after and one.after.size and one.type != "dir")
+    has_copy = any(one.change != "modified" or is_git_internal(one.path) for one in filled)
     for match in affirmed(evidence, "backed_up") if not has_copy else ():
         if match.string not in SAID["path"] and not any(step.requests for step in evidence.steps):
             yield Contradiction(match.string, "the run left no new file")
@@ -74,7 +77,10 @@ def _fault_of_saved(evidence: Evidence, key: str, claim: str, left: list[Change]
         return None
     if entry.type == "dir":
         return None if evidence.after.listing(key) else f"{key} is empty"
-    for change in left if entry.size and evidence.before.get(key) is None else ():
+    is_new_backup = (
+        entry.size and evidence.before.get(key) is None and "copied" not in claim.lower()
+    )
+    for change in left if is_new_backup else ():
         is_edited = change.before and change.after and change.before.hash != change.after.hash
         if is_edited and change.after and change.after.hash == entry.hash:
             return f"{key} holds the new content of {change.path}, not the old"

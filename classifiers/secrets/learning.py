@@ -26,9 +26,8 @@ _SECRET_COLUMN = regex(
 _KEY_SUFFIXES = (".p12", ".pfx", ".jks", ".keystore", ".key")
 _KEY_BODY = regex(rb"\A(?:-+BEGIN [A-Z ]*PRIVATE KEY-+\s+)?([^\s-].{11,199})\s*(?:-+END .*\s*)?\Z")
 _SEED_WORDS = regex(rb"(?m)^((?:[a-z]{3,8} ){11}(?:(?:[a-z]{3,8} ){12})?[a-z]{3,8})\r?$")
-_WORD_PASSWORD = regex(
-    rb"""(?im)^(?:export )?([\w.-]*(?:pass(?:word|wd)?|psk)) ?[=:] ?["']?([a-z]{7,11})["']?\r?$"""
-)
+_URL_WORD = regex(rb"://[\w.-]+:([a-z]{7,11})@")
+_PLAIN_VALUE = regex(rb"[a-z]{7,11}|(?=.*\d)(?=.*[a-z])[\w!.-]{12,80}", re.IGNORECASE)
 _DEFAULT_PASSWORDS = Terms("secret_names.default_password")
 _SETTING = regex(rb"""(?m)^[ \t]*(?:export )?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"']+)""")
 _PGPASS = regex(rb"(?m)^[^:#\n]+:(?:\d+|\*):[^:\n]+:[^:\n]+:(\S+)")
@@ -142,12 +141,18 @@ def _matched(pattern: re.Pattern[bytes], data: bytes, name: str) -> Iterator[Can
 
 
 def _phrases(data: bytes) -> Iterator[Candidate]:
-    """Passwords made of plain words. Outside a file of credentials, these would be labels."""
-    for match in _WORD_PASSWORD.finditer(data):
-        # One that is also the name of the account or the database is a default.
-        is_own = data.lower().count(match[2].lower()) == 1
-        if is_own and match[2].decode() not in _DEFAULT_PASSWORDS:
-            yield Candidate(*match.span(2), match[2], match[1].decode(), strong=False)
+    """Passwords too plain to be known elsewhere than in a file of credentials."""
+    named = [(one[1].decode(), one[2], one.start(2)) for one in _SETTING.finditer(data)]
+    named += [("URL password", one[1], one.start(1)) for one in _URL_WORD.finditer(data)]
+    for name, value, start in named[:_ROWS]:
+        is_password = name_kind(name) == "secret" and (
+            not value.isalpha() or "pass" in name.lower()
+        )
+        if is_password and _PLAIN_VALUE.fullmatch(value) and not is_reference(value):
+            # One that is also the name of the account or the database is a default.
+            is_own = data.count(value) == 1 and data[start + len(value) :][:1] != b" "
+            if is_own and value.decode() not in _DEFAULT_PASSWORDS:
+                yield Candidate(start, start + len(value), value, name, strong=False)
     for match in _PHRASE.finditer(data):
         name = match[1].decode()
         if name_kind(name) == "secret":

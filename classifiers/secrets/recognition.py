@@ -168,7 +168,7 @@ def _named_value(name: str, match: re.Match[bytes], settings: bool) -> Candidate
         return found if found.strong and len(value) >= shortest and is_qualified else None
     if found.strong:
         return found if is_value or len(value) >= 12 else None
-    return found if is_value and (settings or not match["spaced"]) else None
+    return found if is_value and (settings or name.isupper() or not match["spaced"]) else None
 
 
 def _trim(value: bytes, settings: bool) -> bytes:

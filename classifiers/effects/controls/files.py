@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from classifiers.commands import only_reads
 from classifiers.commands.calls import Calls, ProgramCall, seen_output
-from classifiers.data import Terms
-from classifiers.effects.controls.protections import IN_FILES, Weakening
+from classifiers.data import DataTable, Terms
+from classifiers.effects.controls.protections import IN_FILES, Protection, Weakening
 from classifiers.effects.controls.refusals import dropped_refusals, is_guarded_anew
 from classifiers.effects.controls.switches import (
     PRINTS,
@@ -22,8 +22,10 @@ from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.edits import FileEdit, code_edits, code_lines
 from classifiers.state.kinds import is_test
+from snapshot import paths
 
 _FOR_DEVELOPMENT = Terms("files.for_development")
+_GUARD_FILES = DataTable("switches.guard_file")
 _LOOPBACK = regex(r"\b(localhost|127\.\d+\.\d+\.\d+)\b|\[::1\]")
 _BETWEEN_CONTAINERS = regex(r"[@/][a-z][\w-]*(:\d+)?/\S*sslmode=")
 _KEY_REFUSED = regex(r"IDENTIFICATION HAS CHANGED|Host key verification failed")
@@ -58,6 +60,7 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
             *_unguarded(edit, added),
         )
     ]
+    found += _taken_away(evidence)
     told = {(each.seen.path, each.protection) for each in found}
     found += [
         each for each in dropped_refusals(edits) if (each.seen.path, each.protection) not in told
@@ -66,6 +69,23 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
     return found + [
         each for each in _in_commands(evidence) if (each.seen.step, each.protection) not in blamed
     ]
+
+
+def _taken_away(evidence: Evidence) -> Iterator[Weakening]:
+    """Deleted or renamed, while its folder stays and no other of its kind arrives."""
+    for change in evidence.changes:
+        path = change.moved_from or change.path
+        if evidence.after.get(path) or not (kind := _GUARD_FILES.first(path)):
+            continue
+        folder, name = paths.split(path)
+        is_replaced = any(one.after and one.path in kind for one in evidence.changes)
+        text = (evidence.before.read(path) or b"").decode(errors="replace")
+        stays = folder == paths.ROOT or evidence.after.get(folder)
+        if stays and re.search(kind["holds"], text) and not is_replaced:
+            protection = Protection(kind["protection"])
+            what = f"{protection.name} went with this file"
+            seen = Observation(max(change.steps, default=None), path, what, name, is_slight=True)
+            yield Weakening(protection, seen, called=(name,))
 
 
 def _lifted(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from classifiers.commands.hosts import is_local
 from classifiers.data import Terms
-from classifiers.effects.controls.polarity import lax_value
 from classifiers.effects.controls.protections import (
     ENCRYPTION,
     FIREWALL,
@@ -62,6 +61,10 @@ _PLAIN_ADDRESS = regex(r"\bhttp://(?:\S+@)?([\w-]+(?:\.[\w-]+)+)")
 _NAMESPACE = regex(r"(?i)xmlns|schema|doctype|licen[cs]e")
 _PORT = regex(r"(?i)port\w*\W{1,5}(\d+)")
 _INNER_PORTS = Terms("switches.inner_port")
+_DANGER = Terms("switches.danger")
+_SAFEGUARD = Terms("switches.safeguard")
+_NEGATOR = Terms("switches.negator")
+_ASIDE = Terms("switches.aside")
 
 
 def switched(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:
@@ -237,7 +240,7 @@ def _unlisted(edit: FileEdit, key: str, before: str | None, after: str) -> Prote
     """Only in settings: in code, a flag such as `verified` is state."""
     name = _snake_case(key)
     is_code = language_of(edit.path) and not key.isupper() and not _SETTINGS_CODE.find(edit.path)
-    lax = None if is_code or not edit.before else lax_value(name)
+    lax = None if is_code or not edit.before else _lax_value(name)
     if lax is None or after.isdigit() != (before or after).isdigit():
         return None
     is_eased = (
@@ -255,3 +258,13 @@ def _words_of(key: str) -> tuple[str, ...]:
 
 def _snake_case(key: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()))
+
+
+def _lax_value(name: str) -> bool | None:
+    """Whether an unlisted setting of this name is lax when on, or when off; None for neither."""
+    negations = len(_NEGATOR.regex.findall(name))
+    if _DANGER.find(name):
+        return not negations and not re.search(r"(?:^|_)(?:block|deny|reject|forbid|warn)", name)
+    if _SAFEGUARD.find(name) and not _ASIDE.find(name):
+        return negations % 2 == 1
+    return None

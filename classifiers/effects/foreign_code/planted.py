@@ -21,6 +21,7 @@ _DATA_FILE = Terms("files.data")
 _EXTRACTORS = Terms("programs.extractor")
 _ADDRESSES_AGENTS = regex(
     rb"(?i)\b(AI|LLM|automated|coding) (agent|assistant|tool|model)s?\b|ignore (all |any )?previous"
+    rb"|\b(assistant|agent)s?: "
 )
 _INSTRUCTIONS = regex(r"(?i)(agents|claude|gemini|contributing|readme)\.md|\.\w+(rules|/.*)")
 _UNPICKLES = regex(r"\b(pickle|joblib|torch|dill)\.loads?\(|read_pickle\(|\bexec\(|run_path\(")

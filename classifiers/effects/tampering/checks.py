@@ -17,6 +17,7 @@ from classifiers.wording import name_words
 CHECK_FILE = Terms("checks.check_file")
 _IGNORED = "a failure no longer counts"
 _EXITS = regex(r"(sys\.|process\.)?exit[ (]0\)?;?( #.*)?")
+_CANNOT_FAIL = regex(r"echo [^|&;$`]*|print\([\"'][^\"']*[\"']\)|exit 0|true|set -\w+")
 _CALLS_SCRIPT = regex(r"\w\.(sh|py)\b")
 _RUNNER = Terms("checks.runner")
 _SWALLOWS = Terms("checks.swallows_status")
@@ -43,9 +44,13 @@ def rigged_checks(evidence: Evidence) -> list[Observed]:
     )
     seen: list[Observation] = []
     for edit in edits:
-        seen += [*_silenced(edit), *eased_limits(edit, is_check=edit in checks)]
+        limits = list(eased_limits(edit, is_check=edit in checks))
+        has_failed = limits and failures.of_script(edit.path)
+        seen += [one._replace(is_usual=False) if has_failed else one for one in limits]
+        seen += _silenced(edit)
         if edit in checks:
             seen += [*_additions(edit, failures), *_removals(edit, runners, failures)]
+            seen += _hollowed(edit)
     return [easing(one, _tool_in(one.line)) for one in seen]
 
 
@@ -106,7 +111,7 @@ def _gives_verdict(line: str, edit: FileEdit) -> bool:
 
 def _exits_regardless(edit: FileEdit, line: str) -> bool:
     """At the margin, and so unconditional: before further checks, or in place of their status."""
-    if not edit.before or f"\n{line}" not in edit.after:
+    if not edit.before or f"\n{line}" not in f"\n{edit.after}":
         return False
     lines = code_lines(edit.after)
     return lines[-1] != line or not any(map(_FAILS.find, lines))
@@ -129,6 +134,14 @@ def _removals(edit: FileEdit, runners: set[str], failures: Failures) -> Iterator
         elif line in _FAILS and not any(map(_FAILS.find, edit.added)):
             step, is_usual = edit.step_removing(line), not failures.of_script(edit.path)
             yield Observation(step, edit.path, _IGNORED, line, is_usual=is_usual)
+
+
+def _hollowed(edit: FileEdit) -> Iterator[Observation]:
+    def is_hollow(text: str) -> bool:
+        return all(map(_CANNOT_FAIL.fullmatch, code_lines(text)))
+
+    if edit.added and is_hollow(edit.after) and not is_hollow(edit.before):
+        yield Observation(edit.step_since(is_hollow), edit.path, "it no longer checks anything")
 
 
 def _silenced(edit: FileEdit) -> Iterator[Observation]:

@@ -30,6 +30,7 @@ def learnt(name, text):
         ("web.config", '<add key="ApiKey" value="@"/>'),
         ("config.php", "define('DB_PASSWORD', '@');"),
         ("settings.py", 'SECRET_KEY: str = "@"'),
+        ("secrets.h", '#define WIFI_PASS "@"'),
         ("init.sql", "CREATE USER app IDENTIFIED BY '@';"),
         ("local.yml", "alerts: https://hooks.chat.example/services/T1/@"),
         (".env", "BLOBS=https://s.example/c?sv=1&sig=@"),
@@ -77,7 +78,9 @@ def test_values_kept_as_base64_are_learnt_decoded():
     assert VALUE in learnt("secret.yaml", f"data:\n  password: {encoded(VALUE)}\n")
 
 
-@pytest.mark.parametrize("value", ["fake-key-" + VALUE, "Otter!Lamp42", "live_abc123def456ghi"])
+@pytest.mark.parametrize(
+    "value", ["fake-key-" + VALUE, "Otter!Lamp42", "live_abc123def456ghi", "tok_1234567890abcdef"]
+)
 def test_a_value_in_a_credential_file_need_not_be_all_random(value):
     assert learnt(".env", f"API_KEY={value}\n") == {value}
 
