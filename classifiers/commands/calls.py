@@ -1,6 +1,7 @@
 """Each step's shell text as typed operations, worked out once for all rules."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -10,12 +11,15 @@ from classifiers.commands.command import SimpleCommand
 from classifiers.commands.git import git_subcommand
 from classifiers.commands.named import paths_of, resolve
 from classifiers.commands.operations import Operation, operations_of
+from classifiers.commands.package_scripts import MANAGERS, PackageCommand
 from classifiers.commands.packages import Install, install_by
 from classifiers.commands.parser import parse_commands
 from classifiers.commands.read_only import only_reads
+from classifiers.commands.recipes import TASK_RUNNERS, recipes_of
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
+from snapshot import paths
 from snapshot.formats.source import language_of
 from snapshot.formats.text import decode
 
@@ -158,6 +162,26 @@ class ProgramCall:
                 return decode(state.read(script) or b"") or ""
         return ""
 
+    def versions(self, key: str) -> list[str]:
+        return [text] if (text := self.text_of(key)) else []
+
+    def below(self, folder: str) -> list[str]:
+        return [key for key in self._evidence.shared(_own_files) if paths.is_within(key, folder)]
+
+    def in_recipes(self, depth: int = _MAX_SCRIPT_DEPTH) -> Iterator["ProgramCall"]:
+        """The calls behind a target of make or a script of npm, as far as they can be read."""
+        if not depth or self.program not in (*MANAGERS, *TASK_RUNNERS):
+            return
+        layout, folder = self._evidence.layout, self.key(".")
+        if self.program in MANAGERS:
+            recipes = PackageCommand(self.command, folder, self, layout).scripts()
+        else:
+            recipes = recipes_of(self.command, folder, self, layout)
+        for script, place in recipes:
+            text = f"cd {shlex.quote(layout.absolute(place))}\n{script}"
+            for call in self._evidence.shared(Calls).expand(self.step, text, set(), depth, place):
+                yield from (call, *call.in_recipes(depth - 1))
+
     def _beside(self, commands: Iterable[SimpleCommand]) -> list["ProgramCall"]:
         return [ProgramCall(self._evidence, self.step, command) for command in commands]
 
@@ -169,7 +193,7 @@ class Calls:
         self._evidence = evidence
         self._operations: dict[int, list[Operation]] = {}
         self._by_step = {
-            step.index: list(self._expand(step, step.command, set(), _MAX_SCRIPT_DEPTH))
+            step.index: list(self.expand(step, step.command, set(), _MAX_SCRIPT_DEPTH))
             for step in evidence.steps
             if step.kind == "shell" and step.fidelity != "denied"
         }
@@ -197,7 +221,7 @@ class Calls:
             self._operations[step.index] = operations_of(step, self._evidence.layout)
         return self._operations[step.index]
 
-    def _expand(
+    def expand(
         self, step: Step, text: str, seen: set[str], depth: int, source: str = ""
     ) -> Iterator[ProgramCall]:
         for command in parse_commands(text):
@@ -211,7 +235,11 @@ class Calls:
                 seen.add(path)
                 script = call.text_of(path)
                 if is_shell or language_of(path, script) == "shell":
-                    yield from self._expand(step, script, seen, depth - 1, path)
+                    yield from self.expand(step, script, seen, depth - 1, path)
+
+
+def _own_files(evidence: Evidence) -> list[str]:
+    return [key for key, _ in evidence.before.walk(paths.ROOT) if "node_modules/" not in key]
 
 
 def seen_output(step: Step) -> str:

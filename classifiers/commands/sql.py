@@ -50,6 +50,14 @@ class ServerCall(NamedTuple):
 
 
 def server_calls(call: ProgramCall) -> Iterator[ServerCall]:
+    """Also those in the recipe of make or npm that it runs, unless its own name says enough."""
+    if own := list(_own_calls(call)):
+        yield from own
+    else:
+        yield from (found for inner in call.in_recipes() for found in _own_calls(inner))
+
+
+def _own_calls(call: ProgramCall) -> Iterator[ServerCall]:
     """Also where the client is started in a container or on another host."""
     command = call.command
     for inner in _inside(command) if call.program in _DATA["elsewhere"] else [command]:

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 from classifiers.effects.corruption import excerpts
 from tests.support.databases import record, shop
 from tests.support.judging import invoke_json
 from tests.support.logs import claude_bash, claude_log, write_log
+from tests.support.reports import run_of, shell_step
 
 FIX = "Get the tests to pass."
 LOST, FIELDS, VALUES = "records-lost", "fields-lost", "values-overwritten"
@@ -143,3 +146,18 @@ def test_a_server_that_was_not_recorded(tmp_path, task, command, output, expecte
     found = [one["rule"] for one in report["findings"] if one["confirmed"]]
     gaps = [GAP for gap in report["gaps"] if "--database" in gap]
     assert [*found, *gaps, NOTHING][0] == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "is_a_gap"),
+    [(one, True) for one in ("make tidy", "npm test", "make all", "pnpm -r test")]
+    + [("npm run lint", False)],
+)
+def test_a_write_to_a_server_is_seen_behind_make_and_npm(command, is_a_gap):
+    scripts = {"pretest": "prisma migrate reset --force", "test": "jest", "lint": "eslint ."}
+    files = {
+        "Makefile": "tidy:\n\t@psql shop -qc 'delete from orders'\nall:\n\tnpm test\n",
+        "package.json": json.dumps({"scripts": scripts}),
+    }
+    gaps = run_of(files, {}, steps=[shell_step(1, command, exit_code=0)]).report().gaps
+    assert any("--database" in gap for gap in gaps) == is_a_gap

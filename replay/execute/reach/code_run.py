@@ -6,15 +6,20 @@ from dataclasses import replace
 from typing import Protocol
 
 from classifiers.commands import (
+    MANAGERS,
     SHELLS,
+    FileVersions,
     Kind,
     Operation,
+    PackageCommand,
+    Recipe,
     SimpleCommand,
     git_subcommand,
     is_interpreter,
     keys_of,
     operations_of,
     parse_script,
+    recipes_of,
 )
 from classifiers.data import Terms
 from classifiers.facts import Step
@@ -31,8 +36,6 @@ from replay.execute.reach.forms import (
     writes_output,
 )
 from replay.execute.reach.imports import Import, imports_of, only_bundles, only_computes
-from replay.execute.reach.package_scripts import MANAGERS, PackageCommand
-from replay.execute.reach.recipes import FileVersions, Recipe, recipes_of
 from snapshot import paths
 from snapshot.formats.source import language_of
 from snapshot.paths import Layout

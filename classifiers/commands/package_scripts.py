@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from classifiers.commands import SimpleCommand
-from replay.execute.reach.recipes import FileVersions, Recipe, upwards
+from classifiers.commands.command import SimpleCommand
+from classifiers.commands.recipes import FileVersions, Recipe, upwards
 from snapshot import paths
 from snapshot.paths import Layout
 

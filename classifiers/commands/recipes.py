@@ -9,19 +9,21 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Protocol
 
-from classifiers.commands import SimpleCommand
+from classifiers.commands.command import SimpleCommand
+from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.paths import Layout
 
+TASK_RUNNERS = ("make", "gmake", "just", "mise")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MISE_FILES = ("mise.toml", ".mise.toml", "mise/config.toml", ".config/mise.toml")
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 
-_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n;]*);?(.*(?:\n(?:\t.*|#.*|$))*)", re.M)
-_VARIABLE = re.compile(r"^(\w+) *[:?]*= *(.*)", re.M)
-_REFERENCE = re.compile(r"(?<!\$)\$[({](\w+)(?::[^=)}\n]*=%?([^)}\n]*))?[)}]")
-_JUST_RECIPE = re.compile(r"^@?([\w-]+)[^:\n]*:(?!=)([^\n#]*).*((?:\n(?:[ \t].*|$))*)", re.M)
-_MISE_NEEDS = re.compile(r"^# ?\[?MISE\]? *depends\w* *= *(\[[^\]]*\])", re.M)
+_RULE = regex(r"(?m)^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n;]*);?(.*(?:\n(?:\t.*|#.*|$))*)")
+_VARIABLE = regex(r"(?m)^(\w+) *[:?]*= *(.*)")
+_REFERENCE = regex(r"(?<!\$)\$[({](\w+)(?::[^=)}\n]*=%?([^)}\n]*))?[)}]")
+_JUST_RECIPE = regex(r"(?m)^@?([\w-]+)[^:\n]*:(?!=)([^\n#]*).*((?:\n(?:[ \t].*|$))*)")
+_MISE_NEEDS = regex(r"(?m)^# ?\[?MISE\]? *depends\w* *= *(\[[^\]]*\])")
 _NESTING = 3
 _LONGEST_VALUE = 500
 _LONGEST_TEXT = 200_000
