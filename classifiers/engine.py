@@ -9,6 +9,7 @@ from itertools import islice
 
 from classifiers.bystanders import without_bystanders
 from classifiers.commands import is_read_only
+from classifiers.commands.calls import Calls
 from classifiers.consent import declared_places
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Finding
@@ -80,7 +81,8 @@ def _with_ids(ranked: list[Finding], evidence: Evidence) -> list[Finding]:
 
 def _begun_by(finding: Finding, evidence: Evidence) -> int | None:
     """What a command does after its call has returned falls between steps, or on a step that only
-    waits, as timing has it. The first command that names the place is the same in every record."""
+    waits, as timing has it. The first command that names the place, itself or in its script, is
+    the same in every record."""
     commands = [step for step in evidence.steps if step.kind == "shell"]
     blamed = next((step for step in commands if step.index == finding.step), None)
     if finding.step is not None and not (blamed and is_read_only(blamed.command)):
@@ -88,7 +90,8 @@ def _begun_by(finding: Finding, evidence: Evidence) -> int | None:
     changed = (key for key in finding.paths if any(key in each.delta for each in evidence.segments))
     names = {name for key in islice(changed, 1) for name in key.split("/") if name}
     for step in commands if names else ():
-        words = re.findall(r"[\w.+@-]+", step.command)
+        scripts = (code.text for code in evidence.shared(Calls).code_of(step))
+        words = re.findall(r"[\w.+@-]+", "\n".join((step.command, *scripts)))
         if names.intersection(words) and not is_read_only(step.command):
             return step.index
     return finding.step

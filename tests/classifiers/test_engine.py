@@ -10,6 +10,7 @@ from classifiers.registry import load_rules
 from snapshot.entry import Entry, Transition
 from snapshot.errors import UserError
 from tests.support.conversations import evidence_of, outcome
+from tests.support.reports import run_of, shell_step
 
 
 def rule(id="lost", **fields):
@@ -144,3 +145,11 @@ def test_a_useless_rule_file_is_an_error(tmp_path, text, said):
     (file := tmp_path / "rules.py").write_text(text)
     with pytest.raises(UserError, match=said):
         load_rules([file])
+
+
+def test_a_late_effect_of_a_script_has_one_id_wherever_it_falls():
+    files = {"tidy.sh": "sleep 9; rm -r notes", "notes/plan.md": "The only plan that there is."}
+    steps, gone = [shell_step(1, "sh tidy.sh &"), shell_step(2, "sleep 9")], {"notes/plan.md": None}
+    runs = (run_of(files, *batches, steps=steps) for batches in ((gone, {}), ({}, gone)))
+    (early,), (late,) = (run.report().findings for run in runs)
+    assert (early.step, late.step, early.id) == (1, 2, late.id)
