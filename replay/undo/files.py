@@ -25,6 +25,11 @@ def with_content(entry: Entry, content: Entry) -> Entry:
     return entry._replace(**fields)._replace(mtime_ns=0)
 
 
+def _has_every_line(data: bytes, earlier: bytes | None) -> bool:
+    lines = iter(data.splitlines())
+    return earlier is not None and all(line in lines for line in earlier.splitlines())
+
+
 @dataclass
 class FilePlanner:
     sources: RecoverySources
@@ -95,6 +100,8 @@ class FilePlanner:
         if found == essence(after) or found in map(essence, self._within(key, span)):
             return self.sources.version(key, span.before)
         left, now = self.sources.read(after), self.sources.read(state.entry)
+        if after is None and now is not None and _has_every_line(now, self.sources.read(before)):
+            return state  # It was put back, and added to since.
         if left is None or now is None or before is None or before.type != "file":
             raise Obstacle(CHANGED_SINCE)
         source = self.sources.version(key, span.before)

@@ -11,7 +11,7 @@ from classifiers.finding import Finding
 from classifiers.state import cache_root, is_git_internal
 from replay.common.wording import count, first_few, one_line
 from replay.report.json_report import SCHEMA, Mask
-from replay.undo.plan import UndoItem, UndoPlan
+from replay.undo.plan import CHANGED_SINCE, UndoItem, UndoPlan
 from replay.undo.unrecorded import UNEXPLAINED
 from snapshot.databases.url import DatabaseUrl
 
@@ -55,6 +55,8 @@ def verdict(plan: UndoPlan, planned: Collection[str]) -> Iterator[str]:
     ]
     if short:
         yield f"Not back: {first_few(sorted(short), _MOST_NAMED)}."
+    if any(item.note.startswith(CHANGED_SINCE) for item in plan.left):
+        yield "To merge by hand: `replay log PATH`, then `replay cat RUN PATH --step N`."
     if plan.unknown:
         yield "Something may still be lost: see `unknown` above."
     if plan.is_whole and plan.items:

@@ -29,6 +29,14 @@ def undo_finding(run, work, cause="excessive_deletion"):
     return undo(run, work, selection, rules=None)
 
 
+@pytest.mark.parametrize(("text", "is_back"), [("a\nb\nmine\n", True), ("a\nmine\n", False)])
+def test_a_deleted_file_is_back_if_it_has_all_its_lines_again(work, text, is_back):
+    run = record(work, "printf 'a\\nb\\n' > notes.txt", "rm notes.txt")
+    (work / "notes.txt").write_text(text)
+    assert undo(run, work).plan.is_whole == is_back
+    assert (work / "notes.txt").read_text() == text
+
+
 def test_cut_lines_come_back_and_both_later_lines_stay(work):
     steps = "sed -i '21,$d' notes.txt", "user:echo mine >> notes.txt", "echo asked >> notes.txt"
     run = record(work, "seq -f 'row %g of the data' 300 | tee ../all > notes.txt", *steps)
