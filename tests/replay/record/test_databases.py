@@ -1,7 +1,14 @@
 import json
 import os
+import select
 import shutil
 import signal
+import socket
+import socketserver
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from urllib.parse import quote
 
 import pytest
 
@@ -9,6 +16,7 @@ from replay import Recorder, load
 from replay.run.file.reader import Reader
 from replay.run.integrity import verify
 from snapshot.content import MemoryContent
+from snapshot.databases.url import parse_url
 from snapshot.errors import UserError
 from tests.support.databases import record, shop
 from tests.support.judging import invoke, invoke_json
@@ -51,6 +59,36 @@ def test_record_diff_and_undo(server, project, tmp_path, monkeypatch):
     assert database.dump() == first
     kept = [run.info, run.steps, run.calls, report, undone.stdout]
     assert PASSWORD[:6] not in str(kept)
+
+
+@contextmanager
+def over_tcp(url):
+    """The same server, behind a port on loopback."""
+    path = f"{url.host}/.s.PGSQL.5432" if url.family == "postgres" else url.host
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.socket(socket.AF_UNIX) as inner, suppress(OSError):
+                inner.connect(path)
+                other = {inner: self.request, self.request: inner}
+                while data := (ready := select.select([*other], [], [])[0][0]).recv(1 << 16):
+                    other[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        threading.Thread(target=relay.serve_forever, args=(0.01,), daemon=True).start()
+        address = str(replace(url, host="127.0.0.1", port=relay.server_address[1]))
+        yield address.replace("@", f":{quote(PASSWORD, safe='')}@", 1)
+        relay.shutdown()
+
+
+def test_recording_and_undo_work_over_tcp(server, project):
+    database = shop(server)
+    first = database.dump()
+    with over_tcp(parse_url(database.url)) as url:
+        with Recorder(project, databases=[url]) as recorder, recorder.step("sh tidy.sh"):
+            database.run("delete from orders")
+        undone = invoke("undo", recorder.output, "--finding", 1, "--yes", "--database", url)
+    assert (undone.return_value, database.dump()) == (0, first)
 
 
 def test_rows_open_only_where_they_were_recorded(servers, project, tmp_path, monkeypatch):
