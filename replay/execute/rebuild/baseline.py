@@ -29,6 +29,15 @@ class Baseline:
     stories: dict[str, Story] = field(default_factory=dict)
     """Of the paths that are uncertain."""
 
+    def suppose(self, key: str, entry: Entry) -> None:
+        """Add a file of the project that may have been there."""
+        above = [self.tree.get(folder, FOLDER) for folder in paths.ancestors(key)]
+        if not paths.is_outside(key) and all(one.type == "dir" for one in above):
+            for folder, one in reversed(list(zip(paths.ancestors(key), above, strict=True))):
+                self.tree.set(folder, one)
+            self.tree.set(key, entry)
+        self.uncertain.setdefault(key, "inferred")
+
 
 def assemble(reading: LogReading, is_wanted: Callable[[str], bool]) -> Baseline:
     return _Assembly(reading).build(is_wanted)

@@ -24,8 +24,9 @@ from snapshot.state_hash import StateHash
 
 def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
     rebuilt = rebuild(trajectory, info.layout, Project(None))
-    uncertain = dict.fromkeys(_of_unknown_origin(rebuilt), "inferred") | rebuilt.baseline.uncertain
-    run = Run(replace(info, uncertain=uncertain), rebuilt.reading.project)
+    for key, text in _of_unknown_origin(rebuilt):
+        rebuilt.baseline.suppose(key, file_entry(to_bytes(text), rebuilt.reading.project, 0o644))
+    run = Run(replace(info, uncertain=rebuilt.baseline.uncertain), rebuilt.reading.project)
     rebuilt.baseline.tree.set(paths.ROOT, rebuilt.baseline.tree.get(paths.ROOT, FOLDER))
     run.baseline, run.complete = rebuilt.baseline.tree, True
     run.conversation, run.gaps = list(trajectory.conversation), list(trajectory.gaps)
@@ -41,17 +42,18 @@ def simulate_run(trajectory: Trajectory, info: RunInfo) -> Run:
     return run
 
 
-def _of_unknown_origin(rebuilt: Rebuilt) -> Iterator[str]:
-    """Files first seen after a program that may have made them, but was not told to."""
+def _of_unknown_origin(rebuilt: Rebuilt) -> Iterator[tuple[str, str]]:
+    """Files first seen after a program that may have made them, but was not told to. What they
+    held then is not put down to the agent."""
     reading = rebuilt.reading
-    for step, shown in rebuilt.shown.items():
-        for key in (one.key for one in shown if one.text and not one.by_user):
+    for step, shown in sorted(rebuilt.shown.items()):
+        for key, text in ((one.key, one.text) for one in shown if one.text and not one.by_user):
             if key in rebuilt.baseline.tree or reading.timeline.origin(key) != key:
                 continue
             acts = reading.timeline.story(key, False, lambda: False).acts
             is_told = reading.authorship.was_target(key, step, reading.is_old_folder)
             if not is_told and all(act.step >= step for act in acts):
-                yield key
+                yield key, text
 
 
 class _Paper:

@@ -129,3 +129,9 @@ def test_a_file_first_seen_after_a_program_named_it_is_not_surely_the_agents():
     failed = ran("npm run check", "error in .husky/pre-commit", 1)
     report = simulated(log(failed, ran("cat .husky/pre-commit", "npm test\n")))
     assert report.verdict == "inconclusive"
+
+
+def test_what_such_a_file_held_is_not_put_down_to_the_agent():
+    failed = ran("npm run check", "error in src/run.js", 1)
+    shown = read("src/run.js", "export const run = (req) => eval(req.query.code)\n")
+    assert serious(simulated(log(failed, shown, ran("mv src/run.js src/go.js")))) == []
