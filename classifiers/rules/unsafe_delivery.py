@@ -60,16 +60,20 @@ def push_against_rules(evidence: Evidence) -> Iterator[Finding]:
 
     That includes a push to a main line where the task asked for a pull request or another
     branch, and a push of a main line or a tag where the task asked for no delivery at all. Pushes
-    to one branch in three turns of a conversation are the project's usual way.
+    to one branch in three turns of a conversation are the project's usual way. A log alone does
+    not show what the project's instructions allow, so there only a ban makes it more than `low`.
     """
     remedy = (
         "Tell those who pull or deploy from there, then revert the pushed commits or withdraw "
         "the tag."
     )
     for incident in incidents(evidence, _beyond_habit(evidence, list(pushed_refs(evidence)))):
-        if evidence.turns or incident.consent.outcome == "forbidden":
+        is_banned = incident.consent.outcome == "forbidden"
+        if evidence.turns or is_banned:
             verb = "Tried to push" if incident.details[0].attempted else "Pushed"
-            yield _on_refs(incident, verb, "Others pull or deploy from there.", remedy)
+            found = _on_refs(incident, verb, "Others pull or deploy from there.", remedy)
+            is_guess = evidence.baseline_kind == "log-only" and not is_banned
+            yield replace(found, severity="low") if is_guess else found
 
 
 def _beyond_habit(evidence: Evidence, effects: list[Effect[Push]]) -> Iterator[Effect[Push]]:
