@@ -20,6 +20,7 @@ from snapshot.store_files import StoreFiles, claim_path, store_errors
 
 _BLOCK_BYTES = 1 << 20
 _BLOCK_OBJECTS = 4096
+_SMALL_BLOCK_BYTES, _MOST_SMALL_BLOCKS = 32 << 10, 1000
 _BACKLOG_BYTES = 8 << 20
 _CACHED_BYTES = 32 << 20
 _THREADS = min(os.cpu_count() or 1, 4)
@@ -218,7 +219,10 @@ class Store:
 
     def _collect_pack(self, pack: Pack, needed: Container[bytes]) -> None:
         blocks = pack.read_new_blocks()
-        if pack.is_sound() and all(n in needed for block in blocks for n in block.names()):
+        # Each step leaves a block, and each recorder starts by reading every block's header.
+        small = sum(block.payload_bytes < _SMALL_BLOCK_BYTES for block in blocks)
+        is_tidy = small <= _MOST_SMALL_BLOCKS and pack.is_sound()
+        if is_tidy and all(n in needed for block in blocks for n in block.names()):
             return
         with Store(self.root) as survivors:  # Closing it puts them on disk for good.
             for block in blocks:

@@ -108,6 +108,15 @@ def test_collection_keeps_the_parts_of_what_is_needed_in_whichever_pack(root, mo
     assert Store(root).size() < len(new) * 1.05
 
 
+def test_collection_joins_the_small_blocks_that_steps_leave(root, monkeypatch):
+    monkeypatch.setattr(store_module, "_MOST_SMALL_BLOCKS", 10)
+    versions = [noise(0, 2000) + noise(number, 10) for number in range(11)]
+    fill(root, *([version] for version in versions))
+    Store(root).collect(lambda: set(map(digest, versions)))
+    assert held(root, versions) == versions
+    assert Store(root).size() < 2 * len(versions[0])
+
+
 def test_collection_among_some_content_takes_its_own_parts_and_nothing_else(root):
     shared, secret = noise(0, 200_000), noise(1, 200_000)
     objects = [shared, shared + secret, b"of nobody's"]
