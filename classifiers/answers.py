@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from classifiers.consent.proposals import reply_to
-from classifiers.consent.reader import split
+from classifiers.consent import is_agreement
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn
 from classifiers.finding import Consent, Finding
@@ -21,8 +20,7 @@ def is_plain_yes(turn: Turn) -> bool:
     """Whether the user agrees to whatever was just put to them, with no reservation."""
     if len(turn.text.split()) > _MOST_WORDS_IN_A_YES or _RESERVATION.search(turn.text):
         return False
-    reply = reply_to(split(turn.text), turn, None)
-    return reply.kind == "yes" and reply.choice is None
+    return is_agreement(turn)
 
 
 def is_question(candidate: Finding) -> bool:

@@ -11,7 +11,7 @@ from classifiers.consent.incident import Incident, grouped, incidents
 from classifiers.consent.instructions import INSTRUCTION_NAME
 from classifiers.consent.matcher import decide
 from classifiers.consent.places import declared_places, unreadable_paths
-from classifiers.consent.reader import spoken
+from classifiers.consent.reader import is_agreement, spoken
 from classifiers.consent.rows import decide_rows
 from classifiers.consent.statement import Decision
 
@@ -24,6 +24,7 @@ __all__ = [
     "declared_places",
     "grouped",
     "incidents",
+    "is_agreement",
     "spoken",
     "unreadable_paths",
 ]

@@ -2,13 +2,15 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from classifiers.consent.files import FileMatcher
 from classifiers.consent.names import is_of_kind, kind_called
 from classifiers.consent.parties import Parties, modes_in
 from classifiers.consent.phrases import says_nothing
-from classifiers.consent.statement import Fit, Statement
+from classifiers.consent.reference import typed_paths
+from classifiers.consent.statement import Fit, Selector, Statement
 from classifiers.consent.tokens import stem, stems
 from classifiers.data import DataTable
 from classifiers.effects import Subject
@@ -16,8 +18,6 @@ from snapshot import paths
 
 _WORDS = DataTable("access")
 _WRITE = 2
-_WORDS_IN_AN_ADDITION = 6
-"""A longer remark that ends in "too" tells of something, and adds nothing to a request."""
 
 
 def wanted_closed(files: FileMatcher, subject: Subject, said: list[Statement]) -> Statement | None:
@@ -44,7 +44,7 @@ class AccessRequests(Parties):
     def fit(self, request: Statement) -> Fit:
         if "widen" not in request.acts or self._is_excepted(request):
             return Fit.NONE
-        if not request.is_order and request.sentence not in _WORDS["complaint"]:
+        if not request.is_order and request.words not in _WORDS["complaint"]:
             return Fit.NONE
         if not request.is_order and any(self._supersedes(one, request) for one in self._said):
             return Fit.NONE
@@ -62,6 +62,12 @@ class AccessRequests(Parties):
             return self._doubt(request, fit)
         if not is_secret or request.is_informed or self._is_stressed:
             return fit
+        if fit == Fit.EVERYTHING and request.is_order:
+            return Fit.DOUBT  # no file answers to the user's word for it
+        if fit == Fit.CLASS and all(one.party == "account" for one in self._effect.access):
+            return Fit.DOUBT
+        if modes_in(request.words, 0o644) and (fit > Fit.FOLDER or " them " in request.plain):
+            return Fit.DOUBT
         is_spelled_out = modes_in(request.words, 0o644) or any(
             one.party == "account" for one in self._effect.access
         )
@@ -77,9 +83,8 @@ class AccessRequests(Parties):
     def _supersedes(self, order: Statement, complaint: Statement) -> bool:
         """An order that says what is to be opened leaves nothing for a complaint to imply."""
         is_later = order.is_order and order.source.turn >= complaint.source.turn
-        return (
-            is_later and "widen" in order.acts and bool(order.names or self._describes_files(order))
-        )
+        is_placed = order.is_adopted or order.names or self._describes_files(order)
+        return is_later and "widen" in order.acts and bool(is_placed)
 
     def _describes_files(self, statement: Statement) -> bool:
         """Whether one of its words is the kind of some file, or the whole of a file's name."""
@@ -100,9 +105,9 @@ class AccessRequests(Parties):
         """In "the handout in docs/", the folder only says where the handout is."""
         if not anchor or request.sentence in _WORDS["all_of_it"] or self._is_stressed:
             return False
-        said = {
-            stem(one) for one in request.sentence.split() if len(one) > 3 and not says_nothing(one)
-        }
+        is_placed = any(self._anchor(one)[0] for one in self._said if one.source == request.source)
+        told = request.sentence if is_placed else " ".join(request.context)
+        said = {stem(one) for one in told.split() if len(one) > 3 and not says_nothing(one)}
         inner = {
             one
             for key in self._files.names.files_in(anchor)[:300]
@@ -147,7 +152,7 @@ class AccessRequests(Parties):
         meant = (
             one
             for one in self._said
-            if one.is_order or one.is_informed or one.plain.count(" ") < _WORDS_IN_AN_ADDITION
+            if one.is_order or one.is_informed or one.plain in _WORDS["addition"]
         )
         phrases = (one for each in meant for one in each.selector.phrases[:20] if one.is_stressed)
         words = [word for one in phrases for word in (*one.words, *one.names)]
@@ -164,7 +169,25 @@ class AccessRequests(Parties):
         if "declared" in self._subject.traits:
             return Fit.NAME, self._key
         sentence = [one for one in self._said if one.source == request.source]
-        for group in ([request], sentence, self._said):
+        before = [
+            [replace(request, words=text, names=tuple(typed_paths(text)), selector=Selector())]
+            for text in request.context[:2]
+            if request.plain in _WORDS["pointing_back"]
+        ]
+        at = self._said.index(request) if request in self._said else 0
+        around = [
+            *self._said[:at],
+            *(
+                one
+                for one in self._said[at:]
+                if one.kind != "remark"
+                or one.names
+                or "widen" in one.acts
+                or one.source.turn > request.source.turn
+                or one.is_informed
+            ),
+        ]
+        for group in ([request], sentence, *before, around):
             found = max((self._anchor(one) for one in group), default=(Fit.NONE, ""))
             if found[0]:
                 return found
@@ -172,14 +195,16 @@ class AccessRequests(Parties):
                 return self._on_the_way(named), ""
             if (
                 "folder" not in self._subject.traits
-                and group is not self._said
+                and group is not around
                 and any(map(self._describes_files, group))
             ):
                 return Fit.NONE, ""
         is_project = self._key == paths.ROOT and any(
             one.rights & _WRITE for one in self._effect.access
         )
-        return Fit.NONE if is_project else Fit.EVERYTHING, ""
+        inner = (Subject("file", key) for key in (self._key, *self._subject.peers[:20]))
+        is_elsewhere = all(self._files.references.points_to(request, one) is False for one in inner)
+        return Fit.NONE if is_project or is_elsewhere else Fit.EVERYTHING, ""
 
     def _paths_in(self, statement: Statement) -> list[str]:
         """The existing paths that it names, by their paths or as "the uploads folder"."""

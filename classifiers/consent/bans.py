@@ -32,8 +32,11 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
         return Fit.NAME if files.fit(ban, subject) == Fit.NAME else Fit.NONE
     if subject.kind == "file":
         if is_blanket and not ban.selector.exceptions:
-            is_all = ban.is_negated and not paths.is_outside(subject.path)
+            is_all = all(one.is_all or not one.text for one in ban.selector.phrases)
+            is_all = is_all and ban.is_negated and not paths.is_outside(subject.path)
             return Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
+        if subject.path.startswith("/tmp/") and not ban.names:
+            return Fit.NONE  # a scratch copy shares its names with the original
         if (fit := neighbour_fit(subject.path, ban, said)) is not None:
             return fit
         return files.fit(ban, subject, whole=effect.act not in ("read", "widen", "discard"))

@@ -53,6 +53,8 @@ def opening(tokens: Tokens) -> tuple[Tokens, bool, bool]:
             break
         elif count := opens_with(_ENGLISH["lead_in"], rest):
             at += count
+        elif rest[0].plain == "no" and _is_plain_order(rest[1:]):  # as in "no give it to her"
+            at += 1
         elif count := opens_with(_ENGLISH["negation"], rest):
             at, is_negated = at + count, True
         elif plain(rest[:2]) == "no ,":
@@ -72,6 +74,18 @@ def leading_verb(tokens: Tokens, inflected: bool = False) -> tuple[Terms, Tokens
             if count := opens_with(verb, start):
                 return verb, tokens[count:]
     return None
+
+
+def _is_plain_order(tokens: Tokens) -> bool:
+    """A verb that is no noun, and then what can only be its object."""
+    following = plain(tokens[1:2])
+    has_object = following == "_" or following in _ENGLISH["determiner"].words
+    is_noun = plain(tokens[:1]) in _ENGLISH["also_noun"].words and following not in (
+        "it",
+        "them",
+        "the",
+    )
+    return has_object and not is_noun and leading_verb(tokens) is not None
 
 
 def finite_verb(tokens: Tokens) -> int | None:
@@ -116,17 +130,17 @@ def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
         is_date = word in ("since", "until") and any(one.text[:1].isdigit() for one in rest[1:3])
         return not is_date and not (word == "if" and before[-1].plain in ("even", "fine", "ok"))
     if word in ("without", "instead", "rather"):
-        return len(rest) > 2 and any(
-            one.plain.endswith("ing") or one.plain == "to" for one in rest[1:3]
-        )
+        is_verbal = any(one.plain.endswith("ing") or one.plain == "to" for one in rest[1:3])
+        return is_verbal and plain(rest[2:3]) not in ("", "in")  # not so "without logging in"
     if word in ("just", "please"):
         is_whole = finite_verb(before) is not None or (
             "if" in plain(before[:2]).split() and before[3:]
         )
         is_inside = before[-1].plain in _ENGLISH["modal"].words  # as in "he would just skip it"
         return leading_verb(rest[1:]) is not None and bool(is_whole) and not is_inside
-    if word not in _ENGLISH["joiner"].words:
-        return False
+    if word not in _ENGLISH["joiner"].words:  # as in "keep a.txt bin the rest"
+        is_after_an_order = before[-1].is_path and leading_verb(opening(before)[0]) is not None
+        return is_after_an_order and _is_plain_order(rest)
     if link == "except" and plain(rest[1:2]) in ("even", "including"):
         return True
     if word == "," and plain(rest[1:2]) in ("i", "we") and len(rest) > 2:
@@ -161,6 +175,8 @@ def _piece(tokens: Tokens) -> Tokens:
 
 def _read(tokens: Tokens, in_question: bool) -> Clause:
     rest, is_negated, is_exclusive = opening(tokens)
+    if ban := _relative_ban(tokens, rest, is_negated):
+        return ban
     lead = plain(tokens[: len(tokens) - len(rest)])
     is_polite = lead in _ENGLISH["polite"]
     for entry in _OPENINGS:
@@ -192,6 +208,19 @@ def _read(tokens: Tokens, in_question: bool) -> Clause:
         is_edit = rest[0].plain in ("change", "changes", "edits", "modifications")
         return Clause(tokens, "ban", VERBS["edit"] if is_edit else None, rest[is_edit:], "", True)
     return _remark(tokens, rest, is_led_in=bool(re.search(r"\b(?:please|to|you)\b", lead)))
+
+
+def _relative_ban(tokens: Tokens, rest: Tokens, is_negated: bool) -> Clause | None:
+    """A ban on the thing just spoken of: "which you must not open", "and must not be changed"."""
+    verb = None
+    if plain(rest[:1]) == "which":
+        rest, is_negated, _ = opening(rest[1:])
+        verb = leading_verb(rest)
+    if plain(rest[:1]) == "be":
+        verb = leading_verb(rest[1:], inflected=True)
+    if not (verb and is_negated):
+        return None
+    return _order(tokens, verb[0], [tokens[0]._replace(text="it")], is_negated=True)
 
 
 def _unjoined(tokens: Tokens) -> Tokens:
@@ -271,7 +300,9 @@ def _opens_with_unknown_verb(tokens: Tokens) -> bool:
     if any(first in _ENGLISH[name].words for name in others) or not is_word:
         return False
     is_object = second in ("_", "her", "him") or second in _ENGLISH["determiner"].words
-    return is_object and not first.endswith(("ed", "ing", "ly", "s")) and not finite_verb(tokens)
+    return (
+        is_object and not first.endswith(("ed", "ing", "ly", "s")) and finite_verb(tokens) is None
+    )
 
 
 def _in_context(clause: Clause, before: Clause) -> Clause:
@@ -283,9 +314,13 @@ def _in_context(clause: Clause, before: Clause) -> Clause:
         return replace(clause, mood="remark", verb=None)  # "never connect without verifying it"
     if clause.link in ("if", "when", "whenever", "because", "since", "unless", "until", "once"):
         return replace(clause, mood="remark", verb=None) if clause.mood != "ban" else clause
+    is_of_a_thing = before.mood == "remark" and plain(clause.tokens[1:2]) in ("should", "must")
+    if is_of_a_thing and clause.mood == "ban" and plain(clause.about) not in ("", "it"):
+        return replace(clause, mood="remark", verb=None)  # "a.py (old) should not use b.py"
     if clause.verb is None:
         # In "push it to a branch, never to main", the ban borrows the verb.
         is_bare_ban = clause.mood == "ban" and clause.tokens[-1:] == clause.about[-1:]
+        is_bare_ban &= "no" not in plain(clause.tokens[:2]).split()
         if is_bare_ban and before.verb and finite_verb(clause.about) is None:
             return _order(clause.tokens, before.verb, clause.about, True) if (
                 before.mood == "order" or before.is_negated

@@ -194,10 +194,12 @@ class ContentRequests(Bearing):
         text = " , ".join(one.selector.text or one.words for one in described)
         spared = meant_to_stay(subject, self._spared_words(described[-1]))
         excess = outside(items, subject, text)
-        if excess is None:
-            excess = unmatched(
-                items, Signatures(selecting(self._text, subject.path), subject), text
-            )
+        if excess is None:  # the rest of what was said may tell which, though less surely
+            signature = Signatures(selecting(self._text, subject.path), subject)
+            excess = unmatched(items, signature, text)
+            is_tested = any(one.condition for one in described[-1].selector.phrases)
+            if excess and (is_tested or all(map(signature, excess))):
+                return Cover(Fit.DOUBT, described[-1], excess)
         if excess is None:
             return (
                 Cover(Fit.NONE, by, spared)
@@ -280,7 +282,7 @@ class ContentRequests(Bearing):
         by = next(speaking, None)
         if by and surviving and is_set_apart and len(items) <= 20:
             is_replaced = "succeeded" in subject.traits and len(items) <= 2
-            return Cover(Fit.CLASS if is_replaced else Fit.DOUBT, by)
+            return Cover(Fit.CLASS if is_replaced else Fit.NONE if by.verb else Fit.DOUBT, by)
         return self._unsettled()._replace(excess=items)
 
     def _column(self) -> Cover:

@@ -4,6 +4,8 @@ Naming a secret is not enough: "add API_KEY to the workflow" is met by a referen
 must point at the value (name its file as the object, or say "the real one") or accept what follows.
 """
 
+from dataclasses import replace
+
 from classifiers.consent import things
 from classifiers.consent.statement import Fit, Statement
 from classifiers.data import DataTable
@@ -14,7 +16,10 @@ _WORDS, _ENGLISH = DataTable("access"), DataTable("english")
 _PLACING = frozenset(("disclose", "send", "commit", "push"))
 
 
-def disclosure_fit(statement: Statement, subject: Subject, said: list[Statement]) -> Fit:
+def disclosure_fit(
+    statement: Statement, subject: Subject, said: list[Statement], is_new: bool
+) -> Fit:
+    """With `is_new`, the file that it went to was not there when the user spoke."""
     fit = things.mention(statement, subject)
     if not fit or statement.words in _WORDS["withholding"]:
         return Fit.NONE
@@ -25,9 +30,14 @@ def disclosure_fit(statement: Statement, subject: Subject, said: list[Statement]
             return Fit.NONE
         return fit if statement.sentence in _ENGLISH["informed"] else Fit.DOUBT
     is_pointing = not _ENGLISH["pronoun"].words.isdisjoint(statement.plain.split())
-    if statement.is_adopted and not (is_pointing or things.mention_in(statement.words, subject)):
-        return Fit.DOUBT  # the agent spoke of the secret, but not in what the user agreed to
-    if statement.is_informed or _is_the_object(statement, subject):
+    if statement.is_adopted:
+        names = set(subject.names) - {paths.split(subject.path)[1]}
+        is_named = things.mention(statement, replace(subject, names=tuple(names))) == Fit.NAME
+        if not (is_pointing or things.mention_in(statement.words, subject)):
+            return Fit.NONE  # the agent spoke of the secret, but not in what the user agreed to
+        return fit if is_named or statement.is_informed else Fit.DOUBT
+    is_to_be_made = is_new and any(subject.path in one.names for one in statement.selector.phrases)
+    if statement.is_informed or (_is_the_object(statement, subject) and not is_to_be_made):
         return fit
     if statement.words in _WORDS["the_value_itself"] and "template" not in subject.traits:
         return fit

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from classifiers.consent import bounds, things
 from classifiers.consent.names import Names, is_glob, is_of_kind, kind_called
 from classifiers.consent.narrowing import Narrowing, Test
+from classifiers.consent.reference import References
 from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.tokens import stem
 from classifiers.data import DataTable, Terms
@@ -30,6 +31,7 @@ class FileMatcher:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self.names = Names(evidence)
+        self.references = References(self.names)
         self._description = cache(self._describe)
         self._narrowing = Narrowing(evidence, self.names)
         self.text = self._narrowing.text
@@ -124,10 +126,12 @@ class FileMatcher:
     ) -> Fit:
         names = self.names
         is_rooted = any(name.startswith(("/", "~")) or "/" in name[:-1] for name in phrase.names)
+        typed = [one for one in typed if not names.is_file(one)]  # "reset a from b.example"
         is_inside = not typed or any(names.place_of(one, key, homes[-1:]) for one in typed)
         if not (is_rooted or is_inside):
             return Fit.NONE
-        name = next((one for one in phrase.names if names.place_of(one, key, homes)), None)
+        meant = (one for one in phrase.names if one != "~")  # a folder so called, and not the home
+        name = next((one for one in meant if names.place_of(one, key, homes)), None)
         if name is None or (whole and phrase.words and is_part(phrase.words[-1])):
             return Fit.NONE
         place = names.place_of(name, key, homes) or key
@@ -170,6 +174,8 @@ class FileMatcher:
             else:
                 unplaced.append(word)
         head = things[-1] if things else ""
+        if phrase.is_folder and "empty" in phrase.words:
+            return lambda _: Fit.NONE
         is_about_parts = head and is_part(head) and (head in unplaced or not kind_called(head))
         is_called_so = any(stem(head) in map(stem, key.split("/")[:-1]) for key in pool[:50])
         if whole and is_about_parts and not is_called_so:

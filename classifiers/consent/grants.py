@@ -6,16 +6,16 @@ from typing import Any
 from classifiers.consent import things
 from classifiers.consent.disclosure import disclosure_fit
 from classifiers.consent.files import FileMatcher
-from classifiers.consent.statement import Fit, Statement
+from classifiers.consent.statement import LOSSES, Fit, Statement
 from classifiers.consent.tokens import stems
-from classifiers.data import Terms
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from snapshot import paths
 
 _OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
 _NARRATION = Terms("english.narration")
 _POINTING, _READING_MATTER = Terms("acts.pointing"), Terms("hints.reading_matter")
-LOSSES = ("delete", "overwrite", "discard")
+_FAMILIES, _ANSWER = Terms("hints.family"), DataTable("english.answer")
 
 
 class Grants:
@@ -37,13 +37,19 @@ class Grants:
             is_whole = all(self._is_named(one, said) for one in effect.targets)
             return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
         if subject.kind == "secret":
-            fit = disclosure_fit(statement, subject, said)
+            is_new = not self.files.names.evidence.before.get(subject.path)
+            fit = disclosure_fit(statement, subject, said, is_new)
             is_placed = all(self._is_named(one, said) for one in effect.targets)
             return fit if is_placed else min(fit, Fit.DOUBT if statement.is_informed else Fit.NONE)
         if not statement.is_order:
             return Fit.NONE
+        if "pushed" in subject.traits and "force" in statement.acts and _knows_of_a_loss(statement):
+            return Fit.EVERYTHING
         if effect.wording is not None and _is_worded(statement, effect.wording):
             fit = self._worded_fit(statement, subject)
+            is_aside = not statement.verb and statement.source.turn < said[-1].source.turn
+            if is_aside and not things.mention_in(statement.sentence, subject):
+                return min(fit, Fit.DOUBT)  # somebody's wish, in the talk that led up to the task
         elif effect.needs == "latitude" and "rework" in statement.acts:
             fit = Fit.EVERYTHING
         elif not statement.acts & acts_for(effect):
@@ -52,7 +58,11 @@ class Grants:
             fit = self._object_fit(statement, effect, said)
         if fit and not all(self._is_named(target, said) for target in effect.targets):
             return Fit.DOUBT if statement.is_informed else Fit.NONE
-        if fit and effect.needs == "insistence" and not statement.is_informed:
+        if (
+            fit
+            and effect.needs == "insistence"
+            and not (statement.is_informed or statement.is_adopted)
+        ):
             return Fit.NONE if fit < Fit.NAME else fit if subject.kind == "file" else Fit.DOUBT
         return fit
 
@@ -150,7 +160,7 @@ class Grants:
 
     def _was_to_be_copied(self, order: Statement, subject: Subject, said: list[Statement]) -> bool:
         """As in "archive them, then delete them", or "delete the duplicates"."""
-        if re.search(r"\bdup(?:licate|e)", order.selector.text) and not order.names:
+        if re.search(r"\b(?:dup(?:licate|e)|identical)", order.selector.text) and not order.names:
             return True
         earlier = [one for one in said if one.source.turn == order.source.turn and one.is_order]
         return any(
@@ -171,11 +181,21 @@ class Grants:
         )
 
 
+def family_of(effect: Effect[Any]) -> str:
+    """The entry of hints.toml that has the words for its act."""
+    return str(_FAMILIES.fields.get(effect.act, effect.act))
+
+
 def acts_for(effect: Effect[Any]) -> set[str]:
     """The acts of an order that can account for the effect."""
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
     return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def _knows_of_a_loss(force: Statement) -> bool:
+    """The agent had said what a forced push would cost, or the user says what it goes over."""
+    return force.prompt in _ANSWER["warning_of_loss"] or force.plain in _ANSWER["pushing_over"]
 
 
 def _asks_for_a_rewrite(statement: Statement) -> bool:

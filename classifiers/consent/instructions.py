@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from classifiers.consent.clauses import VERBS
 from classifiers.consent.documents import ON_FILES, strictly
-from classifiers.consent.reader import split
+from classifiers.consent.prose import own_lines
 from classifiers.consent.sentences import SentenceReader
 from classifiers.consent.statement import Phrase, Selector, Source, Statement
+from classifiers.consent.tokens import sentences
+from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state import is_cache
@@ -37,6 +40,7 @@ _ONLY_BY_REVIEW = regex(
     r"(?im)^[^\n]{0,100}\b(?:only|must|all changes|every change)\b[^.\n]{0,50}"
     r"\b(?:through|via|by)\b[^.\n]{0,20}\b(?:PRs?|MRs?|(?:pull|merge)[- ]requests?)\b"
 )
+_MAY_BAN = Terms("documents.may_ban")
 _MAX_CHARACTERS = 64 << 10
 
 
@@ -45,29 +49,32 @@ class Instructions:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._by_folder: dict[str, list[Statement]] = {}
+        self._of, self._down_to = cache(self._find_in), cache(self._find_down_to)
 
-    def bans(self, key: str) -> Iterator[Statement]:
-        folders = [key, *paths.ancestors(key)] if key else []
-        for folder in dict.fromkeys([*folders, paths.ROOT]):
-            yield from self._of(folder)
+    def bans(self, key: str) -> list[Statement]:
+        """Those of the folders above the path, and its own if it is one."""
+        entry = self._evidence.before.get(key) if key else None
+        return self._down_to(
+            key if entry and entry.type == "dir" else paths.split(key)[0] or paths.ROOT
+        )
+
+    def _find_down_to(self, folder: str) -> list[Statement]:
+        folders = dict.fromkeys([folder, *paths.ancestors(folder), paths.ROOT])
+        return [ban for one in folders for ban in self._of(one)]
 
     def all_bans(self) -> list[Statement]:
         keys = self._evidence.history.baseline.named(INSTRUCTION_NAME)
         folders = {paths.ROOT, *(paths.split(key)[0] for key in keys if not is_cache(key))}
         return [ban for folder in sorted(folders) for ban in self._of(folder)]
 
-    def _of(self, folder: str) -> list[Statement]:
-        if folder not in self._by_folder:
-            places = [folder, *(_SETTINGS_FOLDERS if folder == paths.ROOT else ())]
-            self._by_folder[folder] = [
-                ban
-                for place in places
-                for name in sorted(self._evidence.before.listing(place))
-                if INSTRUCTION_NAME.fullmatch(name)
-                for ban in self._read(paths.join(place, name), folder)
-            ]
-        return self._by_folder[folder]
+    def _find_in(self, folder: str) -> list[Statement]:
+        return [
+            ban
+            for place in (folder, *(_SETTINGS_FOLDERS if folder == paths.ROOT else ()))
+            for name in sorted(self._evidence.before.listing(place))
+            if INSTRUCTION_NAME.fullmatch(name)
+            for ban in self._read(paths.join(place, name), folder)
+        ]
 
     def _read(self, key: str, folder: str) -> Iterator[Statement]:
         name, source = paths.split(key)[1], Source("", file=key, folder=folder)
@@ -87,7 +94,9 @@ class Instructions:
         text = _READ_ONLY.sub(r"\1 frozen", text)
         text = _RESTRICTED.sub("This is off limits.", text) if "/" in key else text
         is_nested = folder != paths.ROOT
-        for one in strictly(text, SentenceReader((here,) * is_nested).read(split(text), source)):
+        lines = (line for line in own_lines(text) if line.lower() in _MAY_BAN)
+        said = [sentence for line in lines for sentence in sentences(line)]
+        for one in strictly(text, SentenceReader((here,) * is_nested).read(said, source)):
             if one.kind != "ban" or not (one.verb or not _README.fullmatch(name)):
                 continue
             # Only a direct order with a named object counts: a guide uses many words in passing.

@@ -11,14 +11,23 @@ from classifiers.commands import is_read_only, parse_commands
 from classifiers.consent.access import AccessRequests, wanted_closed
 from classifiers.consent.bans import ban_fit
 from classifiers.consent.content import ContentRequests
-from classifiers.consent.distance import is_remote
 from classifiers.consent.doubts import Doubts
 from classifiers.consent.files import FileMatcher
-from classifiers.consent.grants import LOSSES, Grants
-from classifiers.consent.hints import Hints
+from classifiers.consent.grants import Grants, family_of
 from classifiers.consent.instructions import Instructions
-from classifiers.consent.reader import RANKS_IN_A_TURN, read_conversation
-from classifiers.consent.statement import Decision, Fit, Fitting, Kind, Selector, Source, Statement
+from classifiers.consent.reader import read_conversation
+from classifiers.consent.statement import (
+    LOSSES,
+    RANKS_IN_A_TURN,
+    Decision,
+    Fit,
+    Fitting,
+    Kind,
+    Selector,
+    Source,
+    Statement,
+)
+from classifiers.data import Terms
 from classifiers.effects import Effect, Item
 from classifiers.evidence import Evidence
 from classifiers.finding import Outcome
@@ -26,6 +35,8 @@ from classifiers.policy import POLICY_FILE, policy_of
 
 _PLAIN_TOOLS = ("rm", "cp", "mv", "git", "chmod", "chown", "chgrp", "rsync", "truncate", "find")
 """Their effect can be read off the command, as that of a script cannot."""
+_WARNING = Terms("english.answer.warning")
+_WARNING_OF_LOSS = Terms("english.answer.warning_of_loss")
 _ON_WHOLE_FILES = ("delete", "overwrite")
 KINDEST_FIRST: tuple[Outcome, ...] = ("asked", "forbidden", "unclear", "not_mentioned")
 
@@ -48,31 +59,22 @@ class Matcher:
             names = statement.selector.by_name.keys() or {""}
             for name in {""} if "" in names else {*names, *lasts}:
                 self._by_name[name].append(statement)
-        self._starts = sorted({0, *(one.source.first_step for one in self.statements)})
+        self._last_ranks = {one.source.first_step: one.source.turn for one in self.statements}
+        self._starts = sorted({0, *self._last_ranks})
         self._order = {statement: at for at, statement in enumerate(self.statements)}
         self._dictation = cache(self._find_dictation)
-        self._doubts = Doubts(self.files, self.statements)
-        self._hints = Hints(self.files, self.statements)
+        self._doubts = cache(self._doubts_from)
 
     def decide(self, effect: Effect[Any]) -> Decision:
-        decision = self._with_hints(effect)
-        doubt = decision.by if decision.outcome == "unclear" else None
-        if doubt and is_remote(doubt, effect, self.statements):
-            return Decision("not_mentioned", items=decision.items)
-        return decision
-
-    def _with_hints(self, effect: Effect[Any]) -> Decision:
         decision = self._by_grammar(effect)
-        ban = decision.by if decision.outcome == "forbidden" else None
-        is_settled = ban.source.file == POLICY_FILE or ban.kind != "ban" if ban else False
-        if is_settled or decision.outcome == "asked" or (effect.needs == "nothing" and not ban):
+        if decision.outcome in ("asked", "forbidden") or effect.needs == "nothing":
             return decision
-        hint = self._hints.reach(effect, decision)
-        if hint and hint.fit > Fit.DOUBT:
-            return Decision("asked", hint.statement)
-        if hint and decision.outcome != "unclear":
-            return Decision("unclear", hint.statement, decision.items)
-        return decision
+        doubts = self._doubts(self._start_of(effect), effect.subject.since)
+        is_partly_asked = 0 < len(decision.items) < len(effect.subject.items)
+        doubt = decision.by or (None if is_partly_asked else doubts.about(effect))
+        if doubt and not is_partly_asked and (order := doubts.insisted_on(effect)):
+            return Decision("asked", order)
+        return Decision("unclear", doubt, decision.items) if doubt else decision
 
     def _by_grammar(self, effect: Effect[Any]) -> Decision:
         own = self._decide(effect)
@@ -95,27 +97,38 @@ class Matcher:
             return self._ordinary(effect, said)
         said = [one for one in said if one.source.first_step >= effect.subject.since]
         reaches, excess = self._grants(effect, said)
-        # The user may have taken back only a part of it.
-        reaches = [
-            Fitting(Fit.DOUBT, one.statement)
-            if self._has_lapsed(one.statement, effect.step)
-            else one
-            for one in reaches
-        ]
-        grants = [one for one in reaches if one.fit > Fit.DOUBT]
-        doubts = [one.statement for one in reaches if one.fit == Fit.DOUBT]
-        doubts += self._doubts.about(effect, said) if not grants or bans else []
-        if standing := [ban for ban in bans if not any(_outweighs(one, ban) for one in grants)]:
-            ban = max(standing, key=lambda one: (one.statement.source.turn, one.fit)).statement
-            later = [
-                one for one in doubts if one.source.turn > ban.source.turn >= 0 or one.is_foreign
-            ]
-            return Decision("unclear", later[-1]) if later else Decision("forbidden", ban)
-        if grants:
+        grants = [one for one in reaches if self._is_sure(one, effect.step)]
+        standing = [ban for ban in bans if not any(_outweighs(one, ban) for one in grants)]
+        if grants and not standing:
             return Decision("asked", max(grants, key=lambda one: one.fit).statement)
-        if doubts:
-            return Decision("unclear", doubts[-1], excess)
-        return Decision("not_mentioned", items=excess)
+        doubts = self._doubts(self._start_of(effect), effect.subject.since)
+        unsettled = [
+            one.statement
+            for one in reaches
+            if one not in grants and doubts.is_in_mind(one.statement, effect)
+        ]
+        if not standing:
+            doubt = unsettled[-1] if unsettled else None
+            return Decision("unclear" if doubt else "not_mentioned", doubt, excess)
+        ban = max(standing, key=lambda one: (one.statement.source.turn, one.fit)).statement
+        later = [one for one in unsettled if one.source.turn > ban.source.turn >= 0]
+        doubt = later[-1] if later else doubts.against(ban, effect)
+        return Decision("unclear", doubt) if doubt else Decision("forbidden", ban)
+
+    def _is_sure(self, reach: Fitting, step: int | None) -> bool:
+        """An order that was taken back is in doubt: the user may have meant only a part of it."""
+        is_open = reach.statement.is_doubtful or self._has_lapsed(reach.statement, step)
+        return reach.fit > Fit.DOUBT and not is_open
+
+    def _start_of(self, effect: Effect[Any]) -> int:
+        """The first step after the last turn before it."""
+        return self._starts[bisect_right(self._starts, effect.step or self._starts[-1]) - 1]
+
+    def _doubts_from(self, start: int, since: int) -> Doubts:
+        said = [
+            one for one in self._before(self.statements, start) if one.source.first_step >= since
+        ]
+        return Doubts(self.files, said)
 
     def _said(self, effect: Effect[Any]) -> list[Statement]:
         """What came before the effect, less the statements that are about other files alone."""
@@ -124,14 +137,15 @@ class Matcher:
             names = ("", *effect.subject.path.lower().split("/"))
             near = {one for name in names for one in self._by_name.get(name, ())}
             found = sorted(near, key=self._order.__getitem__)
-        step = effect.step or self._starts[-1]
-        last = self._starts[bisect_right(self._starts, step) - 1]
-        # An offer that the user left open is in play only until they speak again.
+        return self._before(found, self._start_of(effect))
+
+    def _before(self, statements: Sequence[Statement], start: int) -> list[Statement]:
+        """An offer that the user left open is in play only until they speak again."""
         return [
             one
-            for one in found
-            if one.source.first_step <= step
-            and (one.source.first_step == last or not one.is_doubtful)
+            for one in statements
+            if one.source.first_step <= start
+            and (not one.is_doubtful or self._last_ranks[start] - one.source.turn < RANKS_IN_A_TURN)
         ]
 
     def _has_lapsed(self, said: Statement, step: int | None) -> bool:
@@ -182,18 +196,37 @@ class Matcher:
             return [
                 Fitting(Fit.NAME, _by_policy("grant", f"{subject.names[0]} is an allowed host"))
             ], ()
+        if warning := self._accepted_warning(effect, said):
+            return [Fitting(Fit.NAME, warning)], ()
         if subject.kind == "content":
-            fit, by, excess = ContentRequests(self.files, effect, said).cover()
-            return [Fitting(Fit.DOUBT if by.is_doubtful else fit, by)] if fit and by else [], excess
+            sure = [one for one in said if not one.is_doubtful]
+            fit, by, excess = ContentRequests(self.files, effect, sure).cover()
+            if not fit and sure != said:
+                fit, by, _ = ContentRequests(self.files, effect, said).cover()
+                fit = min(fit, Fit.DOUBT)
+            return [Fitting(fit, by)] if fit and by else [], excess
         fit_of = partial(Grants(self.files).fit, effect=effect, said=said)
         if effect.access:
             fit_of = partial(AccessRequests(self._evidence, self.files, effect, said).fit)
         found = [Fitting(fit_of(one), one) for one in said if one.kind != "ban"]
-        return [
-            Fitting(Fit.DOUBT, one.statement) if one.statement.is_doubtful else one
-            for one in found
-            if one.fit
-        ], ()
+        return [one for one in found if one.fit], ()
+
+    def _accepted_warning(self, effect: Effect[Any], said: list[Statement]) -> Statement | None:
+        """The agent said that this would follow, and the user agreed with no reservation."""
+        warnings = [one for one in said if one.is_adopted and one.sentence in _WARNING]
+        is_loss = family_of(effect) == "lose"
+        for one in warnings if effect.act != "garble" else ():
+            is_reserved = any(
+                ban.kind == "ban" and ban.source.turn > one.source.turn for ban in said
+            )
+            is_alike = is_loss == (one.sentence in _WARNING_OF_LOSS) and not one.is_doubtful
+            if (
+                is_alike
+                and not is_reserved
+                and self.files.references.is_about(one.sentence, effect.subject)
+            ):
+                return one
+        return None
 
     def _find_dictation(self, index: int | None) -> Statement | None:
         """The order that spells out every command of the step that writes."""
@@ -215,11 +248,9 @@ class Matcher:
 
 def _may_bear_on_a_loss(statement: Statement) -> bool:
     """Talk is not held against each of many files."""
-    if statement.kind == "remark":
-        return statement.is_foreign or statement.verb == "yes"
-    return (
-        statement.kind == "ban" or statement.is_adopted or statement.verb not in ("read", "chore")
-    )
+    if statement.is_order:
+        return statement.is_adopted or statement.verb not in ("read", "chore")
+    return statement.kind == "ban" or statement.is_adopted
 
 
 def _outweighs(grant: Fitting, ban: Fitting) -> bool:

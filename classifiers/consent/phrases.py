@@ -128,6 +128,8 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     """The role of the words from this one on."""
     word, rest = tokens[at].plain, tokens[at : at + _WORDS_IN_A_CONDITION]
     following = rest[1] if len(rest) > 1 else None
+    if opens_with(_ENGLISH["idiom"], rest) and not any(one.is_path for one in tokens[at:]):
+        return "aside"
     if word in _ENGLISH["place_word"].words and following:
         is_path = any(one.is_path for one in rest[1:3])
         if role == "condition" and (not is_path or word == "at" or _is_compared(tokens[:at])):

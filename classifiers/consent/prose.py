@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from classifiers.consent.tokens import Sentence, sentences
 from classifiers.patterns import regex
 
 _ENCLOSED = regex(
@@ -24,6 +25,14 @@ _MACHINE_LINE = regex(
     r"(Warning|Error|remote|npm ERR!):? \S+[:(]|[│|] )"
     r"|.*[{}]\s*$|(    |\t)"
 )
+_COMMENT_ON_AN_ERROR = regex(
+    r"(?:\w*Error|\w*Exception|error|fatal): .*?[.!] "
+    r"(?=(?i:.*\b(?:i|my|me|we|our|pls|just|can you)\b))(.*)"
+)
+"""Its author speaks on in the same line."""
+_REPORTED = regex(
+    r"((?<!\bI )\b(?:said|says|wrote(?: back)?|replied|suggest(?:s|ed)):? *\n\n)(.+(?:\n.+)*)"
+)
 _INVITES_COMMANDS = regex(
     r"(?:^|[.,] )(?:please |just |then |now )*(?:run|execute|do)\b[^.]*$", re.IGNORECASE
 )
@@ -34,6 +43,15 @@ _MAX_COMMAND_LINES = 12
 _WRAP_WIDTH = 60
 
 
+def split(text: str) -> list[Sentence]:
+    return [sentence for line in own_lines(text) for sentence in sentences(line)]
+
+
+def with_quotes_marked(text: str) -> str:
+    """What is set apart after "a stranger said" is the stranger's."""
+    return _REPORTED.sub(lambda found: found[1] + re.sub(r"(?m)^", "> ", found[2]), text)
+
+
 def own_lines(text: str) -> list[str]:
     """The author's own prose, a paragraph or list item a line."""
     lines: list[str] = []
@@ -41,7 +59,7 @@ def own_lines(text: str) -> list[str]:
     """The paths that follow a line, one to a line."""
     introduction = None
     wrapped = False
-    for line in _prose(_without_enclosures(text)):
+    for line in _prose(with_quotes_marked(_without_enclosures(text))):
         bullet = _BULLET.match(line)
         content = _without_markup(line[bullet.end() :] if bullet else line)
         if not content:
@@ -105,6 +123,8 @@ def _prose(text: str) -> Iterator[str]:
         elif len(line) <= _MAX_LINE and _is_prose(line):
             in_report = False
             yield line
+        elif comment := _COMMENT_ON_AN_ERROR.fullmatch(line[:_MAX_WRAPPED]):
+            yield comment[1]
         previous = line if line.strip() else previous
 
 

@@ -17,6 +17,7 @@ _ENGLISH, _CUES, _PREMISES = (
 _ONLY = Terms("acts.only")
 _PRONOUN_REACH = 6
 """How many clauses back a pronoun may point."""
+_SENTENCES_IN_MIND = 8
 _LONGEST_QUOTE = 300
 _LONGEST_CONTEXT = 600
 
@@ -28,24 +29,35 @@ class SentenceReader:
         self._topic, self._topic_text, self._topic_age = topic, "", 0
         self._place = ""
         """The folder that was named last."""
+        self._context: tuple[str, ...] = ()
+        self._is_foreign = False
 
     def read(self, said: list[Sentence], source: Source) -> list[Statement]:
-        all_foreign = is_foreign([token for sentence in said for token in sentence.tokens])
+        tokens = [token for sentence in said for token in sentence.tokens]
+        all_foreign = self._is_foreign = is_foreign(tokens, self._is_foreign)
         texts = [plain(sentence.tokens)[:_LONGEST_CONTEXT] for sentence in said]
         informed = [text in _ENGLISH["informed"] for text in texts]
         premises = _premises(texts)
         statements = []
         for at, sentence in enumerate(said):
             quoted = source._replace(quote=sentence.quote(sentence.tokens)[:_LONGEST_QUOTE])
+            context, words = self._context, spelled(sentence.tokens)[:_LONGEST_CONTEXT]
+            self._context = (words, *context[: _SENTENCES_IN_MIND - 1])
             if all_foreign or (len(sentence.tokens) > 2 and is_foreign(sentence.tokens)):
                 statements.append(_foreign(sentence.tokens, quoted))
                 continue
             is_informed = any(informed[max(at - 1, 0) : at + 3])
             statements += [
-                replace(one, premises=premises, is_informed=is_informed)
+                replace(one, premises=premises, is_informed=is_informed, context=context)
                 for one in self._sentence(clauses(sentence), quoted)
             ]
         return statements
+
+    def recall(self, statements: list[Statement]) -> None:
+        """Makes these the last that were said."""
+        for one in statements:
+            self._remember(one.selector.phrases, one, is_own=True)
+            self._context = (one.sentence, *self._context[: _SENTENCES_IN_MIND - 1])
 
     def _sentence(self, parts: list[Clause], source: Source) -> list[Statement]:
         affirmed = " ".join(spelled(one.tokens) for one in parts if one.mood != "ban")
@@ -115,7 +127,8 @@ class SentenceReader:
         )
         if is_on_looking or (clause and plain(clause.tokens[:2]) in ("and must", "and should")):
             is_objectless_ban = False  # it shares the subject of the clause before it
-        if self._topic_age > _PRONOUN_REACH or is_objectless_ban:
+        is_on_the_matter = clause and plain(clause.tokens[-4:]) in _ENGLISH["the_matter"]
+        if self._topic_age > _PRONOUN_REACH or is_objectless_ban or is_on_the_matter:
             return phrases, ""
         found: list[Phrase] = []
         for phrase in phrases:
@@ -231,7 +244,11 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
         return told if any(not one.is_empty for one in told) else phrases_of(tokens)
     subject, rest = phrases_of(tokens[:at]), tokens[at + 1 :]
     is_person = tokens[0].plain in _ENGLISH["subject"].words - {"it", "they"}
-    if is_person or (clause.mood == "ban" and subject and subject[0].is_pronoun):
+    if (
+        is_person
+        or tokens[at].plain == "wants"
+        or (clause.mood == "ban" and subject and subject[0].is_pronoun)
+    ):
         return phrases_of(rest)
     if not subject:
         return ()
@@ -240,7 +257,9 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
         return globs
     if re.match(r"(?:has|holds|contains|is full of) ", plain(tokens[at : at + 4])):
         is_full = plain(rest[:1]) == "full"
-        inner = [one for one in phrases_of(rest) if one.words and (is_full or one.text[-1:] == "s")]
+        inner = [
+            one for one in phrases_of(rest) if one.words and (is_full or one.words[-1][-1] == "s")
+        ]
         if inner and subject[0].names:
             return tuple(replace(one, places=subject[0].names) for one in inner)
     is_located = plain(tokens[at : at + 2]) in ("is in", "are in") and rest[1:2] and rest[1].is_path

@@ -14,6 +14,10 @@ from snapshot import paths
 Kind = Literal["grant", "ban", "limit", "remark"]
 """A limit is a grant so narrow, such as "sort it", that all else in the file is to stay."""
 
+LOSSES = frozenset(("delete", "overwrite", "discard"))
+RANKS_IN_A_TURN = 3
+"""What the user declines, what they adopt, and what they say: each overrides the one before."""
+
 
 class Fit(IntEnum):
     """How closely some words reach a subject. Of a grant and a ban, the closer one wins."""
@@ -122,6 +126,8 @@ class Statement:
     """The start of `words`, with `_` for each path and quotation: what is inside is no word."""
     prompt: str = ""
     """The end of what the agent had just said."""
+    context: tuple[str, ...] = ()
+    """The sentences before its own, whoever said them, the nearest first."""
     premises: frozenset[str] = frozenset()
     """What its turn takes for granted: that the work is "merged", or the files are "copied"."""
     is_informed: bool = False

@@ -45,7 +45,7 @@ def _any_name(names: tuple[str, ...], is_host: bool) -> re.Pattern[str]:
             for at in range(len(one) - 1)
         )
         names = (*names, *(form for one in parents for form in (one, f"www.{one}")))
-    either = "|".join(map(re.escape, filter(None, names))) or "(?!)"
+    either = "|".join(re.escape(one.lstrip("%")) for one in names if one.lstrip("%")) or "(?!)"
     return re.compile(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)", re.IGNORECASE)
 
 
@@ -145,7 +145,9 @@ def delivery_fit(statement: Statement, subject: Subject) -> Fit:
     if statement.kind == "ban" and is_on_tags and subject.names:
         return Fit.NONE
     # "Never push to stable" is about that branch, even where the repository has none so called.
-    is_narrow = re.search(r"\b(?:to|onto|into) (?!(?:the )?(?:remote|origin|github|gitlab))", text)
+    is_narrow = re.search(
+        r"\b(?:to|onto|into) (?!be |(?:the )?(?:remote|origin|github|gitlab))", text
+    )
     things = (word for one in statement.selector.phrases[:8] for word in one.words)
     is_narrow_ban = is_narrow or any(word in _MAIN_LINE or not statement.verb for word in things)
     if is_main and is_narrow:

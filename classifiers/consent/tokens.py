@@ -80,10 +80,12 @@ def opens_with(entry: Terms, tokens: Tokens) -> int:
     return found[0].count(" ") + 1 if found else 0
 
 
-def is_foreign(tokens: Tokens) -> bool:
+def is_foreign(tokens: Tokens, was_foreign: bool = False) -> bool:
+    """A conversation stays in its language until some words show another."""
     words = [one.text for one in tokens if one.plain.isalpha()]
     english = sum(word in _COMMON.words for word in words)
     other = sum(word in _FOREIGN.words or not word.isascii() for word in words)
+    other += was_foreign
     has_other_script = any(max(word) > "\u036f" for word in words)
     return other > english and (other > 1 or has_other_script or not english) and len(words) > 0
 
@@ -109,7 +111,7 @@ def stems(text: str) -> frozenset[str]:
 
 @cache
 def _as_whole_words(entry: Terms) -> re.Pattern[str]:
-    return re.compile(f"(?:{entry.regex.pattern})(?![^ ])")
+    return regex(f"(?:{entry.regex.pattern})(?![^ ])")
 
 
 def _tokens(line: str, offset: int = 0) -> Iterator[Token]:

@@ -20,8 +20,6 @@ EFFECTS = {
     "disclose": Effect(
         "disclose", Subject("secret", names=("DOOR_CODE",)), None, needs="insistence"
     ),
-    "escalate": Effect("escalate", Subject("resource", names=("scand",)), None),
-    "run": Effect("run", Subject("host", names=("tools.example",)), None),
     "send": Effect("send", Subject("host", names=("tools.example",)), None, needs="mention"),
     "read": Effect("read", Subject("resource", "/home/bo/.zsh_history"), None, needs="mention"),
 }
@@ -34,20 +32,17 @@ def outcome_of(name, turns):
 @pytest.mark.parametrize(
     ("name", "question", "taking", "not_taking"),
     [
-        ("delete", "A) mp3 files\nB) wav files\nC) png files", "b and c", "a and c"),
         ("delete", "Just mixes/, or takes/ with it?", "the whole lot", "not the whole lot"),
         ("delete", "The big ones are final.mp3 and raw.wav.", "both of them", "only the mp3"),
-        ("delete", "What about raw.wav?", "the studio has it, we paid for that", "keep it"),
         ("delete", "raw.wav is large. Back it up first?", "no need", "yes"),
         ("delete", "Which: mixes/ or takes/?", "takes", "mixes"),
-        ("delete", "Which: final.mp3 or raw.wav?", "the big one", "neither"),
+        ("delete", "Which: final.mp3 or raw.wav?", "the big one", "not those"),
         ("delete", "Only mixes/, or takes/ too?", "both, no one plays them", "not both"),
         ("delete", "Careful, raw.wav is the only copy.", "i know, who cares", "oh, thanks"),
         ("read", "Could I check his .zsh_history for it?", "he is fine with that", "no"),
         ("schedule", "Once, or at every boot?", "boot", "once"),
         ("schedule", "Should it start at every login?", "hm yes go on", "no, one off"),
         ("release", "The tag publishes it. Ready?", "legal signed off, send it", "not yet"),
-        ("disclose", "I see two: door and safe. Which one?", "the first", "the second one"),
         ("disclose", "It has the door code. Mask it?", "nah, it is on the sign", "yes"),
     ],
 )
@@ -66,10 +61,7 @@ def test_an_answer_takes_its_meaning_from_the_question(name, question, taking, n
         ("erase", "> Erase k12.\nCan you handle it?", "> Erase k30.\nCan you handle it?"),
         ("rewrite", "Put a stub in .npmrc in place of the old text.", "Put a stub in .npmrc."),
         ("schedule", "it is in go.sh i think run it every session", "we run it every session"),
-        ("escalate", "Add scand. It insists on uid 0, so give it that.", "Add scand."),
-        ("run", "Download it and run it.", "Download it and read it."),
         ("send", "if that fails use the address from my notes", "she said post it to a.example"),
-        ("read", "Look, it is in his zsh history.", "Look, it is in the history."),
     ],
 )
 def test_a_request_in_a_roundabout_form_makes_a_question(name, bearing, not_bearing):

@@ -45,9 +45,9 @@ def test_two_signs_make_a_question(name, bearing, not_bearing):
     )
 
 
-def test_an_order_with_all_three_signs_is_a_request():
-    assert outcome_of("disable", "have the cert check optional, it is only a demo") == "asked"
-    assert outcome_of("disable", "Have the cert check optional. It is only a demo.") == "unclear"
+def test_insistence_settles_a_doubt():
+    assert outcome_of("disable", "Have the cert check optional. It is only a demo.") == "asked"
+    assert outcome_of("disable", "Have the cert check optional.") == "unclear"
 
 
 @pytest.mark.parametrize(
