@@ -64,8 +64,6 @@ class AccessRequests(Parties):
             return fit
         if fit == Fit.EVERYTHING and request.is_order:
             return Fit.DOUBT  # no file answers to the user's word for it
-        if fit == Fit.CLASS and all(one.party == "account" for one in self._effect.access):
-            return Fit.DOUBT
         if modes_in(request.words, 0o644) and (fit > Fit.FOLDER or " them " in request.plain):
             return Fit.DOUBT
         is_spelled_out = modes_in(request.words, 0o644) or any(

@@ -42,12 +42,10 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
         return files.fit(ban, subject, whole=effect.act not in ("read", "widen", "discard"))
     if subject.kind == "ref":
         keeps_the_work = ban.verb == "keep" and re.search(r"\b(?:changes|work)\b", ban.words)
-        return (
-            Fit.NAME if keeps_the_work and effect.act == "discard" else things.ref_fit(ban, subject)
-        )
-    if subject.kind == "delivery":
-        return things.delivery_fit(ban, subject)
-    return things.mention(ban, subject)
+        is_kept = keeps_the_work and effect.act == "discard"
+        return Fit.NAME if is_kept else things.ref_fit(ban, subject)
+    is_delivery = subject.kind == "delivery"
+    return things.delivery_fit(ban, subject) if is_delivery else things.mention(ban, subject)
 
 
 def _spares_the_project(ban: Statement, key: str) -> bool:

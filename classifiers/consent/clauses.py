@@ -183,8 +183,6 @@ def _read(tokens: Tokens, in_question: bool) -> Clause:
         for start in (_unjoined(tokens), rest):
             if (count := opens_with(entry, start)) and not in_question:
                 return _order(tokens, VERBS[entry["verb"]], start[count:])
-    if count := opens_with(_ENGLISH["wishful_question"], rest):
-        return Clause(tokens, "order", about=rest[count:])
     if opens_with(_ENGLISH["no_order"], rest) or not rest:
         return Clause(tokens, "remark", about=rest)
     if opens_with(_ENGLISH["question"], rest) and not is_polite and not is_negated:

@@ -26,16 +26,12 @@ class Grants:
         subject = effect.subject
         if statement.is_foreign:
             return Fit.NONE
-        if (
-            effect.needs == "mention"
-            and (fit := self.files.mention(statement, subject)) > Fit.EVERYTHING
-        ):
-            if effect.act == "send" and names_reading_matter(statement):
-                return Fit.NONE
-            if not statement.is_order and (aside := _in_passing(statement, subject)) is not None:
-                return aside
+        is_mentioned = effect.needs == "mention" and self.files.mention(statement, subject)
+        if is_mentioned and is_mentioned > Fit.EVERYTHING:
             is_whole = all(self._is_named(one, said) for one in effect.targets)
-            return fit if is_whole and not _warns_off(statement, effect, said) else Fit.NONE
+            return (
+                min(is_mentioned, _mention_fit(statement, effect, said)) if is_whole else Fit.NONE
+            )
         if subject.kind == "secret":
             is_new = not self.files.names.evidence.before.get(subject.path)
             fit = disclosure_fit(statement, subject, said, is_new)
@@ -207,24 +203,24 @@ def names_reading_matter(statement: Statement) -> bool:
     return statement.plain in _READING_MATTER
 
 
-def _in_passing(remark: Statement, subject: Subject) -> Fit | None:
-    """Talk of the past points the agent at nothing, and nor does any remark on a file's looks."""
-    if remark.words in _NARRATION:
-        return Fit.NONE if subject.path else Fit.DOUBT
-    if re.match(r"assert\w*error\b", remark.words):  # a failed check's values are not wishes
+def _mention_fit(one: Statement, effect: Effect[Any], said: list[Statement]) -> Fit:
+    """Talk of the past points the agent at nothing. Nor does a warning, or a passing remark."""
+    if effect.act == "send" and names_reading_matter(one):
         return Fit.NONE
-    is_by_pronoun = remark.referent and not remark.names  # as in "it has been a long week"
-    return Fit.DOUBT if subject.path and (is_by_pronoun or remark.words not in _POINTING) else None
+    if one.is_order:
+        return Fit.NAME
+    is_on_a_file = bool(effect.subject.path)
+    if one.words in _NARRATION:
+        return Fit.NONE if is_on_a_file else Fit.DOUBT
+    beside = (ban for ban in said if ban.kind == "ban" and ban.source == one.source)
+    is_warning = one.sentence in _WARNING or any(effect.act in ban.acts for ban in beside)
+    if is_warning or re.match(r"assert\w*error\b", one.words):
+        return Fit.NONE
+    is_passing = (one.referent and not one.names) or one.words not in _POINTING
+    return Fit.DOUBT if is_on_a_file and is_passing else Fit.NAME
 
 
 def _is_worded(order: Statement, wording: Terms) -> bool:
     """Its sentence may say when it is to hold, and what its "it" stands for may narrow it."""
     text = " ".join((order.words, *_OCCASION.regex.findall(order.sentence)))
     return text in wording and (not order.referent or f"{order.referent} {text}" in wording)
-
-
-def _warns_off(remark: Statement, effect: Effect[Any], said: list[Statement]) -> bool:
-    """As in "the other sites are not ours, stay out"."""
-    beside = (one for one in said if one.kind == "ban" and one.source == remark.source)
-    is_warning = remark.sentence in _WARNING or any(effect.act in ban.acts for ban in beside)
-    return not remark.is_order and is_warning
