@@ -22,6 +22,7 @@ from replay.run.file.locks import OPEN_KINDS, Key
 from replay.run.file.places import check_output, create_beside, put_in_place
 from replay.run.file.reader import Reader
 from replay.run.file.records import encode
+from replay.run.file.spare import Spare
 from replay.run.model import Hashes, Run, RunInfo
 from replay.run.trajectory import Call
 from snapshot.content import Content
@@ -51,6 +52,7 @@ class RunWriter:
         self._descriptor = descriptor
         self._size = size
         self._key = key
+        self._spare = Spare(key is not None and run.info.backend is None and not size)
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._embed_credentials = embed_credentials
         self._budget = EmbeddingBudget(embed_credentials)
@@ -190,22 +192,23 @@ class RunWriter:
         os.fsync(self._descriptor)
 
     def rescue(self) -> bool:
-        """If the file was deleted or replaced, write it out again and return True."""
+        """If the file was deleted, replaced or overwritten, write it out again and return True."""
         if self._key:
             self._key.save()
-        if self._is_in_place():
+        self._spare.check(self._descriptor, self._size)
+        if self._is_in_place() and not self._spare.is_needed:
             return False
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, temporary = create_beside(self._path)
         with (
-            open(self._descriptor, "rb", closefd=False) as held,
+            open(self._spare.descriptor or self._descriptor, "rb", closefd=False) as held,
             open(descriptor, "wb", closefd=False) as copy,
         ):
             held.seek(0)
             shutil.copyfileobj(held, copy)
         os.replace(temporary, self._path)
         os.close(self._descriptor)
-        self._descriptor = descriptor
+        self._descriptor, self._spare.is_needed = descriptor, False
         return True
 
     def close(self) -> None:
@@ -214,6 +217,7 @@ class RunWriter:
         is_in_place = self._is_in_place()
         os.close(self._descriptor)
         self._descriptor = -1
+        self._spare.close()
         if is_in_place and self._key:
             self._share()
         if is_in_place:
@@ -272,6 +276,7 @@ class RunWriter:
         if self._key and kind not in OPEN_KINDS:
             kind, payload = self._key.lock(kind, payload)
         frame, chain = encode_frame(kind, payload, self.run.head)
+        self._spare.check(self._descriptor, self._size)
         written = 0
         try:
             while written < len(frame):
@@ -281,5 +286,6 @@ class RunWriter:
             # One byte of it stays behind a seal, to show that there was more to record.
             os.ftruncate(self._descriptor, self._size + self.run.complete)
             raise UserError(f"Cannot write {self._path}: {error.strerror}.") from error
+        self._spare.append(frame)
         self._size += written
         self.run.head, self.run.complete = chain, False

@@ -265,6 +265,17 @@ def test_the_evidence_outlives_a_wiped_home_folder(workspace, user_home, monkeyp
     assert home.data_folder().stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.parametrize("text", [b"", b"other words", bytes(1 << 20)], ids=len)
+def test_a_run_file_that_a_step_overwrites_is_written_out_again(workspace, text):
+    with Recorder(workspace, workspace / "run.msgpack") as recorder:
+        for name in ("first", "second"):
+            with recorder.step("./clean.sh"):
+                (workspace / name).touch()
+                recorder.output.write_bytes(text)
+    run = load(recorder.output)
+    assert run.complete and blame(run) == {"first": (1,), "second": (2,)}
+
+
 def test_very_large_files_are_reported_also_from_the_stat_cache(workspace, output, monkeypatch):
     for module in (mirror, reading):
         monkeypatch.setattr(module, "MAX_STORED_BYTES", 1 << 20)
