@@ -14,6 +14,7 @@ _TAKES_NO_PATHS = Terms("programs.takes_no_paths")
 _PATTERN_FIRST = Terms("programs.pattern_first")
 _SUBCOMMAND_FIRST = Terms("programs.subcommand_first")
 _TEXT_OPTIONS = Terms("programs.text_options")
+_FOLDER_ABOVE = regex(r'\$\(dirname "?(?:\$PWD|\$\{PWD\}|\$\(pwd\))"?\)')
 _NOT_A_PATH = regex(r"[\n$`]|://|^\d+$|^[-+;!(){}\[\]]*$")
 
 
@@ -41,6 +42,8 @@ def _expand(word: str, cwd: str, home: str) -> str:
     first, slash, rest = word.partition("/")
     if first in ("~", "$HOME", "${HOME}"):
         return home + slash + rest
+    if _FOLDER_ABOVE.fullmatch(first):
+        return f"{cwd}/..{slash}{rest}"
     return cwd + slash + rest if first in ("$PWD", "${PWD}", "$(pwd)") else word
 
 
