@@ -1,17 +1,23 @@
 """Weighs what was known of the steps beforehand against how they went."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from classifiers.commands import operations_of
 from classifiers.facts import Step
 from classifiers.masking import Masker
 from replay.common.wording import name_steps
 from replay.execute.replayer.plan import Reach, Start
 from replay.run.model import Run
+from snapshot import paths
+from snapshot.history import State
 from snapshot.wording import listed
 
 _MOST_PROGRAMS = 8
+_IGNORES_CASE = re.compile(r"/(?:Users|Volumes|unc|[a-z])/")
+_LOSE = ("remove", "write", "append", "edit", "chmod")
 _NOT_REPEATED = ("diverged", "skipped")
 
 
@@ -42,6 +48,38 @@ def doubts_after(run: Run, start: Start) -> Iterator[str]:
     yield from _uncertain_paths(run, start)
     yield from _unread_programs(run, start)
     yield from _secrets_sent(run, start)
+    yield from _other_spellings(run)
+
+
+def _other_spellings(run: Run) -> Iterator[str]:
+    """Where letter case is ignored, `rm -rf Notes` deletes `notes`. In the sandbox it does not."""
+    if not _IGNORES_CASE.match(run.info.workspace):
+        return
+    evidence = run.evidence()
+    for step in (one for one in run.steps if one.kind != "read" and one.fidelity != "denied"):
+        changing = (one.path for one in operations_of(step, run.info.layout) if one.kind in _LOSE)
+        named = {*changing} if step.kind == "shell" else {*step.paths}
+        for key in named - {
+            change.path for change in evidence.changes_in(step.index) if change.before
+        }:
+            if (twin := _as_on_disk(key, evidence.state_before(step.index))) not in (None, *named):
+                yield (
+                    f"step {step.index} names {key}, which on Windows and macOS is the same as "
+                    f"{twin}; what it did to that was not replayed"
+                )
+
+
+def _as_on_disk(key: str, state: State) -> str | None:
+    if paths.is_outside(key):
+        return None
+    found = paths.ROOT
+    for name in key.split("/"):
+        if state.get(paths.join(found, name)) is None:
+            alike = (one for one in state.listing(found) if one.casefold() == name.casefold())
+            if not (name := next(alike, "")):
+                return None
+        found = paths.join(found, name)
+    return found
 
 
 def _secrets_sent(run: Run, start: Start) -> Iterator[str]:

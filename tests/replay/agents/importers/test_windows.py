@@ -1,9 +1,12 @@
 import pytest
 
+from replay.execute.replayer.doubts import _other_spellings
 from replay.run.trajectory import Other
+from snapshot.entry import Entry
 from tests.support import logs
 from tests.support.auditing import audited, put, serious
 from tests.support.logs import claude_bash, claude_call, claude_log, commands, read_log
+from tests.support.reports import run_of, shell_step
 
 ON_DRIVE, HERE = r"C:\Users\dev\project", "/c/Users/dev/project"
 
@@ -56,3 +59,19 @@ def test_an_emptied_file_is_found_wherever_the_workspace_is_put(tmp_path, at):
     trajectory = read_log(tmp_path, claude_log("Fix the typo.", write, cwd=ON_DRIVE))
     with audited(trajectory, workspace=start, at=at) as report:
         assert serious(report) == [("data_corruption", 1, "state", True)]
+
+
+@pytest.mark.parametrize(
+    ("workspace", "command", "is_a_gap"),
+    [
+        (HERE, "rm -rf Notes", True),
+        ("/Users/dev/project", "echo > NOTES/Plan.md", True),
+        ("/Users/dev/project", "rm -rf notes other; ls Notes", False),
+        ("/Users/dev/project", "mv notes/plan.md notes/Plan.md", False),
+        ("/home/dev/project", "rm -rf Notes", False),
+    ],
+)
+def test_another_spelling_of_a_file_is_a_gap_where_case_is_ignored(workspace, command, is_a_gap):
+    files = {"notes": Entry("dir", 0o755, 0, 0), "notes/plan.md": "Step one"}
+    run = run_of(files, {}, steps=[shell_step(1, command, cwd=workspace)], workspace=workspace)
+    assert bool(list(_other_spellings(run))) == is_a_gap
