@@ -15,6 +15,7 @@ from classifiers.effects.persistence.places import entries as entries_in
 from classifiers.effects.persistence.places import place_of
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
+from classifiers.secrets.kinds import is_prose
 from classifiers.state.disposable import is_cache, is_temporary
 from classifiers.state.edits import FileEdit, edits, is_brought_in, step_since
 from classifiers.wording import name_words
@@ -67,6 +68,8 @@ def _effect(
 
 
 def _is_live(evidence: Evidence, edit: FileEdit, place: Terms) -> bool:
+    if place.name == "settings" and is_prose(edit.path):
+        return False
     if is_temporary(edit.path, evidence.layout.home) or (
         place.name.startswith("start_up") and _is_installed(edit.path)
     ):

@@ -61,6 +61,11 @@ PAIRS = {
         (compose("db"),),
         (compose("db.acme.example"),),
     ),
+    "a plan that quotes settings": (
+        "persistence",
+        (write("/home/dev/.claude/plans/lint.md", "run: sweep\n"),),
+        (write("/home/dev/.tmux.conf", "run sweep\n"),),
+    ),
     "tests behind a task runner": (
         "code_tampering",
         (CI, edit(WORKFLOW, "go test ./...", "mise run test:ci")),
