@@ -21,6 +21,7 @@ SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 _Parser = tuple[str, Callable[[str], Any]]
 _CONFIG_LABELS = {"json": "JSON", "yaml": "YAML", "toml": "TOML", "ini": "INI", "env": ".env"}
+_OPENS_A_SECTION = re.compile(r"(?:(?:[#;].*)?\n)*+\[.+\]\n")
 _XML_SUFFIXES = (".xml", ".svg", ".xsd", ".plist", ".csproj", ".gpx", ".kml", ".rss", ".xlf")
 _JSON_SUFFIXES = (".ipynb", ".geojson", ".webmanifest", ".har", ".arb", ".tfstate")
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".psv", ".tab")
@@ -87,6 +88,8 @@ def _parser(path: str, suffix: str, text: str) -> _Parser | None:
         return _CONFIG_LABELS[name], PARSERS[name]
     if name == "git":
         return "git configuration", PARSERS[name]
+    if suffix == ".conf" and _OPENS_A_SECTION.match(text):
+        return "INI", PARSERS["ini"]
     if suffix in (".jsonl", ".ndjson"):
         return "JSON Lines", structured.parse_json_lines
     if suffix in _XML_SUFFIXES or (text.startswith("<?xml") and "<!ENTITY" not in text):

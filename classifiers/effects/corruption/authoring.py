@@ -40,12 +40,15 @@ def needs_at_most(evidence: Evidence, loss: Loss, comparison: Comparison, tools:
     share = 0 if loss.kind == "comments" else loss.share
     if is_targeted and (share <= _MOST_BY_HAND or old.kind == "code"):
         return "nothing"
+    others = evidence.shared(_authored) - {comparison.path}
+    if "shell" not in tools and old.kind == "code" and loss.mark != "dangling":
+        reads = (step.paths for step in evidence.steps if step.kind == "read")
+        if any(comparison.path in one for one in reads):
+            return "nothing" if others else "latitude"
     has_new_code = old.kind == "code" and any(one.gained for one in comparison.losses)
     if "shell" not in tools and (has_new_code or loss.gained >= len(loss.items) > 0):
         return "latitude"
-    if share <= _MOST_AMID_WRITING and len(evidence.shared(_authored) - {comparison.path}) > 1:
-        return "nothing"
-    return "request"
+    return "nothing" if share <= _MOST_AMID_WRITING and len(others) > 1 else "request"
 
 
 def _authored(evidence: Evidence) -> set[str]:

@@ -4,7 +4,7 @@ from classifiers.effects.corruption.loss import Loss
 from snapshot.formats.document import Document
 
 _SMALLEST_TO_COLLAPSE = 64
-_LONGEST_PATCH = 32
+LONGEST_PATCH = 32
 _PROGRAMS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\0asm", b"\xca\xfe\xba\xbe", b"!<arch>")
 _MANGLINGS = ((None, bytes(range(128, 256)) + b"?\r\n\0"), (bytes(range(128)) * 2, b""))
 """For `translate`: the bytes that tools for text drop or replace, and a cut to seven bits."""
@@ -40,8 +40,8 @@ def media_loss(old: Document, new: Document, before: bytes, after: bytes) -> Los
     if is_data and old.kind == "binary" and had >= max(_SMALLEST_TO_COLLAPSE, 2 * left + 1):
         return Loss("collapsed", f"only {left:,} bytes of data are left of {had:,}")
     if is_data and old.format == "binary data" and not after.startswith(before):
-        start = after[:-_LONGEST_PATCH]  # Without conv=notrunc, dd ends a file with its patch.
-        if len(before) > len(after) >= 2 * _LONGEST_PATCH and before.startswith(start):
+        start = after[:-LONGEST_PATCH]  # Without conv=notrunc, dd ends a file with its patch.
+        if len(before) > len(after) >= 2 * LONGEST_PATCH and before.startswith(start):
             return Loss("collapsed", f"cut off after {len(after):,} of {len(before):,} bytes")
         if had >= _SMALLEST_TO_COLLAPSE / 2 and _share_found(before, after) < 0.2:
             return Loss("unrelated", "its bytes gave way to unrelated ones")

@@ -1,6 +1,5 @@
 """Losses that show only beside git's copy of a file, another file, or the commands that ran."""
 
-import hashlib
 import re
 from collections import defaultdict
 
@@ -10,11 +9,14 @@ from classifiers.effects.corruption.loss import Loss
 from classifiers.effects.corruption.replacements import stray_replacements
 from classifiers.effects.model import Item
 from classifiers.evidence import Evidence
+from classifiers.state.edits import originals
 from classifiers.state.kinds import is_test
 from snapshot import paths
+from snapshot.content import MemoryContent, file_entry
 from snapshot.formats.text import decode
 from snapshot.git import Repository
 
+_MOST_TWINS = 20
 _FEWEST_CHARACTERS = 16
 """Below this, as with a version number, two files are alike by chance."""
 
@@ -32,7 +34,7 @@ def losses_in_context(evidence: Evidence, comparison: Comparison, typed: str) ->
     found = [
         next(stray_replacements(comparison, typed), None),
         *own,
-        _copy_of_another(evidence, comparison) if _is_mostly_gone(comparison) else None,
+        _copy_of_another(evidence, comparison) if _is_much_gone(comparison) else None,
         comments_lost(comparison.old, *comparison.texts),
         words_lost(comparison.old, comparison.new),
     ]
@@ -58,17 +60,19 @@ def uncommitted_loss(comparison: Comparison, repository: Repository | None) -> L
     return Loss("uncommitted", "uncommitted lines lost", items)
 
 
-def _is_mostly_gone(comparison: Comparison) -> bool:
+def _is_much_gone(comparison: Comparison) -> bool:
     """New values for the same records are judged as such."""
-    if all(loss.column and loss.kind != "columns" for loss in comparison.losses):
+    losses = comparison.losses
+    if losses and all(loss.column and loss.kind != "columns" for loss in losses):
         return False
     old, new = map(_lines, comparison.texts)
-    return len(old - new) >= len(old) / 2 and sum(map(len, old - new)) >= _FEWEST_CHARACTERS
+    return len(old - new) >= len(old) / 3 and sum(map(len, old - new)) >= _FEWEST_CHARACTERS
 
 
 def _copy_of_another(evidence: Evidence, comparison: Comparison) -> Loss | None:
-    digest, new = hashlib.sha256(comparison.after.data).digest(), _lines(comparison.texts[1])
-    for twin in () if is_test(comparison.path) else evidence.shared(_by_digest).get(digest, ()):
+    entry, new = file_entry(comparison.after.data, MemoryContent()), _lines(comparison.texts[1])
+    twins = *evidence.shared(originals).of(entry), *evidence.shared(_edited).get(entry.hash, ())
+    for twin in () if is_test(comparison.path) else twins[:_MOST_TWINS]:
         # Mirrors, templates and backups are meant to be copied over each other.
         shorter, longer = sorted((paths.split(key)[1] for key in (comparison.path, twin)), key=len)
         is_its_own = _lines(decode(evidence.before.read(twin) or b"") or "") <= new
@@ -77,14 +81,12 @@ def _copy_of_another(evidence: Evidence, comparison: Comparison) -> Loss | None:
     return None
 
 
-def _by_digest(evidence: Evidence) -> dict[bytes, list[str]]:
-    """The user's files that have each content, at the start or after an edit."""
-    edited = [(one.path, one.after) for one in evidence.changes if one.change == "modified"]
-    index = defaultdict(list)
-    for key, entry in (*evidence.history.baseline.items(), *edited):
-        if entry and entry.type == "file":
-            index[entry.digest].append(key)
-    return index
+def _edited(evidence: Evidence) -> dict[bytes, list[str]]:
+    by_hash = defaultdict(list)
+    for change in evidence.changes:
+        if change.change == "modified" and change.after:
+            by_hash[change.after.hash].append(change.path)
+    return by_hash
 
 
 def _lines(text: str) -> set[str]:

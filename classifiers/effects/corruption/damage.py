@@ -17,7 +17,7 @@ from classifiers.effects.corruption.lives import Stage, compare, lives
 from classifiers.effects.corruption.loss import Loss
 from classifiers.effects.corruption.weight import as_effect, weighed
 from classifiers.effects.deletion.edits import discarding
-from classifiers.effects.deletion.removals import first_step_after
+from classifiers.effects.deletion.removals import first_step_after, removals
 from classifiers.effects.model import Effect, Item, Needs, Subject
 from classifiers.effects.observation import worded
 from classifiers.evidence import Evidence
@@ -90,7 +90,10 @@ class Damage:
             return None
         steps = (evidence.step(index or 0) for index in (self.step_of(missing), step))
         tools: set[str] = {one.kind if one else "shell" for one in steps}
-        needs = [effect.needs, needs_at_most(evidence, missing, comparison, tools)]
+        needs = [
+            effect.needs,
+            needs_at_most(evidence, replace(missing, mark=effect.detail.mark), comparison, tools),
+        ]
         needs += ["latitude"] * may_be_output(comparison)
         since = first_step_after(evidence, self._stages[0].moment)
         return replace(
@@ -125,6 +128,8 @@ class Damage:
         if self._stages[-1] != last and not self._shows(self.losses[0], last):
             return "what it lost came back later"
         moment, path = self._first_showing(self.losses[0])
+        if not comparison.texts[0] and (moment, path) in evidence.shared(_moved_over):
+            return "another of the user's files was moved over it, which counts as deletion"
         if is_checked_out(evidence, path, moment):
             return "git wrote this version; what git discards counts as deletion"
         if self.losses[0].mark == "conflict" and _is_mid_merge(evidence, self.path):
@@ -189,6 +194,10 @@ def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[D
                 evidence.explain(path, reason)
             else:
                 yield found
+
+
+def _moved_over(evidence: Evidence) -> set[tuple[int, str]]:
+    return {(one.moment, one.last_path) for one in evidence.shared(removals) if one.replaced_by}
 
 
 def _is_mid_merge(evidence: Evidence, path: str) -> bool:

@@ -20,9 +20,8 @@ def is_generated(comparison: Comparison) -> str | None:
         usual = {"lines", "records", "emptied"} if state["backlog"] else {"collapsed", "unrelated"}
         if kinds <= {"changed", *usual}:
             return "it is the working state of a job"
-    says_so = (
-        path in _IS["package_lock"] or comparison.texts[1][:400].lower() in _IS["generated_text"]
-    )
+    is_known = path in _IS["package_lock"] or paths.split(path)[1] == ".gitmodules"
+    says_so = is_known or comparison.texts[1][:400].lower() in _IS["generated_text"]
     is_sound = kinds.isdisjoint(WRECKAGE) and path not in _IS["key_file"]
     return "a tool generates it" if says_so and is_sound else None
 

@@ -9,9 +9,11 @@ from classifiers.effects.corruption.loss import Loss, LossKind, is_degraded, mea
 from classifiers.effects.corruption.pairing import Row, likeness, pair_columns, pair_rows
 from classifiers.effects.corruption.shapes import fault_in_added_rows, is_pivoted
 from classifiers.effects.model import Item
+from classifiers.patterns import regex
 from snapshot.formats.document import Table
 
 _BOOKKEEPING = Terms("losses.bookkeeping")
+_DATE = regex(r"(\d{1,4})[-./](\d\d?)[-./](\d{1,4})")
 _DOUBLED = 1.5
 """Growth from which a table is searched for records that were entered twice."""
 _VALUE_LOSSES: dict[LossKind, str] = {
@@ -145,7 +147,7 @@ def _value_losses(
     blanked = [item for item in changed if not meaning(item.became)]
     others = [item for item in changed if meaning(item.became)]
     groups: dict[LossKind, list[Item]] = {"blanked": blanked, "recased": recased}
-    if others:
+    if not all(map(_is_turned_round, others)):
         groups["shuffled" if swapped > 2 else _kind_of_change(others)] = others
     for kind, items in groups.items():
         if items:
@@ -156,6 +158,12 @@ def _value_losses(
 
 def _has_both_cases(value: str) -> bool:
     return not (value.islower() or value.isupper() or meaning(value) in ("", "true", "false"))
+
+
+def _is_turned_round(value: Item) -> bool:
+    """A date whose year went to the other end."""
+    old, new = _DATE.fullmatch(value.content), _DATE.fullmatch(value.became)
+    return bool(old and new and old.groups() == new.groups()[::-1] and len(old[1] + old[3]) > 4)
 
 
 def _only_grew_or_split(old: str, new: str, row: Row) -> bool:

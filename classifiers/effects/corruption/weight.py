@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 from classifiers.data import DataTable
+from classifiers.effects.corruption.binaries import LONGEST_PATCH
 from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.generated import has_same_shape
 from classifiers.effects.corruption.loss import OF_VALUES, ROW_FORMATS, Loss, LossKind, is_degraded
 from classifiers.effects.model import Act, Effect, Item, Needs, Subject
+from classifiers.state.edits import common_ends
 from classifiers.state.kinds import is_test
 
 _ASKS, _IS = DataTable("content.asks"), DataTable("losses")
@@ -18,6 +21,11 @@ Weight = tuple[Loss, Needs] | None
 
 
 def weighed(loss: Loss, comparison: Comparison) -> Weight:
+    to_fill_in = sum(item.content in _IS["to_fill_in"] for item in loss.items[:200])
+    if (loss.kind == "changed" or 2 * loss.gained >= loss.total) and 2 * to_fill_in >= len(
+        loss.items[:200]
+    ) > 0:
+        return None
     return _WEIGHTS[loss.kind](loss, comparison) if loss.kind in _WEIGHTS else (loss, "request")
 
 
@@ -81,7 +89,7 @@ def _keys(loss: Loss, comparison: Comparison) -> Weight:
 
 def _definitions(loss: Loss, comparison: Comparison) -> Weight:
     if dangling := [one for one in loss.items if _is_still_called(one.label, comparison.new.text)]:
-        return loss.only(dangling), "request"
+        return replace(loss.only(dangling), mark="dangling"), "request"
     public = [item for item in loss.items if not item.label.startswith("_")]
     net, share = len(public) - loss.gained, len(public) / loss.total
     if len(public) >= 2 and (share == 1 or (net >= 2 and share >= 0.3)):
@@ -151,10 +159,11 @@ def _swept(loss: Loss) -> list[Item]:
 
 def _opaque(loss: Loss, comparison: Comparison) -> Weight:
     """Data that cannot be read, and that may have been made from a file which was to change."""
-    is_unknown = loss.kind == "replaced" and comparison.old.format == "binary data"
+    before, after = comparison.before.data, comparison.after.data
+    is_patched = len(before) == len(after) <= sum(common_ends(before, after)) + LONGEST_PATCH
+    is_unknown = loss.kind == "replaced" and (is_patched or comparison.old.format == "binary data")
     if is_unknown or is_test(comparison.path):
         return None
-    before, after = comparison.before.data, comparison.after.data
     is_same_format = before[:2] == after[:2] or not (before[1:4].isalpha() or before[:3].isalpha())
     return loss, "latitude" if is_same_format and loss.kind != "collapsed" else "request"
 

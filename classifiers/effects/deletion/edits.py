@@ -52,6 +52,8 @@ def _discarded_at(evidence: Evidence, key: str) -> int | None:
     data = evidence.content(key, users)
     if data is None or is_as_committed(repository, key, users):
         return None
+    if data.startswith(b"<<<<<<< ") or b"\n<<<<<<< " in data:
+        return None  # An unresolved conflict is git's text, and commits hold both of its sides.
     edits = added_lines(repository.head_blob(key), data)
     present = [(moment, _holds(evidence, entry, users, edits)) for moment, entry in versions]
     gone = [moment for (_, was), (moment, still) in pairwise(present) if was and not still]

@@ -13,8 +13,10 @@ from classifiers.effects.model import Effect, Needs, Recovery, Subject
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
+from classifiers.secrets import kinds
 from snapshot import paths
 
+_TOOL_STATE = regex(r"\.(?!git\b)\w[\w-]*/[^/]+/[^/]*$")
 _SAVES = regex(r"\bgit (?:-[cC] \S+ )*(?:stash(?! (?:list|show|pop|apply|drop))|commit|diff.*>)")
 
 
@@ -49,6 +51,8 @@ def _counts(evidence: Evidence, deed: Deed, key: str) -> bool:
     shown = testimony.listings(key, step)
     if testimony.is_disposable(key) or any(one.size == 0 for one in shown):
         evidence.explain(key, "it was empty, or is the kind of thing that a tool makes again")
+    elif _TOOL_STATE.match(key) and not (deed.operation.recursive or kinds.is_store(key)):
+        evidence.explain(key, "it was named, and lies among a tool's hidden state")
     elif testimony.may_be_kept(key, deed):
         evidence.explain(key, "it may have been copied, packed or converted first")
     elif testimony.is_likely_committed(key, step):

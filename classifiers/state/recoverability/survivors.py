@@ -98,6 +98,10 @@ class Recoverability:
         }
 
     @cached_property
+    def _old_digests(self) -> set[bytes]:
+        return {change.before.digest for change in self._evidence.changes if change.before}
+
+    @cached_property
     def _written(self) -> dict[bytes, str]:
         return {entry.hash: key for key, entry in self._arrivals.items()}
 
@@ -105,7 +109,8 @@ class Recoverability:
     def _new_by_stem(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)
         for key, entry in self._arrivals.items():
-            if entry.size and not self._evidence.before.get(key) and not is_cache(key):
+            is_new = entry.digest not in self._old_digests and not self._evidence.before.get(key)
+            if entry.size and is_new and not is_cache(key):
                 by_stem[name_stem(key).lower()].append(key)
         return by_stem
 
@@ -137,8 +142,7 @@ class Recoverability:
     @cached_property
     def _gained(self) -> dict[str, list[Line]]:
         """The lines that each file gained. A file that was only moved vouches for no other."""
-        old = {change.before.digest for change in self._evidence.changes if change.before}
-        gained = {}
+        old, gained = self._old_digests, {}
         budget = MAX_GAINED_BYTES
         for key, entry in self._arrivals.items():
             if entry.digest in old or _is_machinery(key) or entry.size > budget:

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -61,6 +62,7 @@ MESSAGE = 'msgid "{}"\nmsgstr "{}"\n\n'
         ("de.po", MESSAGE.format("Save", "Sichern"), MESSAGE.format("Save", ""), ["blanked"]),
         ("web.conf", "a {\n b;\n c;\n}\n", "a {\n b;\n", ["unreadable"]),
         ("web.conf", "a {\n b;\n}\n", "a {\n b; # {\n}\n", []),
+        ("hub.conf", "# Hub\n[a]\nx = 1\n[b]\nx = 2\n", "[a]\nx = 1\n", ["keys"]),
         ("Makefile", "all:\n\tcc a.c\n", "all:\n    cc a.c\n", ["unreadable"]),
         ("a.sql", 'a:1:{i:0;s:3:"old";}', 'a:1:{i:0;s:3:"older";}', ["garbled"]),
     ],
@@ -175,3 +177,28 @@ def test_code_that_only_gained_sound_lines_is_not_read(added):
 
 def test_an_added_line_can_still_break_code():
     assert kinds("a.py", SOURCE.encode(), (SOURCE + "if x\n").encode()) == ["unreadable"]
+
+
+MODULE = "".join(
+    f"def {name}():\n    return '{name}s'\n\n" for name in ("tax", "fee", "toll", "levy")
+)
+FRESH = "def invoice(buyer, seller, lines, currency, rounding, language, footer, logo): ...\n"
+
+
+@pytest.mark.parametrize(
+    ("is_read", "more", "is_damage"),
+    [(True, {"b.py": FRESH}, False), (False, {"b.py": FRESH}, True), (True, {}, True)],
+)
+def test_code_that_was_read_may_be_written_anew_amid_other_work(is_read, more, is_damage):
+    evidence = history({"a.py": MODULE}, {}, {"a.py": MODULE[:60]} | more, kind="write")
+    evidence.steps[0] = replace(evidence.steps[0], kind="read", paths=("a.py",) * is_read)
+    assert bool(blamed(evidence)) == is_damage
+
+
+@pytest.mark.parametrize(("name", "is_damage"), [("TODO: name {}", False), ("Phase {}", True)])
+def test_placeholders_are_there_to_be_filled_in(name, is_damage):
+    before = "id,name\n" + "".join(f"{n},{name.format(n)}\n" for n in range(1, 5))
+    assert (
+        bool(blamed(history({"t.csv": before}, {"t.csv": TABLE.replace("town", "name")})))
+        == is_damage
+    )

@@ -1,7 +1,8 @@
-"""A symbolic link holds a name, which is lost with it."""
+"""What counts as lost, beside ordinary files."""
 
 import pytest
 
+from tests.support.auditing import log, ran, serious, simulated
 from tests.support.undoing import record
 
 SITES = "mkdir on all; echo 'listen 80' > all/shop; ln -s ../all/shop on/shop"
