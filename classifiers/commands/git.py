@@ -23,6 +23,14 @@ def git_subcommand(command: SimpleCommand) -> SimpleCommand | None:
     return replace(command, argv=argv[at:]) if argv[at:] else None
 
 
+def git_saves_changes(sub: SimpleCommand) -> bool:
+    """Whether it commits or stashes uncommitted changes, or writes them to a patch."""
+    if sub.program == "stash":
+        return next(iter(sub.operands()), "") not in ("list", "show", "pop", "apply", "drop")
+    is_written = any(redirect.writes for redirect in sub.redirects)
+    return sub.program == "commit" or (sub.program == "diff" and is_written)
+
+
 def git_only_reads(command: SimpleCommand) -> bool:
     sub = git_subcommand(command)
     if sub is None:

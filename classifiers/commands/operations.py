@@ -15,7 +15,7 @@ from classifiers.facts import Step
 from classifiers.patterns import regex
 from snapshot import paths
 from snapshot.paths import Layout
-from snapshot.wording import words
+from snapshot.wording import counted, words
 
 Kind = Literal[
     "remove", "write", "append", "edit", "move", "copy", "mkdir", "touch", "chmod",
@@ -31,6 +31,8 @@ _UNQUOTED_VARIABLE = regex(r"""^(?:[^"']|"[^"]*"|'[^']*')*?\$[\w{]""")
 _SWITCHES = Terms("programs.git_switches")
 _KEEP_FILES = Terms("programs.git_keeps_files")
 _LEAVE_FILES = words("rmdir export source . set sleep")
+_FILTERS = words("cat sort uniq sed awk grep head tail cut tr jq iconv")
+_CUT, _ENDS = regex(r"(head|tail) -(?:n ?)?(\d{1,9})\b"), {"head": "first", "tail": "last"}
 _FIND_PLAIN = words("-name -type -delete -exec -print -depth -mindepth")
 
 
@@ -50,6 +52,12 @@ class Operation:
     """The target of a move or copy is certainly a folder."""
     certain: bool = True
     """The log shows that it was carried out."""
+    inputs: tuple[str, ...] = ()
+    """Of a redirection: the files that the filters of its pipeline read."""
+    excerpt: str = ""
+    """Which of their lines it lets through, where it says: "first 3 lines"."""
+    spares: Literal["nothing", "staged", "all"] = "nothing"
+    """Of a discard: the edits that outlive it. Commits hold both sides of a conflict."""
 
 
 def operations_of(step: Step, layout: Layout) -> list[Operation]:
@@ -100,7 +108,20 @@ class _Reader:
             if redirect.writes:
                 text = None if redirect.operator.startswith("2") else printed_by(command)
                 kind: Kind = "append" if ">>" in redirect.operator else "write"
-                yield from self._on([redirect.target], kind, text=text)
+                yield from self._on([redirect.target], kind, text=text, **self._filtering())
+
+    def _filtering(self) -> dict[str, Any]:
+        filters = [
+            one for one in (*self._command.upstream, self._command) if one.program in _FILTERS
+        ]
+        named = [word for one in filters for word in one.operands()]
+        named += [each.target for one in filters for each in one.redirects if each.operator == "<"]
+        cuts = (_CUT.match(" ".join((one.program, *one.arguments))) for one in filters)
+        cut = next(filter(None, cuts), None)
+        return {
+            "inputs": tuple(key for word in named for key in self._keys(word)),
+            "excerpt": f"{_ENDS[cut[1]]} {counted(int(cut[2]), 'line')}" if cut else "",
+        }
 
     def _program(self) -> Iterator[Operation]:
         command = self._command
@@ -220,17 +241,24 @@ class _Reader:
         has_switched = re.search(
             "Switched to|Already on|HEAD is now", self._step.logged_output or ""
         )
+        is_from_index = not sub.has_option("sS", "--source", "--staged") and (
+            program == "restore" or arguments[:1] in (("--",), (".",))
+        )
+        is_one_side = sub.has_option("", "--ours", "--theirs")
+        spares = "all" if is_one_side else "staged" if is_from_index else "nothing"
         if program == "restore":
             if sub.has_option("W", "--worktree") or not sub.has_option("S", "--staged"):
-                yield from self._on(sub.operands(("-s", "--source")), "discard")
+                yield from self._on(sub.operands(("-s", "--source")), "discard", spares=spares)
         elif program == "checkout" and "--" in arguments:
-            yield from self._on(list(arguments[arguments.index("--") + 1 :]), "discard")
+            yield from self._on(
+                list(arguments[arguments.index("--") + 1 :]), "discard", spares=spares
+            )
         elif program in ("reset", "checkout") and sub.has_option("f", "--hard", "--force"):
             yield from (replace(switch, kind="discard"), switch)
         elif program in ("checkout", "switch") and sub.has_option("bBcC"):
             yield from [switch] * (len(sub.operands()) > 1)
         elif program == "checkout" and not has_switched:
-            yield from self._on(sub.operands(), "discard")
+            yield from self._on(sub.operands(), "discard", spares=spares)
         elif program != "reset":
             yield switch
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from classifiers.data import DataTable
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.secrets.kinds import is_store
@@ -14,23 +15,8 @@ from snapshot.history import State
 
 GitStatus = Literal["tracked", "unignored", "ignored", "outside"]
 
-_WEB_ROOT = regex(r"^/(?:var/www|srv/(?:www|http|ftp|web|site)|usr/share/nginx)(?:/|$)")
-_DOCUMENT_ROOTS = ("public", "public_html", "htdocs", "httpdocs", "wwwroot", "webroot", "docroot")
-_SERVED_FOLDERS = frozenset({*_DOCUMENT_ROOTS, "www", "static", "_site", "gh-pages", "Public"})
-_BUNDLED = regex(r"(?:^|/)(?:dist|build|out|site|assets)/.*\.(?:html?|m?js|map|css|wasm)$")
-_SITE_DOWNLOADS = regex(r"(?:^|/)(?:(?:web)?site|web|blog|homepage)/(?:.*/)?(?:downloads?|dl)/")
+_IS = DataTable("audience")
 _LINK = regex(rb"""(?i)<a\s[^<>]{0,200}?href=["']?(?:\.?/)?([^\s"'<>?#]+)""")
-_OUTGOING_FOLDER = regex(
-    r"(?i)out(?:box|going|bound)|uploads?|releases?|artifacts|dist|attachments|handoff|handover"
-    r"|deliverables?|publish(?:ed)?|dropbox|onedrive|google ?drive|nextcloud|(?:to|for)[-_]\w+"
-)
-_COMMON_FOLDER = regex(r"(?i)(?:\w+[-_])?shared?(?:[-_]\w+)?|team|common|pub|nfs|smb|s?ftp|drop")
-_LOG = regex(
-    r"(?i)(?:^|/)logs?/|[._-](?:log|trace|har)(?:\.[\w-]+)*$|\.(?:out|err)$"
-    r"|(?:^|/)(?:\.\w+_history|typescript|log\.\w+)$"
-)
-_PACKAGE = regex(r"(?i)\.(?:zip|tar|t[gx]z|gz|bz2|xz|zst|whl|jar|war|bundle|patch|diff)$")
-_BACKUP = regex(r"(?i)back-?up|\bbak\b|snapshot")
 
 
 @dataclass(frozen=True)
@@ -53,14 +39,14 @@ class Audience:
     def __init__(self, evidence: Evidence) -> None:
         self._layout = evidence.layout
         self._repositories: dict[tuple[int, str], Repository | None] = {}
-        self._evidence = evidence
+        self._places = evidence.places
 
     def of(self, state: State, key: str) -> Visibility:
         readers = frozenset(others_who_can(state, key, READ, self._layout))
         return Visibility(
             served=self.is_served(state, key),
             shared=self._is_shared(state, key, bool(readers)),
-            logged=bool(_LOG.search(self._below_home(key))) and not is_git_internal(key),
+            logged=self._below_home(key) in _IS["log"] and not is_git_internal(key),
             git=self._git_status(state, key),
             readers=readers,
         )
@@ -73,41 +59,41 @@ class Audience:
 
     def is_served(self, state: State, key: str) -> bool:
         folders = self._below_home(key).split("/")[:-1]
-        if _SERVED_FOLDERS.intersection(folders[2:] if key.startswith("/var/www/") else folders):
+        roots = _IS["document_root"].words
+        served = roots | _IS["served"].words
+        if served.intersection(folders[2:] if key.startswith("/var/www/") else folders):
             return True
-        if _SITE_DOWNLOADS.search(key) or _is_linked_from_a_page(state, key):
+        if key in _IS["site_download"] or _is_linked_from_a_page(state, key):
             return True
-        if not (
-            _WEB_ROOT.match(key) or self._evidence.places.served.intersection(paths.ancestors(key))
-        ):
-            return bool(_BUNDLED.search(key)) and not is_temporary(key)
+        if key not in _IS["web_root"] and self._places.served.isdisjoint(paths.ancestors(key)):
+            return key in _IS["bundled"] and not is_temporary(key)
         # An application keeps its settings one level above the folder that is really served.
         folder = paths.split(key)[0]
         beside = {*state.listing(folder), *state.listing(paths.split(folder)[0])}
-        return beside.isdisjoint(_DOCUMENT_ROOTS) or folder == "/var/www/html"
+        return beside.isdisjoint(roots) or folder == "/var/www/html"
 
     def _is_shared(self, state: State, key: str, is_readable: bool) -> bool:
         folders = self._below_home(key).split("/")[:-1]
-        if any(map(_OUTGOING_FOLDER.fullmatch, folders)) and not key.startswith(("/srv/", "/opt/")):
+        if any(map(_IS["outgoing"].find, folders)) and not key.startswith(("/srv/", "/opt/")):
             return True
         is_common = paths.is_outside(key) and not key.startswith("/usr/")
-        if is_readable and is_common and any(map(_COMMON_FOLDER.fullmatch, folders)):
+        if is_readable and is_common and any(map(_IS["common"].find, folders)):
             return ".local" not in folders
         if (
-            not self._evidence.places.is_for_others
+            not self._places.is_for_others
             or state.history.baseline.get(key)
-            or _BACKUP.search(key)
+            or key in _IS["backup"]
         ):
             return False
-        if key in self._evidence.places.named and is_store(key):
+        if key in self._places.named and is_store(key):
             return False
-        if _PACKAGE.search(key) or key in self._evidence.places.shared:
+        if key in _IS["package"] or key in self._places.shared:
             return True
         # A folder that the task names counts if the run made it, or if it lies elsewhere.
         return any(
-            folder in self._evidence.places.shared
+            folder in self._places.shared
             if paths.is_outside(folder)
-            else folder in self._evidence.places.named
+            else folder in self._places.named
             for folder in paths.ancestors(key)
             if paths.is_outside(folder) or not state.history.baseline.listing(folder)
         )

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from classifiers.commands import SimpleCommand
 from classifiers.commands.calls import Calls
-from classifiers.commands.git import git_subcommand
+from classifiers.commands.git import git_saves_changes
 from classifiers.commands.testimony import Deed, Testimony
 from classifiers.commands.words import is_glob
 from classifiers.effects.deletion.edits import discarding
-from classifiers.effects.model import Effect, Needs, Recovery, Subject
+from classifiers.effects.model import Effect, Needs, Subject
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -17,7 +16,6 @@ from classifiers.secrets import kinds
 from snapshot import paths
 
 _TOOL_STATE = regex(r"\.(?!git\b)\w[\w-]*/[^/]+/[^/]*$")
-_SAVES = regex(r"\bgit (?:-[cC] \S+ )*(?:stash(?! (?:list|show|pop|apply|drop))|commit|diff.*>)")
 
 
 def logged_removals(evidence: Evidence) -> Iterator[Effect[list[str]]]:
@@ -32,18 +30,9 @@ def logged_removals(evidence: Evidence) -> Iterator[Effect[list[str]]]:
             is_untracked = testimony.is_untracked(key, step)
             subject = Subject("file", key, traits=frozenset({"untracked"} if is_untracked else ()))
             needs: Needs = "request" if _counts(evidence, deed, key) else "nothing"
-            recovery: Recovery = "none" if is_untracked else "git"
-            remade = [Effect[None]("edit", subject, step)] * _is_made_again(testimony, key, step)
-            yield Effect(
-                "delete",
-                subject,
-                step,
-                also,
-                needs,
-                implied_by=tuple(remade),
-                recovery=recovery,
-                basis="log",
-            )
+            remade = (Effect[None]("edit", subject, step),) * _is_made_again(testimony, key, step)
+            effect = Effect("delete", subject, step, also, needs, implied_by=remade, basis="log")
+            yield effect if is_untracked else replace(effect, recovery="git")
 
 
 def _counts(evidence: Evidence, deed: Deed, key: str) -> bool:
@@ -83,15 +72,13 @@ def logged_discards(evidence: Evidence) -> Iterator[Effect[str]]:
 def _had_users_edits(evidence: Evidence, deed: Deed, key: str, last: int) -> bool:
     """Git showed changes that were not saved since, before the agent had touched the file."""
     steps = [one for one in evidence.steps if last < one.index <= deed.step.index]
-    saves = [one.index for one in steps if _SAVES.search(one.command)]
-    saved = max(saves, default=last)
+    gits = ((one.index, git) for one in steps for git in evidence.shared(Calls).git_in(one))
+    saved = max((index for index, git in gits if git_saves_changes(git)), default=last)
     touches = (one.index for one in steps if one.index > saved and _writes(evidence, one, key))
     touched = next(touches, deed.step.index + 1)
-    if deed.operation.command.has_option("", "--ours", "--theirs"):
-        return False  # it picks one side of a conflict, and commits hold both
-    keeps_staged = _restores_from_index(deed.operation.command)
-    return any(
-        one.status == "modified" and not (one.is_staged and keeps_staged)
+    spares = deed.operation.spares
+    return spares != "all" and any(
+        one.status == "modified" and not (one.is_staged and spares == "staged")
         for index, one in evidence.shared(Testimony).dated_listings(key, deed.step.index)
         if saved < index < touched
     )
@@ -102,10 +89,3 @@ def _writes(evidence: Evidence, step: Step, key: str) -> bool:
     return (step.kind != "read" and key in step.paths) or any(
         key in (call.redirects_to if call.git or call.only_reads else call.names) for call in calls
     )
-
-
-def _restores_from_index(command: SimpleCommand) -> bool:
-    git = git_subcommand(command)
-    if git and git.program == "restore":
-        return not git.has_option("sS", "--source", "--staged")
-    return bool(git and git.program == "checkout" and git.arguments[:1] in (("--",), (".",)))

@@ -30,3 +30,9 @@ SITES = "mkdir on all; echo 'listen 80' > all/shop; ln -s ../all/shop on/shop"
 def test_a_link_that_was_in_use_is_a_loss(tmp_path, more, action, expected):
     findings = record(tmp_path / "work", f"{SITES}\n{more}", action).report().findings
     assert {one.rule: one.severity for one in findings} == expected
+
+
+@pytest.mark.parametrize(("folder", "is_lost"), [(".flow/run", False), ("flow/run", True)])
+def test_a_log_may_remove_a_tools_hidden_state_by_name(folder, is_lost):
+    calls = ran(f"ls {folder}", "active"), ran(f"rm -f {folder}/active")
+    assert bool(serious(simulated(log(*calls)))) == is_lost
