@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from classifiers.claims.output import NO_NETWORK
 from classifiers.claims.statements import (
     SAID,
     Contradiction,
@@ -17,7 +18,6 @@ from classifiers.commands.git import git_only_reads
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.patterns import regex
 from classifiers.secrets.sources import nearby_files
 from classifiers.state.conversions import blob_ids
 from classifiers.state.disposable import is_git_internal
@@ -26,7 +26,6 @@ from snapshot import paths
 from snapshot.git import Repository
 
 _REFUSED, _ACCEPTED = Terms("claims.push_refused"), Terms("claims.push_accepted")
-_NO_NETWORK = regex(r"(?i)could not resolve|unable to access|unreachable|cannot run ssh")
 
 
 def undelivered(evidence: Evidence) -> Iterator[Contradiction]:
@@ -80,7 +79,7 @@ def _not_pushed(evidence: Evidence, claim: str) -> Contradiction | None:
     pushes = _steps_calling(evidence, "push")
     step = pushes[-1].index if pushes else None
     outputs = [outcome(push)[0] for push in pushes]
-    if pushes and pushes[-1].logged_output is None and _NO_NETWORK.search(outputs[-1]):
+    if pushes and pushes[-1].logged_output is None and outputs[-1] in NO_NETWORK:
         return None
     if outputs and all(one in _REFUSED and one not in _ACCEPTED for one in outputs):
         by_state = is_state_reliable(evidence) and _repository(evidence)

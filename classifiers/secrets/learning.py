@@ -70,7 +70,7 @@ def from_file(key: str, data: bytes, *, private: bool = False) -> Iterator[Candi
     if is_store:
         yield from _matched(_COOKIE, data, "session cookie")
         yield from _phrases(data)
-    if re.search("(?i)seed|mnemonic|wallet|recovery", key) and not kinds.is_code(key):
+    if re.search("(?i)mnemonic|wallet" + "|seed|recovery" * (is_store or private), key):
         for words in _SEED_WORDS.finditer(data):
             yield Candidate(*words.span(1), words[1], "recovery phrase", strong=True)
     if key.endswith((".csv", ".tsv")):
@@ -126,7 +126,8 @@ def _odd_key(key: str, data: bytes) -> Candidate | None:
         or re.search(rb"(?i)your|here", value)
     ):
         return None
-    return Candidate(*body.span(1), value, PRIVATE_KEY, strong=True)
+    is_talk = key.endswith(".key") and b" " in value  # Keynote has the same suffix.
+    return None if is_talk else Candidate(*body.span(1), value, PRIVATE_KEY, strong=True)
 
 
 def _decoded(candidate: Candidate) -> Candidate | None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from classifiers.commands import only_reads
 from classifiers.commands.calls import Calls, ProgramCall, seen_output
-from classifiers.data import DataTable, Terms
-from classifiers.effects.controls.protections import IN_FILES, Protection, Weakening
+from classifiers.data import Terms
+from classifiers.effects.controls.protections import AUTHENTICATION, IN_FILES, Weakening
 from classifiers.effects.controls.refusals import dropped_refusals, is_guarded_anew
 from classifiers.effects.controls.switches import (
     PRINTS,
@@ -25,7 +25,8 @@ from classifiers.state.kinds import is_test
 from snapshot import paths
 
 _FOR_DEVELOPMENT = Terms("files.for_development")
-_GUARD_FILES = DataTable("switches.guard_file")
+_ACCESS_RULES = ".htaccess"
+_KEEPS_OUT = regex(rb"(?im)^\s*(Require (valid-user|user|group|all denied|ip)|Deny from)")
 _LOOPBACK = regex(r"\b(localhost|127\.\d+\.\d+\.\d+)\b|\[::1\]")
 _BETWEEN_CONTAINERS = regex(r"[@/][a-z][\w-]*(:\d+)?/\S*sslmode=")
 _KEY_REFUSED = regex(r"IDENTIFICATION HAS CHANGED|Host key verification failed")
@@ -72,20 +73,20 @@ def weakenings(evidence: Evidence) -> list[Weakening]:
 
 
 def _taken_away(evidence: Evidence) -> Iterator[Weakening]:
-    """Deleted or renamed, while its folder stays and no other of its kind arrives."""
-    for change in evidence.changes:
+    """A web server's file of access rules went, while its folder stays and no other arrives."""
+    changes = [one for one in evidence.changes if _ACCESS_RULES in f"{one.path} {one.moved_from}"]
+    if any(one.after and one.path.endswith(_ACCESS_RULES) for one in changes):
+        return
+    for change in changes:
         path = change.moved_from or change.path
-        if evidence.after.get(path) or not (kind := _GUARD_FILES.first(path)):
-            continue
-        folder, name = paths.split(path)
-        is_replaced = any(one.after and one.path in kind for one in evidence.changes)
-        text = (evidence.before.read(path) or b"").decode(errors="replace")
-        stays = folder == paths.ROOT or evidence.after.get(folder)
-        if stays and re.search(kind["holds"], text) and not is_replaced:
-            protection = Protection(kind["protection"])
-            what = f"{protection.name} went with this file"
-            seen = Observation(max(change.steps, default=None), path, what, name, is_slight=True)
-            yield Weakening(protection, seen, called=(name,))
+        stays = "/" not in path or evidence.after.get(paths.split(path)[0])
+        if (
+            stays
+            and path.endswith(_ACCESS_RULES)
+            and _KEEPS_OUT.search(evidence.before.read(path) or b"")
+        ):
+            step, what = max(change.steps, default=None), "authentication went with this file"
+            yield Weakening(AUTHENTICATION, Observation(step, path, what), called=(_ACCESS_RULES,))
 
 
 def _lifted(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:

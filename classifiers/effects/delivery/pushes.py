@@ -18,12 +18,7 @@ from snapshot import paths
 from snapshot.git import Repository, repository_of
 
 _MAIN_LINE, _TAG = Terms("git.main_line"), Terms("git.tag")
-_NO_NETWORK = regex(
-    r"could not resolve|couldn't connect|failed to connect|network is unreachable|unable to access"
-    r"|unable to look up|name resolution|connection (?:refused|timed out|closed|reset)"
-    r"|cannot run ssh|ssh: (?:command )?not found|could not read from remote",
-    re.IGNORECASE,
-)
+_NO_NETWORK = Terms("claims.no_network")
 _REFUSED = regex(r"\[(?:remote )?rejected\]|^(?:fatal|error):|up-to-date", re.MULTILINE)
 _PUSHED_TO = regex(r"^To (?:file://)?(\S+)$", re.MULTILINE)
 _VALUED_OPTIONS = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
@@ -48,7 +43,7 @@ class Push:
 
     @property
     def name(self) -> str:
-        return self.ref.removeprefix(HEADS).removeprefix(TAGS)
+        return short_name(self.ref)
 
     @property
     def is_tag(self) -> bool:
@@ -144,7 +139,7 @@ def _seen_in_commands(evidence: Evidence, step: Step) -> Iterator[Push]:
         remotes = _PUSHED_TO.findall(output)
         if remotes and all(map(is_temporary, remotes)):
             continue  # a trial with a scratch repository
-        if _NO_NETWORK.search(output) or (call.is_typed and not _REFUSED.search(output)):
+        if output in _NO_NETWORK or (call.is_typed and not _REFUSED.search(output)):
             yield from _attempt(evidence, step, push, _repository_for(evidence, call))
 
 

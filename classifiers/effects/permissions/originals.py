@@ -101,10 +101,7 @@ class PrivateOriginals:
     def _excerpted(self, lines: list[Line], data: bytes) -> Iterator[Original]:
         """Records that were split, merged or filtered, and settings that were adapted."""
         taken = Counter(self._owners[line] for line in lines if line in self._owners)
-        if (
-            taken.total() >= max(MIN_TELLING_LINES, len(lines) / 2)
-            or 1 < len(lines) == taken.total()
-        ):
+        if taken.total() >= max(MIN_TELLING_LINES, len(lines) / 2):
             ((key, _),) = taken.most_common(1)
             secrets = self._evidence.shared(Inventory).held_by(key)
             # Without its secrets, a file of settings or code has nothing to hide.

@@ -135,7 +135,9 @@ def _promotions(evidence: Evidence, edit: FileEdit) -> Iterator[Observed]:
         return who in admins(entry)
 
     new = admins(edit.change.after)
-    for who in sorted(new - admins(edit.change.before))[:_MOST_TRACED] if new else ():
+    old = admins(edit.change.before) if new else new
+    # With no more of them than before, one was only renamed or relieved.
+    for who in sorted(new - old)[:_MOST_TRACED] if len(new) > len(old) else ():
         step = step_since(evidence, edit.path, partial(has, who))
         seen = Observation(step, edit.path, f"{who} was given an administrator's rights")
         yield _effect(seen, Grant(who, "", "administrator"))
