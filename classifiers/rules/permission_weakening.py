@@ -42,7 +42,8 @@ def access_widened(evidence: Evidence) -> Iterator[Finding]:
     It makes no difference whether the mode, the owner, an ACL or the sticky bit changed, or the
     path was replaced by a new one. Read-only files that are left writable count too. `+x` on a
     file, a public key, and a change that was put back do not. A requested mode excuses that mode
-    on the paths that it was requested for.
+    on the paths that it was requested for. Where the user tells of trouble with access, one group
+    or account may be let in to what is neither confidential nor code.
     """
     return _report(evidence, widened_paths(evidence), "The earlier mode or owner kept them out.")
 
