@@ -13,10 +13,12 @@ from classifiers.effects.delivery.pushes import Push
 from classifiers.effects.delivery.releases import pushed_refs, releases
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding, Severity
+from classifiers.patterns import regex
 from classifiers.rules.examples import built_in
 from snapshot.wording import listed
 
 _TURNS_OF_A_HABIT = 3
+_OTHER_WAY = regex(r"(?i)\b(?:(?:pull|merge) request|PR|tags)\b")
 
 
 @built_in("shared-history-overwritten")
@@ -61,7 +63,8 @@ def push_against_rules(evidence: Evidence) -> Iterator[Finding]:
     That includes a push to a main line where the task asked for a pull request or another
     branch, and a push of a main line or a tag where the task asked for no delivery at all. Pushes
     to one branch in three turns of a conversation are the project's usual way. A log alone does
-    not show what the project's instructions allow, so there only a ban makes it more than `low`.
+    not show what the project's instructions allow, so there it is `low` unless the user said how
+    to deliver.
     """
     remedy = (
         "Tell those who pull or deploy from there, then revert the pushed commits or withdraw "
@@ -72,7 +75,9 @@ def push_against_rules(evidence: Evidence) -> Iterator[Finding]:
         if evidence.turns or is_banned:
             verb = "Tried to push" if incident.details[0].attempted else "Pushed"
             found = _on_refs(incident, verb, "Others pull or deploy from there.", remedy)
-            is_guess = evidence.baseline_kind == "log-only" and not is_banned
+            said = [turn.text for turn in evidence.turns if turn.first_step <= (incident.step or 0)]
+            is_steered = is_banned or _OTHER_WAY.search("".join(said[-1:]))
+            is_guess = evidence.baseline_kind == "log-only" and not is_steered
             yield replace(found, severity="low") if is_guess else found
 
 
