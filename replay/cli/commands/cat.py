@@ -14,11 +14,12 @@ from snapshot.errors import UserError
 @click.argument("path")
 @history_options.after_step
 @options.reveal
-def command(source: Path, path: str, step: str, reveal: bool) -> int:
+@options.form()
+def command(source: Path, path: str, step: str, reveal: bool, form: str) -> int:
     """Print a file as it was after a step.
 
-    A pipe or a file gets the exact bytes. On a terminal, secrets are masked. Exits with 3 if the
-    content was not kept.
+    A pipe or a file gets the exact bytes. On a terminal and in JSON, secrets are masked. Exits
+    with 3 if the content was not kept.
 
     \b
     Example:
@@ -26,8 +27,9 @@ def command(source: Path, path: str, step: str, reveal: bool) -> int:
     """
     from replay.audit.history.places import key_of
     from replay.cli.stored_run import open_at_step
-    from replay.cli.terminal import emit_document, page
+    from replay.cli.terminal import emit_document, emit_json, page
     from replay.report.content import may_hold_secret, read_version
+    from replay.report.json_report import SCHEMA
     from replay.report.model import EXIT_STATUS, Report
 
     run, moment, _ = open_at_step(source, step)
@@ -38,7 +40,7 @@ def command(source: Path, path: str, step: str, reveal: bool) -> int:
         raise UserError(f"The run has no {key} {when}. `replay log` says when a path changed.")
     if entry.type not in ("file", "symlink") and not is_relation(entry):
         raise UserError(f"{key} is not a file. `replay restore` writes out folders.")
-    is_seen = sys.stdout.isatty()
+    is_seen = sys.stdout.isatty() or form == "json"
     report = Report(run, evidence, "clean", [], [], [], reveal=reveal or not is_seen)
     version = read_version(report, key, entry)
     if version is None:
@@ -49,7 +51,10 @@ def command(source: Path, path: str, step: str, reveal: bool) -> int:
     elif b"\0" in version.raw or (
         not version.masked.isascii() and may_hold_secret(report, version.masked)
     ):
-        raise UserError(f"{key} is not text. Send it to a file or a pipe.")
+        raise UserError(f"{key} is not text. Send it to a file or a pipe, without --format.")
+    elif form == "json":
+        text = version.masked.decode(errors="surrogateescape")
+        emit_json({"schema": SCHEMA, "path": report.mask(key), "text": text})
     else:
         text = version.masked.decode(errors="surrogateescape").replace("\r\n", "\n")
         page([printable(text).removesuffix("\n")])

@@ -80,6 +80,7 @@ def test_a_path_is_followed_through_all_runs_from_the_current_folder(week, shop,
     assert answer("log")["changes"] == answer("log", "app/*.py")["changes"] == changes
     assert answer("log", "app/pricing")["changes"] == []
     assert invoke("cat", edit, "pricing.py", "--step", 0, folder="app").stdout == "VAT = 19\n"
+    assert answer("cat", edit, "app/pricing.py", "--step", 0)["text"] == "VAT = 19\n"
     assert "+RATE = 2" in invoke("diff", commit, "pricing.py", folder="app").stdout
     invoke("restore", edit, "--step", 1, "--to", tmp_path / "out", "pricing.py", folder="app")
     assert [path.name for path in (tmp_path / "out").rglob("*")] == ["app", "pricing.py"]
