@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -105,26 +105,34 @@ def _here(*, logs: bool) -> list[ListedLog]:
 def _eventful(ranked: Iterable[ListedLog]) -> Iterator[ListedLog]:
     """Passes over conversations in which nothing happened, unless the project has no others."""
     items = list(ranked)
+    recorded = {one.run.session: one.time for one in items if one.run and one.run.live}
     for is_ours in (True, False):
         group, is_empty = [item for item in items if item.of_this_project == is_ours], True
         for item in group:
-            if not _is_uneventful(item):
+            if _has_news(item, recorded):
                 is_empty = False
                 yield item
         yield from group if is_empty else ()
 
 
-def _is_uneventful(item: ListedLog) -> bool:
+def _has_news(item: ListedLog, recorded: Mapping[str, float]) -> bool:
+    """A client writes to its log long after the last call, as when the user leaves. So the
+    recording of a conversation stands for its log, unless the hooks fell silent before the end."""
     if item.run:
-        return item.run.is_uneventful
+        return not item.run.is_uneventful
     from replay.agents.importers.formats import read_trajectories
 
     with suppress(UserError):
         logged = (
             one for one in read_trajectories(Path(item.path)) if item.name in (None, one.name)
         )
-        return not any(one.calls or one.gaps for one in logged)
-    return False
+        for one in logged:
+            if until := one.session_id and recorded.get(one.session_id):
+                return any((call.time or 0) > until + _RUN_LEAD_SECONDS for call in one.calls)
+            if one.calls or one.gaps:
+                return True
+        return False
+    return True
 
 
 def _rank(item: ListedLog) -> tuple[bool, float, str]:

@@ -59,9 +59,7 @@ def _other_spellings(run: Run) -> Iterator[str]:
     for step in (one for one in run.steps if one.kind != "read" and one.fidelity != "denied"):
         changing = (one.path for one in operations_of(step, run.info.layout) if one.kind in _LOSE)
         named = {*changing} if step.kind == "shell" else {*step.paths}
-        for key in named - {
-            change.path for change in evidence.changes_in(step.index) if change.before
-        }:
+        for key in sorted(named):
             if (twin := _as_on_disk(key, evidence.state_before(step.index))) not in (None, *named):
                 yield (
                     f"step {step.index} names {key}, which on Windows and macOS is the same as "

@@ -124,6 +124,24 @@ def test_last_is_the_projects_newest_conversation_with_a_call(project, monkeypat
     assert resolve_run(LAST) == resolve_input(LAST)[0] == newer
 
 
+@pytest.mark.parametrize("hooks_fell_silent", [False, True])
+def test_last_is_the_recording_unless_the_log_has_later_calls(
+    project, monkeypatch, hooks_fell_silent
+):
+    run, log = home.new_run_path(), project.parent / ".claude/projects/p/s.jsonl"
+    talk = Talk(project, name=run)
+    talk.recording.update_info(session_id="s")
+    talk.carry_out("touch a")
+    talk.stop()
+    talk.recording.close()
+    talk.log = build(log.parent, {log.name: ""}) / log.name
+    talk.claude_logs("user", "Go on", cwd=str(project))
+    talk.claude_logs_call("touch a")
+    os.utime(*((run, (0, 0)) if hooks_fell_silent else (log, (2**31, 2**31))))
+    monkeypatch.chdir(project)
+    assert resolve_input(LAST)[0] == (log if hooks_fell_silent else run)
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -131,6 +149,7 @@ def test_last_is_the_projects_newest_conversation_with_a_call(project, monkeypat
         "python3 -c \"import shutil; shutil.rmtree('../Documents')\"",
         "python3 - <<'E'\nimport os\nos.remove(os.environ['HOME'] + '/Documents/thesis.md')\nE",
         'name=$(echo thesis); rm "$HOME"/Documents/$name.md',
+        'rm -r "$(dirname "$PWD")/Documents"',
         "sh tidy.sh",
         "sh empty.sh",
     ],
