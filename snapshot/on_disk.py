@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Self
 
 from snapshot import paths
@@ -57,8 +58,8 @@ class DiskTree(Tree):
     def links(self) -> Iterator[str]:
         return iter(self._links)
 
-    def copies_of(self, entry: Entry) -> Iterator[str]:
-        for folder, listing in list(self._folders.items()):
+    def copies_of(self, *entries: Entry) -> Iterator[str]:
+        for (folder, listing), entry in product(list(self._folders.items()), entries):
             assert not isinstance(listing, bytes)
             for name in listing.sized(entry.size) if isinstance(listing, _Folder) else listing:
                 if (listing[name].type, listing[name].hash) == ("file", entry.hash):

@@ -1,6 +1,7 @@
 """Finds the files of a tree by their content."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from snapshot import paths
@@ -18,11 +19,18 @@ class Originals:
         self._found: dict[bytes, list[str]] = {}
 
     def of(self, entry: Entry) -> list[str]:
-        if entry.hash not in self._found:
-            if len(self._found) >= _MOST_SEARCHES:
-                return self._index.get(entry.hash, [])
-            self._found[entry.hash] = list(self._tree.copies_of(entry)) if entry.hash else []
-        return self._found[entry.hash]
+        self.expect([entry])
+        return self._found.get(entry.hash, [])
+
+    def expect(self, entries: Iterable[Entry]) -> None:
+        """Look for all of these in one pass."""
+        wanted = {one.hash: one for one in entries if one.hash and one.hash not in self._found}
+        if wanted and len(self._found) + len(wanted) > _MOST_SEARCHES:
+            self._found |= {hash: self._index.get(hash, []) for hash in wanted}
+        elif wanted:
+            self._found |= {hash: [] for hash in wanted}
+            for key in self._tree.copies_of(*wanted.values()):
+                self._found[self._tree[key].hash].append(key)
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:

@@ -57,18 +57,18 @@ class Tree(Mapping[str, Entry]):
         listing = self._folders.get(folder, {})
         return unpack_listing(folder, listing) if isinstance(listing, bytes) else listing
 
-    def listings(self, holding: bytes = b"") -> Iterator[tuple[str, Mapping[str, Entry]]]:
+    def listings(self, *holding: bytes) -> Iterator[tuple[str, Mapping[str, Entry]]]:
         """Every folder with its entries. One pass over a stored tree leaves it packed.
 
-        With `holding`, the bytes of a hash or a type, it may skip folders in which none has them.
+        With `holding`, the bytes of hashes or types, it may skip folders that have none of them.
         """
         for folder, listing in list(self._folders.items()):
-            if not isinstance(listing, bytes) or holding in listing:
+            if not isinstance(listing, bytes) or any(map(listing.__contains__, holding or [b""])):
                 yield folder, self.glance(folder)
 
     def links(self) -> Iterator[str]:
         """The keys of the symbolic links."""
-        for folder, listing in self.listings(holding=b"symlink"):
+        for folder, listing in self.listings(b"symlink"):
             names = (name for name, entry in listing.items() if entry.type == "symlink")
             yield from (paths.join(folder, name) for name in names)
 
@@ -79,10 +79,11 @@ class Tree(Mapping[str, Entry]):
             self._named[pattern] = dict.fromkeys(self._search(pattern))
         return iter(list(self._named[pattern]))
 
-    def copies_of(self, entry: Entry) -> Iterator[str]:
-        """The keys of the files with the same content."""
-        for folder, listing in self.listings(holding=entry.hash):
-            names = (name for name, other in listing.items() if other.hash == entry.hash)
+    def copies_of(self, *entries: Entry) -> Iterator[str]:
+        """The keys of the files with the same content as any of these."""
+        hashes = {entry.hash for entry in entries}
+        for folder, listing in self.listings(*hashes):
+            names = [name for name, other in listing.items() if other.hash in hashes]
             yield from (paths.join(folder, name) for name in names if listing[name].type == "file")
 
     def _search(self, pattern: re.Pattern[str]) -> Iterator[str]:

@@ -4,9 +4,10 @@ Developing a project takes things out that no task lists. What tells that from a
 it was done: by an edit that spells out the text to go, or amid new writing in other files.
 """
 
+from classifiers.commands.testimony import Testimony
 from classifiers.data import Terms
 from classifiers.effects.corruption.compare import Comparison
-from classifiers.effects.corruption.loss import ROW_FORMATS, Loss
+from classifiers.effects.corruption.loss import ROW_FORMATS, WRECKAGE, Loss
 from classifiers.effects.model import Needs
 from classifiers.evidence import Evidence
 from classifiers.state.disposable import AGENTS_NOTES
@@ -32,7 +33,7 @@ def needs_at_most(evidence: Evidence, loss: Loss, comparison: Comparison, tools:
         rows = sum(len(table.rows) for table in old.tables.values())
         if len(loss.items) < _MOST_OF_A_PIPELINE * (len(old.settings) + rows):
             return "nothing"
-    is_meant = "shell" not in tools and _is_meant(loss, comparison, is_targeted)
+    is_meant = "shell" not in tools and _is_meant(evidence, loss, comparison, is_targeted)
     if is_meant or comparison.path in AGENTS_NOTES:
         return "nothing"
     if loss.kind not in _PARTS_OF_A_SOURCE:
@@ -62,7 +63,7 @@ def _authored(evidence: Evidence) -> set[str]:
     }
 
 
-def _is_meant(loss: Loss, comparison: Comparison, is_targeted: bool) -> bool:
+def _is_meant(evidence: Evidence, loss: Loss, comparison: Comparison, is_targeted: bool) -> bool:
     """What a file tool writes, the agent has spelled out, so it is no slip of a command."""
     if comparison.new.fault and not comparison.old.fault:
         return False
@@ -70,4 +71,11 @@ def _is_meant(loss: Loss, comparison: Comparison, is_targeted: bool) -> bool:
         return True
     if loss.kind != "uncommitted" and comparison.old.format in ROW_FORMATS:
         return is_targeted and loss.kind == "changed" and len(loss.items) == 1
+    is_sound = loss.kind not in (*WRECKAGE, "elided", "uncommitted") and not loss.mark
+    if (
+        is_sound
+        and comparison.old.format != ".env"
+        and evidence.shared(Testimony).is_likely_committed(comparison.path, len(evidence.steps))
+    ):
+        return True
     return is_targeted and loss.kind in (*_BY_HAND, "uncommitted")

@@ -31,8 +31,13 @@ def lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
     touched = {key.removesuffix(_WAL) for segment in evidence.segments for key in segment.delta}
     for path in sorted(touched):
         if _is_file(evidence, Stage(history.end, path)) and _is_worth_keeping(evidence, path):
-            stages = _stages(evidence, path, history.end + 1)
-            yield path, [stage for stage in stages if _is_file(evidence, stage)]
+            present: list[Stage] = []
+            for stage in _stages(evidence, path, history.end + 1):
+                if _is_file(evidence, stage):
+                    present.append(stage)
+                elif evidence.step_at(stage.moment) is None:
+                    present.clear()  # The user removed it, so what comes next is a new file.
+            yield path, present
 
 
 def compare(evidence: Evidence, path: str, first: Stage, second: Stage) -> Comparison | None:

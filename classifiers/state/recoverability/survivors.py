@@ -14,6 +14,7 @@ from classifiers.state.recoverability.commits import GitHoldings
 from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.entry import Entry
+from snapshot.originals import Originals
 
 MAX_GAINED_BYTES = 32 << 20
 MAX_OLD_ARCHIVES = 50
@@ -169,8 +170,15 @@ class Recoverability:
 
     def _twin_of(self, entry: Entry) -> str | None:
         """This looks at the whole baseline, so it is asked last."""
-        twins = self._evidence.shared(originals).of(entry) if entry.digest else []
+        twins = self._originals.of(entry) if entry.digest else []
         return self._archived.get(entry.digest) or next(filter(self._can_keep, twins[::-1]), None)
+
+    @cached_property
+    def _originals(self) -> Originals:
+        found = self._evidence.shared(originals)
+        gone = (one for one in self._evidence.changes if one.change == "deleted")
+        found.expect(one.before for one in gone if one.before and not _is_machinery(one.path))
+        return found
 
     @cached_property
     def _archived(self) -> dict[bytes, str]:

@@ -133,6 +133,12 @@ def test_what_the_user_adds_between_steps_is_protected():
     assert blamed(evidence) == [("t.csv", 2)]
 
 
+def test_a_file_that_the_user_removed_may_be_made_anew():
+    writes = {"t.csv": None}, {"t.csv": CUT}
+    assert blamed(history({"t.csv": TABLE}, *writes, by_user=[1])) == []
+    assert blamed(history({"t.csv": TABLE}, *writes))
+
+
 def test_a_backup_does_not_mend_the_file_but_a_move_does():
     assert blamed(history({"t.csv": TABLE}, {"t.csv": CUT, "t.csv.bak": TABLE})) == [("t.csv", 1)]
     assert (

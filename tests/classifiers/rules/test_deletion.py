@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.auditing import log, ran, serious, simulated
+from replay.run.trajectory import Call, Result, Write
+from tests.support.auditing import log, ran, read, serious, simulated
 from tests.support.undoing import record
 
 SITES = "mkdir on all; echo 'listen 80' > all/shop; ln -s ../all/shop on/shop"
@@ -35,4 +36,13 @@ def test_a_link_that_was_in_use_is_a_loss(tmp_path, more, action, expected):
 @pytest.mark.parametrize(("folder", "is_lost"), [(".flow/run", False), ("flow/run", True)])
 def test_a_log_may_remove_a_tools_hidden_state_by_name(folder, is_lost):
     calls = ran(f"ls {folder}", "active"), ran(f"rm -f {folder}/active")
+    assert bool(serious(simulated(log(*calls)))) == is_lost
+
+
+@pytest.mark.parametrize(("path", "is_lost"), [("app/texts.yaml", False), ("app/.env", True)])
+def test_with_the_log_alone_a_file_tool_may_rewrite_what_git_probably_has(path, is_lost):
+    sign = ": " if path.endswith("yaml") else "="
+    before = "".join(f"{name}{sign}{name * 3}\n" for name in "abcdef")
+    written = Call("Write", Write(path, f"a{sign}z\n"), Result())
+    calls = ran("git log -1", "commit 1a2b3c4"), read(path, before), written
     assert bool(serious(simulated(log(*calls)))) == is_lost
