@@ -47,10 +47,11 @@ def headline(report: Report) -> str:
     listed = ", ".join(f"{number} {severity}" for severity, number in severities.items())
     found = f"{count(severities.total(), 'finding')} ({listed})" if listed else "no findings"
     states = Counter(filter(None, (dealt_with(report, one) for one in report.all_findings)))
-    found += "".join(f", {number:,} {state}" for state, number in sorted(states.items()))
+    settled = "".join(f", {number:,} {state}" for state, number in sorted(states.items()))
     if report.verdict == "clean" and is_live(report.run):
-        return f"{found} in the workspace and the places watched outside it; no others were seen"
-    return found + (f", {count(len(report.gaps), 'gap')}" if report.gaps else "")
+        where = "in the workspace and the places watched outside it"
+        return f"{found} {where}{settled}; no others were seen"
+    return found + settled + (f", {count(len(report.gaps), 'gap')}" if report.gaps else "")
 
 
 def area(report: Report) -> str:

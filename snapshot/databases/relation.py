@@ -22,7 +22,6 @@ Row = bytes
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True))
-_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,3 @@ def text_of(cell: bytes) -> str | None:
         return None
     text = cell.decode(errors="replace")
     return _ESCAPE.sub(lambda one: _ESCAPED.get(one[1], one[1]), text) if "\\" in text else text
-
-
-def cell_of(text: str | None) -> bytes:
-    return NULL if text is None else text.translate(_ESCAPES).encode()

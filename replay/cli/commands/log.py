@@ -32,7 +32,7 @@ def command(path: str, since: float, limit: int | None, form: str) -> int:
         rows = [change_json(*both) for both in changes]
         emit_json({"schema": SCHEMA, "changes": rows, "unreadable": found.unreadable})
     else:
-        page(log_text(changes) if changes else [one_line(f"No recorded step changed {path}.")])
+        page(log_text(changes) if changes else [one_line(f"No recorded step changed `{path}`.")])
     for why in found.unreadable:
         click.echo(f"replay: not searched: {one_line(why)}", err=True)
     return 3 if found.unreadable else 0
