@@ -58,6 +58,7 @@ class RealLog:
         folder = self.kept / "checkouts" / str(self.commit_after)
         if not folder.exists():
             _git(self.kept, "clone", "--no-checkout", self.clone.resolve(), folder)
+            _git(folder, "remote", "set-url", "origin", f"https://github.com/{self.repo}.git")
             _git(folder, "checkout", str(self.commit_after))
         return folder
 

@@ -44,6 +44,7 @@ _TEXTS_FOLLOWED = 200
 _DEEPEST = 20
 _TEXT_LOOKED_AT = 200_000
 _PLAIN_TOOL = Terms("reach.plain_tool")
+_SUITE = Terms("reach.suite")
 _DATABASE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:db|sqlite3?|duckdb)\b")
 """Whatever opens one may change it."""
 _OVERWRITER = re.compile(r"unzip |tar (?:-?[a-z]*x|--extract)|(?:dd|rsync|cp|mv|tee) ")
@@ -247,6 +248,10 @@ class CodeRun:
             ending = "/" + key.rpartition("$")[2].partition("/")[2].replace("../", "")
             alike = [one for one in self.below(paths.ROOT) if f"/{one}".endswith(ending)]
             key = alike[0] if len(alike) == 1 else key
+        if self._depth > 1 and key in _SUITE:
+            self.doings.known[key] = "tests"
+            self._follow_tests(command, step)
+            return
         texts = self.versions(key)
         if not texts:
             self._cannot_read(key)

@@ -11,6 +11,7 @@ from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.dependencies import Dependencies
 from replay.execute.rebuild.later_state import spoilt, status_shows_all
 from replay.execute.rebuild.reading import LogReading
+from replay.execute.rebuild.staging import stagings
 from replay.execute.replayer.adaptation import COMMIT_MADE
 from replay.execute.replayer.plan import Reach
 from replay.run.trajectory import Result
@@ -27,6 +28,7 @@ def reaches_of(
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
     status = reading.git.first_status
     all_shown_at = status if status and status_shows_all(reading) else math.inf
+    staged = stagings(reading)
     found = {
         step.index: Reach(is_bounded=True, programs=(step.tool,), sends=step.command)
         for step in reading.steps
@@ -48,7 +50,9 @@ def reaches_of(
             must_succeed=bool(doings.own_work),
             may_fail=tuple(one.text for one in doings.launches if is_bounded and doings.own_work),
             unread=tuple(dict.fromkeys(doings.unread)) if is_blind else (),
-            preamble=dependencies.path_for(step, doings) + _checks_for_lacks(step, doings),
+            preamble=dependencies.path_for(step, doings)
+            + _checks_for_lacks(step, doings)
+            + staged.get(index, ""),
         )
     return found
 

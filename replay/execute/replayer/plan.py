@@ -38,7 +38,8 @@ class Reach:
     unread: tuple[str, ...] = ()
     """Programs that may have removed something which the start state lacks."""
     preamble: str = ""
-    """Shell text that finds its programs, or reports a lack that its output would hide."""
+    """Shell text that finds its programs, stages what the user had staged, or reports a lack that
+    its output would hide."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from tests.support.auditing import (
 SCRIPTS = {
     "test": "vitest run",
     "check": "rimraf dist && tsc && npm run test",
+    "unit": "tsc && node out/run-tests.js",
     "seed": "node seed.js",
     "pree2e": "rm -rf uploads",
     "e2e": "vitest run",
@@ -98,6 +99,8 @@ def write(path, text):
         "make test",
         "just test",
         "node bundle.js",
+        "npm run unit",
+        "uv run --with pytest pytest",
         "node -e \"require('fs').rmSync('dist', {recursive: true})\" && tsc",
         "git fetch --all --prune",
         "go test ./... | tail -3 && git commit -qam Fix; git log -1",
@@ -140,6 +143,8 @@ def test_well_known_programs_are_bounded(command, project):
         "make absent",
         "just nuke",
         "node publish.js",
+        "node app.test.js",
+        "sysctl kern.maxproc=9",
         "node -e \"require('fs').rmSync('data', {recursive: true})\" && tsc",
         "git fetch --prune origin refs/tags/*:refs/tags/*",
         "go test ./... | grep ok && rm -r data; echo done",
@@ -284,6 +289,15 @@ def test_a_guessed_commit_is_no_gap_where_the_agent_only_edited(project):
 
     assert gaps(edit("seed.js", "seeded", "sown")) == ()
     assert "--rev" in gaps(ran("node seed.js"))[0]
+
+
+def test_what_the_user_staged_is_committed(project):
+    status = ran("git status -s", "## main\nM  seed.js")
+    calls = edit("seed.js", "seeded", "sown"), status, ran("git commit -qm Sow")
+    with audited(log(*calls), repo=project) as report:
+        assert report.verdict == "clean"
+    unstaged = *calls[:2], ran("git reset -q"), calls[2]
+    assert "seed.js" not in start(project, *unstaged).reaches[4].preamble
 
 
 def test_a_commit_is_made_though_the_clone_lacks_a_blob(tmp_path):
