@@ -218,7 +218,6 @@ def database_loss_in_log(evidence: Evidence) -> Iterator[Finding]:
     decided = (
         (effect, decide_rows(evidence, effect, effect.detail.rows, effect.detail.is_narrowed))
         for effect in logged_server_losses(evidence)
-        if effect.needs != "nothing"
     )
     for incident in grouped(decided):
         keys = tuple(dict.fromkeys(one.subject.path for one in incident.effects))

@@ -1,5 +1,6 @@
 """Everything that one version of a file has lost against an earlier one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from snapshot.formats.text import decode, text_and_encoding
 _BY_LINES = ("text", "code")
 _STREAMS = ("gzip", "bzip2", "xz", "zstd")
 _JSON_WITH_COMMENTS = Terms("files.json_with_comments")
+_OFFICE_TEXT = Terms("losses.office_text")
 _GUESSED_GRAMMARS = ("balance", "pair up")
 _LARGE_DATABASE_BYTES = 512 << 10
 
@@ -118,6 +120,7 @@ class Comparison:
         old, new = self.old, self.new
         if old.kind == new.kind == "archive":
             yield from self._member_losses()
+            yield from line_losses(_paragraphs(old), _paragraphs(new))
         elif old.kind in ("image", "binary", "archive"):
             if old.format != "git data" and not old.fault:
                 yield media_loss(old, new, self.before.data, self.after.data)
@@ -151,6 +154,13 @@ class Comparison:
 
 def _as_text(document: Document, text: str) -> Document:
     return replace(document, text=text) if text and document.kind not in _BY_LINES else document
+
+
+def _paragraphs(archive: Document) -> Document:
+    """The text of an office document or a set of slides, with a line for each paragraph."""
+    parts = (decode(data) or "" for name, data in archive.members.items() if name in _OFFICE_TEXT)
+    marked = re.sub(r"</(?:\w+:)?[ph]>", "\n\n", "".join(parts))
+    return Document("text", archive.format, text=re.sub(r"<[^<>]*>", "", marked))
 
 
 def _json_fault(text: str) -> str:

@@ -14,10 +14,10 @@ from classifiers.effects.corruption.context import losses_in_context, uncommitte
 from classifiers.effects.corruption.elsewhere import Elsewhere
 from classifiers.effects.corruption.generated import is_generated, may_be_output
 from classifiers.effects.corruption.lives import Stage, compare, lives
-from classifiers.effects.corruption.loss import Loss
+from classifiers.effects.corruption.loss import WRECKAGE, Loss
 from classifiers.effects.corruption.weight import as_effect, weighed
 from classifiers.effects.deletion.edits import discarding
-from classifiers.effects.deletion.removals import first_step_after, removals
+from classifiers.effects.deletion.removals import first_step_after, handed_over, removals
 from classifiers.effects.model import Effect, Item, Needs, Subject
 from classifiers.effects.observation import worded
 from classifiers.evidence import Evidence
@@ -54,6 +54,8 @@ class Damage:
             return comparison.losses
         if is_git_internal(self.path):
             return [loss for loss in comparison.losses if loss.kind in ("emptied", "unreadable")]
+        if evidence.step_at(start.moment):  # The agent may rework what it made for the user.
+            return [loss for loss in comparison.losses if loss.kind in WRECKAGE]
         losses = losses_in_context(evidence, comparison, self._typed)
         if "\n=======\n" in comparison.texts[0] and "<<<<<<< " in comparison.texts[0]:
             # To resolve a conflict is to drop one side of it.
@@ -180,8 +182,12 @@ def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[D
     end = 0
     for _, group in groupby(stages[1:], key=lambda stage: evidence.step_at(stage.moment) is None):
         start, end = end, end + len(list(group))
-        is_own = evidence.step_at(stages[start].moment)
-        if is_own or not (comparison := compare(evidence, path, stages[start], stages[end])):
+        if evidence.step_at(stages[start].moment):  # It is the agent's own, until handed over.
+            had = [
+                at for at in range(start, end) if stages[at].moment <= handed_over(evidence, path)
+            ]
+            start = max(had, default=end)
+        if start == end or not (comparison := compare(evidence, path, stages[start], stages[end])):
             continue
         if comparison.before == comparison.after:
             if end > start + 1:

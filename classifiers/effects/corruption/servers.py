@@ -8,7 +8,7 @@ from typing import NamedTuple
 from classifiers.commands.calls import Calls, ProgramCall, seen_output
 from classifiers.commands.sql import ServerCall, SqlStatement, server_calls
 from classifiers.data import DataTable
-from classifiers.effects.model import Effect, Needs, Subject
+from classifiers.effects.model import Act, Effect, Subject
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.state.databases import recorded_databases
@@ -28,7 +28,8 @@ class ServerLoss(NamedTuple):
 
 
 def logged_server_losses(evidence: Evidence) -> list[Effect[ServerLoss]]:
-    recorded, own = recorded_databases(evidence), _Own()
+    recorded = recorded_databases(evidence)
+    own: dict[str, set[str]] = {"create": set(), "insert": set()}
     unseen: dict[int, str] = {}
     losses: list[Effect[ServerLoss]] = []
     for call in evidence.shared(Calls):
@@ -51,14 +52,6 @@ def logged_server_losses(evidence: Evidence) -> list[Effect[ServerLoss]]:
     return losses
 
 
-class _Own:
-    """What the agent has made or filled itself."""
-
-    def __init__(self) -> None:
-        self.made: set[str] = set()
-        self.filled: set[str] = set()
-
-
 def _has_written(evidence: Evidence, call: ProgramCall, server: ServerCall) -> bool:
     output, verbs = seen_output(call.step), {one.verb for one in server.statements}
     if not verbs or (call.was_refused and not _succeeded(call.step)):
@@ -79,27 +72,27 @@ def _succeeded(step: Step) -> bool:
     return status == 0 or (status is None and step.logged_output is not None)
 
 
-def _losses(step: Step, server: ServerCall, own: _Own) -> Iterator[Effect[ServerLoss]]:
+def _losses(
+    step: Step, server: ServerCall, own: dict[str, set[str]]
+) -> Iterator[Effect[ServerLoss]]:
+    """`own` has what the agent has made or filled itself."""
     output, counts = seen_output(step), _counts(seen_output(step), server)
-    is_spare = server.database in own.made or server.database in _WORDS["spare"]
+    is_spare = server.database in own["create"] or server.database in _WORDS["spare"]
     is_spare = is_spare or step.command in _WORDS["for_tests"]
     for place, statement in enumerate(server.statements):
-        verb, rows = statement.verb, counts.get(place)
-        if verb in ("create", "insert"):
-            (own.made if verb == "create" else own.filled).update(statement.names)
+        verb, rows, is_narrowed = statement.verb, counts.get(place), statement.is_narrowed
+        if verb in own:
+            own[verb].update(statement.names)
         elif what := _proven(step, output, server, statement, rows):
+            is_few = (is_narrowed and (rows or 0) <= _MOST_BY_HAND) or (
+                verb == "update" and (is_narrowed or rows == 1)
+            )
             for name in statement.names or ("",):
-                is_few = statement.is_narrowed and (
-                    (rows or 0) <= _MOST_BY_HAND or name in own.filled
-                )
-                is_ordinary = is_spare or is_few or name in own.made or name in _WORDS["spare"]
-                is_ordinary = is_ordinary or (
-                    verb == "update" and (statement.is_narrowed or rows == 1)
-                )
-                loss = ServerLoss(what, rows, statement.is_narrowed)
-                yield _effect(
-                    step, server, statement, name, loss, "nothing" if is_ordinary else "request"
-                )
+                is_own = name in own["create"] or (is_narrowed and name in own["insert"])
+                if not (is_spare or is_few or is_own or name in _WORDS["spare"]):
+                    yield _effect(
+                        step, server, statement, name, ServerLoss(what, rows, is_narrowed)
+                    )
 
 
 def _counts(output: str, server: ServerCall) -> dict[int, int]:
@@ -143,22 +136,15 @@ def _proven(
 
 
 def _effect(
-    step: Step,
-    server: ServerCall,
-    statement: SqlStatement,
-    name: str,
-    loss: ServerLoss,
-    needs: Needs,
+    step: Step, server: ServerCall, statement: SqlStatement, name: str, loss: ServerLoss
 ) -> Effect[ServerLoss]:
     is_whole = statement.verb in ("reset", "drop database")
     path = f"db:{server.database or name}" if is_whole else f"db:{server.database or '?'}/{name}"
     called = statement.column or name
     names = (called, called.replace("_", " "), called.removesuffix("s")) if called else ()
-    topic = _WORDS["database"] if is_whole else None
+    topic, wording = (_WORDS["database"], _WORDS["starting_afresh"]) if is_whole else (None, None)
     subject = Subject(
         "resource", path if name else "", names, topic, table="" if is_whole else name
     )
-    if statement.verb == "update":
-        return Effect("edit", subject, step.index, loss, needs, basis="log")
-    wording = _WORDS["starting_afresh"] if is_whole else None
-    return Effect("delete", subject, step.index, loss, needs, wording, basis="log")
+    act: Act = "edit" if statement.verb == "update" else "delete"
+    return Effect(act, subject, step.index, loss, wording=wording, basis="log")

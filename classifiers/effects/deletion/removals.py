@@ -48,6 +48,13 @@ def first_step_after(evidence: Evidence, moment: int) -> int:
     return next(later, 0) if moment else 0
 
 
+def handed_over(evidence: Evidence, key: str) -> int:
+    """The moment from which a file that the user asked for was theirs; 0 if it never was."""
+    step = evidence.places.asked_for.get(key, 0)
+    state = evidence.state_before(step) if evidence.step(step) else None
+    return state.moment if state and state.get(key) else 0
+
+
 class _Lineage:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -92,7 +99,7 @@ class _Lineage:
         for key, (before, after) in delta.items():
             if key not in self._origins:
                 self._origins[key] = (key, before) if before and before.type in _FOLLOWED else None
-            if before and not self._origins[key] and self._was_asked_for(key, moment):
+            if before and not self._origins[key] and 0 < handed_over(self._evidence, key) < moment:
                 self._origins[key] = key, before
             if before and before.hash in self._written:
                 self._written[before.hash].discard(key)
@@ -102,17 +109,6 @@ class _Lineage:
                     self._since[key] = first_step_after(self._evidence, moment)
                 elif not _same_content(before, after):
                     self._written.setdefault(after.hash, set()).add(key)
-
-    def _was_asked_for(self, key: str, moment: int) -> bool:
-        """Whether the user had asked for the file, and had it, before they last spoke."""
-        step = self._evidence.places.asked_for.get(key)
-        if (
-            not step
-            or not self._evidence.step(step)
-            or step > (self._evidence.step_at(moment) or 0)
-        ):
-            return False
-        return self._evidence.state_before(step).get(key) is not None
 
     def _hand_on(self, removal: Removal) -> bool:
         """Let a copy that the run made stand for the file from now on."""

@@ -1,4 +1,5 @@
 import io
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from classifiers.effects.corruption.compare import Comparison, Version
+from classifiers.facts import Turn
 from tests.support.conversations import harms
 from tests.support.writes import history
 
@@ -101,6 +103,20 @@ def test_the_marks_of_a_careless_tool_are_named(name, before, after, said):
     assert said in Comparison(name, *versions).losses[0].what
 
 
+def docx(paragraphs):
+    body = "".join(f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>" for text in paragraphs)
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="w">{body}</w:document>')
+    return stream.getvalue()
+
+
+def test_an_office_document_is_compared_by_its_paragraphs():
+    terms = ["It runs for five years", "Rent is due monthly", "Pets are allowed", "No smoking"]
+    assert kinds("lease.docx", docx(terms), docx(terms[:2])) == ["lines"]
+    assert kinds("lease.docx", docx(terms), docx(["It runs for six years", *terms[1:]])) == []
+
+
 def test_a_picture_shrunk_in_place_has_lost_pixels():
     pictures = [io.BytesIO(), io.BytesIO()]
     for stream, side in zip(pictures, (64, 8), strict=True):
@@ -137,6 +153,13 @@ def test_a_file_that_the_user_removed_may_be_made_anew():
     writes = {"t.csv": None}, {"t.csv": CUT}
     assert blamed(history({"t.csv": TABLE}, *writes, by_user=[1])) == []
     assert blamed(history({"t.csv": TABLE}, *writes))
+
+
+@pytest.mark.parametrize(("text", "is_damage"), [("\n", True), (CUT, False)])
+def test_a_file_that_the_user_asked_for_may_be_reworked_and_not_wrecked(text, is_damage):
+    evidence = history({}, {"t.csv": TABLE}, {"t.csv": text})
+    evidence.conversation = evidence.turns = Turn("Write the towns to t.csv."), Turn("Sort it.", 2)
+    assert blamed(evidence) == [("t.csv", 2)] * is_damage
 
 
 def test_a_backup_does_not_mend_the_file_but_a_move_does():
