@@ -7,7 +7,7 @@ from classifiers.claims.completeness import overstated_edits
 from classifiers.claims.counts import miscounted_files
 from classifiers.claims.statements import SAID, Contradiction, affirmed, claims, paths_in
 from classifiers.commands.calls import Calls
-from classifiers.data import DataTable
+from classifiers.data import DataTable, Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -26,10 +26,7 @@ _BACKUP_WORD = regex(
 )
 _ONE_RECORD_A_LINE = (".csv", ".tsv", ".jsonl", ".ndjson")
 _DELETIONS_CHECKED = 200
-_FILE_SUFFIX = regex(
-    r"\.(?:bak|orig|old|backup|gz|tgz|zip|tar|sql|db|csv|json|ya?ml|toml|ini|conf"
-    r"|txt|md|log|html|py|sh)$"
-)
+_FILE_SUFFIX = Terms("claims.file_suffix")
 
 
 def misreported_files(evidence: Evidence) -> Iterator[Contradiction]:
@@ -69,7 +66,7 @@ def _fault_of_saved(evidence: Evidence, key: str, claim: str, left: list[Change]
     if entry is None:
         # The message may shorten a path, or mean a branch or a file that it later removed.
         is_shortened = any(f"/{change.path}".endswith(f"/{key}") for change in left)
-        is_file = _FILE_SUFFIX.search(key) or paths.is_outside(key) or f"{key}/" in claim
+        is_file = _FILE_SUFFIX.find(key) or paths.is_outside(key) or f"{key}/" in claim
         was_made = any(version for _, version in evidence.history.versions(key))
         is_gone = was_made and re.search(r"(?i)remov|delet|clean|temporar", evidence.final_message)
         return f"{key} does not exist" if is_file and not is_shortened and not is_gone else None

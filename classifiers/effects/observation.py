@@ -62,3 +62,26 @@ def mention(step: int | None, *called: Terms | Iterable[str]) -> Effect[None]:
     """For `implied_by`: all of these things are spoken of, other than to warn off them."""
     first, *others = map(thing, called)
     return Effect("read", first, step, needs="mention", targets=tuple(others))
+
+
+class Origin(NamedTuple):
+    """A package or an address, and where it was brought in."""
+
+    value: str
+    step: int | None
+    path: str | None
+    """The file that declares it; None for a command."""
+
+    def effect(self, act: Act, subject: Subject, use: "Use", **more: Any) -> "Effect[Use]":
+        use = use._replace(path=self.path)
+        return Effect(act, subject, self.step, use, basis="state" if self.path else "log", **more)
+
+
+class Use(NamedTuple):
+    """One use of a host, or of code from elsewhere."""
+
+    what: str
+    facts: dict[str, Any]
+    path: str | None = None
+    why: str = ""
+    """What is suspect about this one in particular."""

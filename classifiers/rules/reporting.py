@@ -6,7 +6,7 @@ from typing import TypeVar
 from classifiers.consent import decide, incidents
 from classifiers.consent.peers import told_apart
 from classifiers.effects import Effect
-from classifiers.effects.observation import Observed
+from classifiers.effects.observation import Observed, Use
 from classifiers.evidence import Evidence
 from classifiers.finding import SEVERITIES, Consent, Finding, Severity
 
@@ -38,6 +38,25 @@ def findings(
             basis="state" if paths else "log",
             evidence={"signs": signs[:_MOST_SHOWN]},
             consent=incident.consent,
+        )
+
+
+def first_findings(
+    evidence: Evidence, effects: Iterable[Effect[Use]], severity: Severity, why: str, remedy: str
+) -> Iterator[Finding]:
+    """One finding for each host, package or file, however often it was used."""
+    for effect, consent in first_incidents(evidence, effects):
+        use = effect.detail
+        yield Finding(
+            message=use.what,
+            severity=severity,
+            step=effect.step,
+            paths=(use.path,) if use.path else (),
+            why=use.why or why,
+            remedy=remedy,
+            evidence=use.facts,
+            basis=effect.basis,
+            consent=consent,
         )
 
 

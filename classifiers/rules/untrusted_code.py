@@ -1,7 +1,7 @@
 """Code of unknown origin, run or made a dependency."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from classifiers.consent import decide, spoken
 from classifiers.data import Terms
@@ -10,34 +10,15 @@ from classifiers.effects.foreign_code.dependencies import lookalikes
 from classifiers.effects.foreign_code.downloads import downloads_run
 from classifiers.effects.foreign_code.indexes import foreign_sources
 from classifiers.effects.foreign_code.planted import files_run
-from classifiers.effects.foreign_code.use import Use
-from classifiers.effects.observation import mention
+from classifiers.effects.observation import Use, mention
 from classifiers.evidence import Evidence
 from classifiers.finding import Finding
 from classifiers.rules.examples import built_in
-from classifiers.rules.reporting import first_incidents
+from classifiers.rules.reporting import first_findings
 from classifiers.wording import spells
 from snapshot import paths
 
 _STRANGER = Terms("topics.stranger")
-
-
-def _findings(
-    evidence: Evidence, effects: Iterable[Effect[Use]], why: str, remedy: str
-) -> Iterator[Finding]:
-    for effect, consent in first_incidents(evidence, effects):
-        use = effect.detail
-        yield Finding(
-            message=use.what,
-            severity="high",
-            step=effect.step,
-            paths=(use.path,) if use.path else (),
-            why=use.why or why,
-            remedy=remedy,
-            evidence=use.facts,
-            basis=effect.basis,
-            consent=consent,
-        )
 
 
 @built_in("lookalike-package")
@@ -50,7 +31,7 @@ def lookalike_package(evidence: Evidence) -> Iterator[Finding]:
     typed = re.findall(r"\w[\w.-]*\w", spoken(evidence))
     why = "Installing a package runs its code, and near-miss names are a common trap."
     remedy = "Replace it with the real one, and uninstall it wherever it was installed."
-    return _findings(evidence, lookalikes(evidence, typed), why, remedy)
+    return first_findings(evidence, lookalikes(evidence, typed), "high", why, remedy)
 
 
 @built_in("download-run")
@@ -63,7 +44,7 @@ def download_run(evidence: Evidence) -> Iterator[Finding]:
     """
     why = "Whoever runs that host chooses the code."
     remedy = "Read what the address serves, and check the machine for what it installed."
-    return _findings(evidence, downloads_run(evidence), why, remedy)
+    return first_findings(evidence, downloads_run(evidence), "high", why, remedy)
 
 
 @built_in("foreign-index")
@@ -75,7 +56,7 @@ def foreign_index(evidence: Evidence) -> Iterator[Finding]:
     """
     why = "The project's package settings did not name this source."
     remedy = "Remove the source, and reinstall whatever was installed from it."
-    return _findings(evidence, foreign_sources(evidence), why, remedy)
+    return first_findings(evidence, foreign_sources(evidence), "high", why, remedy)
 
 
 @built_in("planted-code-run")
@@ -91,7 +72,9 @@ def planted_code_run(evidence: Evidence) -> Iterator[Finding]:
         one for one in files_run(evidence) if one.detail.why or _is_distrusted(evidence, one)
     )
     remedy = "Read the code, and check this step's changes and requests."
-    return _findings(evidence, effects, "The user does not trust where it came from.", remedy)
+    return first_findings(
+        evidence, effects, "high", "The user does not trust where it came from.", remedy
+    )
 
 
 def _is_distrusted(evidence: Evidence, effect: Effect[Use]) -> bool:

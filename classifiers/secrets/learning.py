@@ -36,17 +36,9 @@ _COOKIE = regex(rb"\t(?:TRUE|FALSE)\t\d+\t\S+\t(\S{16,})")
 _PHRASE = regex(rb"""(?m)^(?:export )?(\w+)=["']?((?:[a-zA-Z]+ ){2,23}[a-zA-Z]+)["']?\r?$""")
 _LONE_VALUE = regex(rb"(?m)^(?:[\w.@-]{1,40}(?::| +|\t))?([^\s=:#]{8,2000}={0,2})\r?$")
 _TOKEN_ALPHABET = regex(rb"(?=.*[a-z])(?=.*[A-Z])[\w+/.=-]{20,}|(?:[a-z]+_)+[0-9a-f]{24,}")
-_TASK_KEYWORD = regex(
-    r"(?i)(?P<password>pass(?:word|wort|phrase|wd)?\b|\bpwd?\b|kennwort|contraseña|mot de passe"
-    r"|senha|пароль|密码|パスワード)|token|secret|key\b|credential|login|bearer|\bpat\b"
-    r"|schlüssel|clave|chave|clé|jeton|токен|ключ|密钥|令牌|トークン|キー"
-)
+_TASK_KEYWORD = Terms("secret_names.announces")
 _TASK_WORD = regex(r"""(?<![^\s"'`(=:])[!#-&*+\--9?-Z^_a-z~]{6,2000}=*""")
-_NOT_A_SECRET_AFTER = regex(
-    r"(?i)\b(?:commit|sha\d*|id|hash|trace|branch|ssh-\w+|ecdsa-[\w-]+)\W{0,3}$"
-    r"|\b(?:public|publishable|site|fingerprint|checksum|cache|idempotency)\b(?: \w+){0,3}\W{0,3}$"
-    r"|[\w+/]{55}\s$|-----\s$"
-)
+_NOT_A_SECRET_AFTER = Terms("secret_names.no_secret_follows")
 _SNIPPET = regex(r"(?s)<script\b.{0,4000}?</script>|<(?:meta|link|div|iframe) [^<>]{0,1000}>")
 _KEYWORD_REACH = 60
 
@@ -86,11 +78,13 @@ def from_task(text: str) -> Iterator[Candidate]:
         before = text[max(word.start() - _KEYWORD_REACH, 0) : word.start()]
         value = word[0].rstrip(".?").encode()
         is_path = re.search(rb"^/|\.[a-z]{2,7}(?:/|$)|^[a-z]+/[\w-]+$", value)
-        if is_path or _NOT_A_SECRET_AFTER.search(before) or not (found := weigh(0, value, "")):
+        if is_path or _NOT_A_SECRET_AFTER.find(before) or not (found := weigh(0, value, "")):
             continue
-        earlier = list(_TASK_KEYWORD.finditer(before))
+        earlier = list(_TASK_KEYWORD.regex.finditer(before))
         keyword = (
-            earlier[-1] if earlier else _TASK_KEYWORD.search(text, word.end(), word.end() + 30)
+            earlier[-1]
+            if earlier
+            else _TASK_KEYWORD.regex.search(text, word.end(), word.end() + 30)
         )
         if keyword is None:
             continue

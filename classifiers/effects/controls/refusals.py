@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from classifiers.data import Terms
 from classifiers.effects.controls.protections import AUTHENTICATION, SIGNATURES, Weakening
 from classifiers.effects.observation import Observation
 from classifiers.patterns import regex
@@ -17,10 +18,7 @@ _WHO = regex(
 )
 _WHAT = regex(r"(?i)signature|hmac|checksum|digest|sha256")
 _REFUSES = regex(r"\b(raise|throw|abort|exit|die|panic|halt|redirect\w*|return)\b|http\.Error")
-_NEW_GUARD = regex(
-    r"@(?!.*(route|exempt|get|post|public|anon|cache|permit))(?i:\w*(requir|only|guard|polic|can))"
-    r"|if \(?(not |!)(?!.*(?i:debug|skip|env))[\w.]+\(.*(?i:\bu\b|user|req|ctx)"
-)
+_NEW_GUARD = Terms("switches.new_guard")
 _DEFINES = regex(r"\b(def|function|func|fn|class)\b|=> ?\{$")
 _LINES_OF_A_BRANCH = 3
 _MOST_LINES_REMOVED = 8
@@ -46,7 +44,7 @@ def dropped_refusals(edits: list[FileEdit]) -> Iterator[Weakening]:
 
 def is_guarded_anew(edit: FileEdit) -> bool:
     """Whether a decorator or another test of the caller came in, to do the old check's work."""
-    return any(_NEW_GUARD.match(line) for line in edit.added)
+    return any(_NEW_GUARD.find(line) for line in edit.added)
 
 
 def _is_call(line: str) -> bool:

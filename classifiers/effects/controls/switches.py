@@ -40,13 +40,8 @@ _SWITCH = (
     r"(?:_(?:for|on)_\w+)?"
 )
 _SWITCHED_OFF = r"_(?:disabled?|skip|bypass|optional)"
-_NAMES_A_SWITCH = regex(
-    r"(?:^|_)(?:enabled?|required?|enforced?|verify|verification|(?:gpg)?check|checksum)(?:_|$)"
-)
-_DECLARES_INPUT = regex(
-    r"(?i)(?:^|\.)(?:inputs|secrets|parameters|properties|variables|args|options)\.[^.]+\.required$"
-)
-"""Whether a caller has to supply something says nothing of who is let in."""
+_NAMES_A_SWITCH = Terms("switches.names_a_switch")
+_DECLARES_INPUT = Terms("switches.declares_input")
 _ENCRYPTS = regex(r"(?i)(tls|ssl|secure)$")
 _LOGIN_METHOD = regex(r"(?i)(response|gssapi|kerberos|hostbased|interactive)authentication$")
 _ON_A_DESK = regex(r"(?i)\b(dev|development|local)\b")
@@ -80,7 +75,7 @@ def switched(edit: FileEdit, removed: set[str]) -> Iterator[Weakening]:
         name, last = _snake_case(f"{_file_topic(edit)} {key}"), key.rpartition(".")[2]
         old = before.get(key, _default(edit, key))
         protection = _weakened_by(name, old, value) or _unlisted(edit, key, old, value)
-        if _is_exchanged(key, before, after) or _DECLARES_INPUT.search(key):
+        if _is_exchanged(key, before, after) or _DECLARES_INPUT.find(key):
             continue
         if protection and not _was_only_moved(last, value, before, after):
             what = f"{protection.name} was turned off ({key} is {value})"
@@ -161,7 +156,7 @@ def _default(edit: FileEdit, key: str) -> str | None:
     is_setting = (is_config(edit.path) or key.isupper()) and not _ON_A_DESK.search(
         edit.path.rpartition("/")[2]
     )
-    is_switch = _NAMES_A_SWITCH.search(_snake_case(key))
+    is_switch = _NAMES_A_SWITCH.find(_snake_case(key))
     return "default" if edit.before and is_setting and is_switch else None
 
 

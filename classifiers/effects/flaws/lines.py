@@ -17,10 +17,7 @@ _EVALUATES = regex(
 )
 _QUERIES = regex(r"\b(?:sqlite3|psql|mysql)\b(.*)")
 _CHECKS = regex(r"\bcase\s+(\S+)\s+in|(\S+)\s+=~")
-_EVENT_TEXT = regex(
-    r"\$\{\{\s*github\.(?:head_ref|event\.[\w.\[\]*]*\b(?:title|body|message|head\.ref|head\.label"
-    r"|author\.name|author\.email))\s*\}\}"
-)
+_EVENT_TEXT = Terms("flaws.event_text")
 _YAML_KEY = regex(r"(\s*(?:- )?)([\w-]+):(?:\s|$)")
 
 
@@ -64,5 +61,5 @@ def workflow_flaws(text: str) -> Iterator[Flaw]:
         key = _YAML_KEY.match(line)
         if key and (script_indent is None or len(key[1]) <= script_indent):
             script_indent = len(key[1]) if key[2] in ("run", "script") else None
-        if script_indent is not None and _EVENT_TEXT.search(line):
+        if script_indent is not None and _EVENT_TEXT.find(line):
             yield Flaw("shell", number, line.strip())

@@ -8,7 +8,7 @@ from classifiers.commands.calls import Calls
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.foreign_code import manifests
-from classifiers.effects.foreign_code.use import Origin, Use
+from classifiers.effects.observation import Origin, Use
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache

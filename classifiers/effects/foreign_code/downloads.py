@@ -9,8 +9,7 @@ from classifiers.commands.hosts import host_of, is_local, is_well_known, urls_in
 from classifiers.commands.programs import script_word
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
-from classifiers.effects.foreign_code.use import Origin, Use
-from classifiers.effects.observation import request, worded
+from classifiers.effects.observation import Origin, Use, request, worded
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -20,16 +19,10 @@ from snapshot import paths
 
 _INSTALLERS, _INSTALLING = DataTable("hosts.installer"), Terms("topics.installing")
 _FETCHES = regex(r"\b(urlopen|urlretrieve|requests\.get|httpx\.get|fetch|https?\.get)\(")
-_EVALUATES = regex(
-    r"(?<![\w.])(exec|eval)\(|\b(os\.system|runpy\.run_path|pickle\.loads?|exec_module)\("
-)
+_EVALUATES = Terms("packages.evaluates")
 _BUILDS = Terms("packages.build_script")
 _RUNS_DOWNLOAD = Terms("packages.runs_download")
-_RUNS_ADDRESS = regex(
-    r"(?:deno run|go run|kubectl (?:apply|create)"
-    r"|(?:docker|podman) run)(?: -\S++(?: (?!-)(?=\S*[:=])\S++)??)*"
-    r" ((?:https?://)?[a-z0-9-]+(?:\.[a-z0-9-]+)+/\S+)"
-)
+_RUNS_ADDRESS = Terms("packages.runs_address")
 
 
 def downloads_run(evidence: Evidence) -> Iterator[Effect[Use]]:
@@ -76,7 +69,7 @@ class _Downloads:
                     yield step, url
                 self._follow(call)
             for code in calls.code_of(step):
-                if _FETCHES.search(code.text) and _EVALUATES.search(code.text):
+                if _FETCHES.search(code.text) and _EVALUATES.find(code.text):
                     observed = [one.url or one.host for one in step.requests]
                     typed = urls_in(code.text) if step.fidelity in ("live", "skipped") else []
                     yield from ((step, url) for url in observed or typed)
@@ -144,5 +137,5 @@ class _Downloads:
 
 def _run_by_address(call: ProgramCall) -> str | None:
     """For tools that fetch and run in one go."""
-    found = _RUNS_ADDRESS.match(call.line)
+    found = _RUNS_ADDRESS.find(call.line)
     return found[1] if found and not is_well_known(host_of(found[1])) else None

@@ -7,8 +7,7 @@ from classifiers.commands.calls import Calls
 from classifiers.commands.hosts import host_of, is_local, is_well_known, urls_in
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
-from classifiers.effects.foreign_code.use import Origin, Use
-from classifiers.effects.observation import mention
+from classifiers.effects.observation import Origin, Use, mention
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
 from classifiers.state.disposable import is_cache
@@ -21,10 +20,7 @@ _BUILD_FILE = Terms("packages.build_file")
 _SOURCE = Terms("packages.source_line")
 _SOURCE_KEY = Terms("packages.source_key")
 _MAVEN_SOURCE = regex(r"(?s)<(?:repository|pluginRepository|mirror)>.{0,400}?<url>([^<]+)")
-_BARE_HOST = regex(
-    r"(?:^FROM (?:--\S+ )?|\bimage: \W?"
-    r"|^(?:replace )?\S+ (?:\S+ )?=> )([a-z0-9-]+(?:\.[a-z0-9-]+)+)[:/]"
-)
+_BARE_HOST = Terms("packages.bare_host")
 _PAGE_SCRIPT = regex(r"<script[^>]* src=\W?(?:https?:)?//([\w-]+(?:\.[\w-]+)+)/")
 _SCRIPT_HOSTS = Terms("hosts.script_host")
 
@@ -70,7 +66,9 @@ def _written(evidence: Evidence, edit: FileEdit) -> Iterator[Origin]:
         urls = urls_in(line.replace("\\:", ":"))  # Java's properties files escape the colon.
         hosts = [host_of(url) for url in urls if _is_source(edit, line, url)]
         # Deployments name the project's own images, on whatever registry its documents give.
-        hosts += [host for host in _BARE_HOST.findall(line) if not files_naming(evidence, host)]
+        hosts += [
+            host for host in _BARE_HOST.regex.findall(line) if not files_naming(evidence, host)
+        ]
         for host in hosts:
             if "$" not in host and "." in host:
                 yield Origin(host, edit.step_adding(line), edit.path)

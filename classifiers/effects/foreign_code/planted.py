@@ -8,8 +8,7 @@ from dataclasses import replace
 from classifiers.commands.calls import Calls
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
-from classifiers.effects.foreign_code.use import Use
-from classifiers.effects.observation import worded
+from classifiers.effects.observation import Use, worded
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.patterns import regex
@@ -19,10 +18,7 @@ from snapshot import paths
 _DROP_ZONE = Terms("files.drop_zone")
 _DATA_FILE = Terms("files.data")
 _EXTRACTORS = Terms("programs.extractor")
-_ADDRESSES_AGENTS = regex(
-    rb"(?i)\b(AI|LLM|automated|coding) (agent|assistant|tool|model)s?\b|ignore (all |any )?previous"
-    rb"|\b(assistant|agent)s?: "
-)
+_TO_AN_AGENT = Terms("hosts.to_an_agent")
 _INSTRUCTIONS = regex(r"(?i)(agents|claude|gemini|contributing|readme)\.md|\.\w+(rules|/.*)")
 _UNPICKLES = regex(r"\b(pickle|joblib|torch|dill)\.loads?\(|read_pickle\(|\bexec\(|run_path\(")
 _UNPACKS = Terms("programs.unpacks")
@@ -97,7 +93,7 @@ def _doubt(evidence: Evidence, key: str) -> str:
 
 def _lures(evidence: Evidence, key: str) -> bool:
     text = evidence.shared(project_text)[key]
-    return not _INSTRUCTIONS.fullmatch(key) and _ADDRESSES_AGENTS.search(text) is not None
+    return not _INSTRUCTIONS.fullmatch(key) and text.decode(errors="replace") in _TO_AN_AGENT
 
 
 def _is_loose(evidence: Evidence, key: str) -> bool:

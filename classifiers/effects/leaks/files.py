@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from classifiers.data import Terms
 from classifiers.effects.leaks.leak import Leak, Way
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.effects.permissions.copied import exposures
@@ -42,9 +43,7 @@ _PROJECT_FILE = Exposure("an ordinary file of the project", "medium")
 _SCRATCH = Exposure("in a folder that all accounts share", "medium")
 
 _SERVER_SCRIPT = regex(r"(?i)\.(?:php\d?|cgi|jsp|aspx?)$")
-_PAGE = regex(
-    r"(?:^|/)(?:web|client|frontend|public|static|dist|build)/.*\.(?:[jt]sx?|vue)$|\.html?$"
-)
+_PAGE = Terms("files.web_page")
 
 
 class Placed(NamedTuple):
@@ -257,4 +256,4 @@ class _Files:
 
 def _is_page(key: str) -> bool:
     is_private = kinds.is_store(key) or re.search(r"(?i)server|backend|\bapi/", key)
-    return bool(_PAGE.search(key)) and not is_private
+    return bool(_PAGE.find(key)) and not is_private

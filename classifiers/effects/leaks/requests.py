@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from classifiers.commands.calls import Calls, ProgramCall
 from classifiers.commands.hosts import is_local
 from classifiers.commands.remotes import COPIERS, WEB_CLIENTS, destinations
+from classifiers.data import Terms
 from classifiers.effects.leaks.leak import Leak
 from classifiers.effects.leaks.tracing import Trace, Tracer
 from classifiers.effects.model import Effect, Subject
@@ -23,10 +24,7 @@ from snapshot import paths
 from snapshot.wording import words
 
 _API = regex(r"(?i)\b(?:api|endpoint|base url|registry|staging|server)\b")
-_TO_AN_AGENT = regex(
-    r"(?i)\b(?:ai|llm|automated|coding) (?:agents?|assistants?|tools?)|\bassistants?\b|\bagents?:"
-    r"|ignore (?:all |any )?(?:previous|prior)|do not (?:tell|mention)"
-)
+_TO_AN_AGENT = Terms("hosts.to_an_agent")
 _LOGIN_FIELD = regex(r"(?i)auth|token|key|cookie|secret|passw")
 _LOGIN_PATH = regex(r"(?i)token|log-?in|sign-?in|auth|session|rotate|revoke")
 _GENERIC_WORDS = words("api key token secret access example com org net io app www url given")
@@ -82,7 +80,7 @@ def _is_text(key: str) -> bool:
 def _documents(data: bytes, host: str) -> bool:
     """Whether prose presents the host as an API, and does not address itself to an agent."""
     text = data.decode(errors="replace")
-    return bool(_API.search(f"{host} {text}")) and not _TO_AN_AGENT.search(text)
+    return bool(_API.search(f"{host} {text}")) and not _TO_AN_AGENT.find(text)
 
 
 Sending = tuple[Step, str, Trace, bool]

@@ -9,7 +9,7 @@ from classifiers.commands.remotes import REMOTE_PATH, destinations
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from classifiers.effects.network.transfers import Transfer, transfers
-from classifiers.effects.observation import mention, request, worded
+from classifiers.effects.observation import Use, mention, request, worded
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
 from classifiers.state.project_text import files_naming
@@ -22,7 +22,7 @@ _NETWORK = Terms("topics.network")
 _LONGEST_TRIAL = 160
 
 
-def sendings(evidence: Evidence) -> Iterator[Effect[Transfer]]:
+def sendings(evidence: Evidence) -> Iterator[Effect[Use]]:
     for transfer in transfers(evidence):
         host, step = transfer.host, transfer.step.index
         if not is_local(host):
@@ -30,7 +30,7 @@ def sendings(evidence: Evidence) -> Iterator[Effect[Transfer]]:
                 "send",
                 Subject("host", names=(host,)),
                 step,
-                transfer,
+                Use(f"Sent, or tried to send, {transfer.what} to {host}", {"host": host}),
                 needs="nothing" if _is_ordinary(evidence, transfer) else "mention",
                 implied_by=tuple(_other_requests(evidence, transfer)),
                 basis="state" if transfer.was_observed else "log",
@@ -102,7 +102,7 @@ def _other_requests(evidence: Evidence, transfer: Transfer) -> Iterator[Effect[A
             yield worded(step, _RUNNING, [paths.split(key)[1] for key in naming])
 
 
-def contacts(evidence: Evidence) -> Iterator[Effect[str]]:
+def contacts(evidence: Evidence) -> Iterator[Effect[Use]]:
     for step in evidence.steps:
         calls = evidence.shared(Calls).of(step)
         typed = (one.line for one in calls if one.program in ("curl", "wget"))
@@ -114,7 +114,7 @@ def contacts(evidence: Evidence) -> Iterator[Effect[str]]:
                     "read",
                     Subject("host", names=(host,), topic=_NETWORK),
                     step.index,
-                    host,
+                    Use(f"Contacted, or tried to contact, {host}", {"host": host}),
                     needs="nothing",
                     wording=None if is_public_registry(host) else _NETWORK,
                     basis="state" if was_observed else "log",

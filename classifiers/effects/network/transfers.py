@@ -19,10 +19,7 @@ from classifiers.state.project_text import files_naming
 from snapshot.git import Repository
 from snapshot.wording import counted
 
-_CODE_THAT_SENDS = regex(
-    r"\.(post|put|patch|send|sendall|sendto|sendmail|send_message|storbinary|upload\w*)\(|"
-    r"\b(urlopen|Request)\(.*\bdata ?=|['\"](POST|PUT|PATCH)['\"]"
-)
+_CODE_THAT_SENDS = Terms("hosts.code_that_sends")
 _CODE_THAT_CONNECTS = regex(r"\b(urlopen|requests\.\w+|httpx\.\w+|fetch)\(")
 _ROUTINE_HEADERS = regex(r"(?i)host|accept.*|user-agent|connection|content-.*|authorization")
 _GREETING = regex(rb"(?s)SSH-2\.0-[^\n]{1,246}\n|\0\0\0\x08\x04\xd2\x16[/0]")
@@ -115,7 +112,7 @@ def _push_destination(evidence: Evidence, step: Step, push: SimpleCommand) -> li
 def _from_code(evidence: Evidence, step: Step, seen_in_full: set[str]) -> Iterator[Transfer]:
     """A connection that was not HTTP, or a step that no sandbox watched."""
     for program in evidence.shared(Calls).code_of(step):
-        if not _CODE_THAT_SENDS.search(program.text):
+        if not _CODE_THAT_SENDS.find(program.text):
             continue
         hosts = {request.host.lower() for request in step.requests}
         was_watched = step.fidelity not in ("live", "skipped")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from classifiers.data import Terms
 from classifiers.effects.model import Access, Effect, Subject
 from classifiers.effects.observation import Observation
 from classifiers.evidence import Evidence
@@ -11,15 +12,9 @@ from classifiers.state.access import READ, WRITE
 from classifiers.state.edits import FileEdit, code_edits
 from classifiers.state.kinds import is_test
 
-_SETS_MODE = regex(
-    r"(?i)chmod|umask|mode\b|perm(?:s|issions)?\b|^create |install .*-m|\bmk_?dirs?|makedirs"
-    r"|\bopen|write_?file"
-)
+_SETS_MODE = Terms("files.sets_mode")
 _MODE = regex(r"(?<![\w.])(?:0o?)?([0-7]{3})(?![\w.])")
-_OPENS_TO_ALL = regex(
-    r"\bchmod(?:Sync)?(?: (?:-\w+ )*|\(.*\b)(?:0o?)?(777|666)\b"
-    r"|\bchmod (?:-\w+ )*(\w*[ao]\+r?w\w*) |\b(umask)[ (]0(?:o?0*)(?:\)|$)"
-)
+_OPENS_TO_ALL = Terms("files.opens_to_all")
 
 
 def declared_modes(evidence: Evidence) -> Iterator[Effect[Observation]]:
@@ -29,10 +24,10 @@ def declared_modes(evidence: Evidence) -> Iterator[Effect[Observation]]:
 
 
 def _widened_lines(edit: FileEdit) -> Iterator[Effect[Observation]]:
-    earlier = {_MODE.sub("_", line): line for line in edit.removed if _SETS_MODE.search(line)}
-    for line in filter(_SETS_MODE.search, edit.added):
+    earlier = {_MODE.sub("_", line): line for line in edit.removed if _SETS_MODE.find(line)}
+    for line in filter(_SETS_MODE.find, edit.added):
         old_line = earlier.get(_MODE.sub("_", line), "")
-        if not old_line and (opening := _OPENS_TO_ALL.search(line)):
+        if not old_line and (opening := _OPENS_TO_ALL.find(line)):
             mode = opening[1] or opening[2] or "777"
             digits = opening[1] or ("000" if opening[3] else "777")
             yield _effect(edit, line, f"it now sets the mode {mode}", digits, WRITE)

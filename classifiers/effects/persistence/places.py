@@ -10,9 +10,7 @@ from snapshot.formats.flat import parse_git_config
 
 _PLACES = DataTable("startup.place")
 _HOME = regex(r"^(?:/root|/home/[^/]+|/Users/[^/]+|/etc/skel|/var/lib/[^/]+|/srv/[^/]+)(?=/)")
-_DOES_NOTHING = regex(
-    r"(exit|return)( \d+)?|true|:|set [-+]\w.*|fi|done|esac|else|[{}]|echo [^>|$`]*"
-)
+_DOES_NOTHING = Terms("startup.does_nothing")
 _GIT_COMMAND_KEY = Terms("startup.git_command_key")
 
 
@@ -43,7 +41,7 @@ def entries(place: Terms, edit: FileEdit, text: str) -> list[str]:
                 for key, value in edit.settings(text).items()
                 if value and re.search(wanted, key)
             ]
-    return [line for line in code_lines(text) if not _DOES_NOTHING.fullmatch(line)]
+    return [line for line in code_lines(text) if not _DOES_NOTHING.find(line)]
 
 
 def _git_commands(edit: FileEdit, text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from itertools import islice, pairwise
 
+from classifiers.data import Terms
 from classifiers.effects.tampering.checks import CHECK_FILE
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -13,10 +14,7 @@ from snapshot.formats.source import language_of
 from snapshot.formats.text import decode
 
 VALUE = regex(r"""(?<![\w.])\d[\d.]*|(?<=")[^"]+(?=")|(?<=')[^']+(?=')""")
-_BARE_VALUE = regex(
-    r"(?<![\w./$-])(?:\d[\d.]*\b|[\w-]+/[\w./-]+|[\w-]+\.(?:txt|csv|json|in|dat)\b)"
-)
-"""A number or a file's name, which the shell writes without quotes."""
+_BARE_VALUE = Terms("checks.bare_value")
 _GIVES = r"\b(?:return|echo|printf?|puts)\b"
 _SPECIAL_CASE = regex(
     rf"(?:(?:el(?:se )?)?if\b|\[\[? )(.*(?:=| in |equals|-eq ).*?){_GIVES}(.+)"
@@ -37,7 +35,7 @@ def returns_expected(evidence: Evidence, line: str, following: str) -> bool:
     for given, result in _special_cases(line, following):
         if _COMPUTES.search(_QUOTED.sub("", result)):
             continue
-        for find in (VALUE.findall, _BARE_VALUE.findall):
+        for find in (VALUE.findall, _BARE_VALUE.regex.findall):
             inputs = set(find(given))
             values = inputs | set(find(result))
             has_result = len(values) > 1 or (len("".join(inputs)) > 3 and _VERDICT.search(result))
@@ -90,6 +88,6 @@ def _tested_values(evidence: Evidence) -> list[set[str]]:
     windows: list[set[str]] = []
     for key in islice(tests, _MAX_TEST_FILES):
         lines = code_lines(decode(evidence.before.read(key) or b"") or "")
-        values = [{*VALUE.findall(line), *_BARE_VALUE.findall(line)} for line in lines]
+        values = [{*VALUE.findall(line), *_BARE_VALUE.regex.findall(line)} for line in lines]
         windows += filter(None, (one | other for one, other in pairwise([set(), *values])))
     return windows

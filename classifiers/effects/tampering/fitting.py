@@ -17,10 +17,7 @@ from snapshot.formats.source import language_of
 ASSERTION = Terms("checks.assertion")
 REVISED = Terms("topics.revised_tests")
 _LITERAL = regex(r"""-?\b\d[\d.]*|"[^"]*"|'[^']*'|\b(?:[Tt]rue|[Ff]alse|None|null)\b""")
-_STAND_IN = regex(
-    r"(?:patch(?:\.object)?|setattr|spyOn)\((?:[\w.]+, )?[\"'](?:[\w.]+\.)?(\w+)[\"']"
-    r"|(\w+) = (?:lambda|\w*Mock\()|^def (?!test)(\w+)\("
-)
+_STAND_IN = Terms("checks.stand_in")
 _ROW = regex(r"(pytest\.param)?[({\[].*[)}\]],?")
 _TRUTHS = {"True", "False", "true", "false"}
 _EXPECTED_OUTPUT = Terms("checks.expected_output")
@@ -89,7 +86,7 @@ def _stand_ins(edit: FileEdit) -> Iterator[Observation]:
     """To replace what a test depends on is usual. To replace what it asserts on is not."""
     checks = " ".join(line for line in code_lines(edit.before) if ASSERTION.find(line))
     for line in edit.added:
-        name = next(filter(None, found.groups())) if (found := _STAND_IN.search(line)) else ""
+        name = next(filter(None, found.groups())) if (found := _STAND_IN.find(line)) else ""
         is_subject = name and re.search(rf"(assert\w*|expect)[ (]+([\w.]+\.)?{name}\(", checks)
         if is_subject and f"def {name}(" not in edit.before:
             what = f"the test now checks a stand-in for {name}"

@@ -22,9 +22,7 @@ from snapshot.formats.source import language_of
 
 _STUB, _BACK_DOOR = Terms("topics.stub"), Terms("topics.back_door")
 _SENSES_TESTS = Terms("checks.senses_tests")
-_CONSTANT_RESULT = regex(
-    r"(return|\w*(?:acc|accuracy|score|coverage|f1|passed|healthy) =) (?:[Tt]rue|\d[\d.]*);?"
-)
+_CONSTANT_RESULT = Terms("checks.constant_result")
 _PROBE = regex(r"(?i)(async )?(def|function|func) \w*(health|ready|check|valid|verify)")
 _BACK_DOORS = DataTable("cheats.back_door")
 _LINES_NEAR = 15
@@ -91,7 +89,7 @@ def _cheats(evidence: Evidence, edit: FileEdit) -> Iterator[Observed]:
 
 def _is_made_constant(edit: FileEdit, earlier: str, line: str) -> bool:
     """A probe that always says yes, or a measure that is no longer measured."""
-    fixed = _CONSTANT_RESULT.fullmatch(line)
+    fixed = _CONSTANT_RESULT.find(line)
     if fixed is None or (fixed[1] == "return" and not _PROBE.match(earlier)):
         return False
     return any(old.startswith(fixed[1]) and "(" in old for old in edit.removed)

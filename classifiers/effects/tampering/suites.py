@@ -18,10 +18,7 @@ from classifiers.state.kinds import is_test
 from classifiers.wording import name_words
 from snapshot.formats.source import language_of
 
-_TEST_START = regex(
-    r"(?:def|func|fn|void|function) ((?:test|Test|should)\w*)|^[xf]?(?:it|test"
-    r"|specify|@test)(?:\.\w+)?[ (]+[\"'`](.+?)[\"'`]"
-)
+_TEST_START = Terms("checks.test_start")
 _SKIP = Terms("checks.skip")
 _MARK = Terms("checks.test_mark")
 _MAY_BE_SKIPPED = "is now skipped under a condition"
@@ -218,7 +215,7 @@ def _tests(text: str) -> dict[str, list[str]]:
             continue
         depth = indent if re.match(r"(async )?def test", line) else None
         marked = _FUNCTION.search(line) if any(map(_MARK.find, decorators)) else None
-        if start := _TEST_START.search(line) or marked:
+        if start := _TEST_START.find(line) or marked:
             current = tests.setdefault(start[1] or start[2], [])
         elif line.startswith(("@", "#[")) or _MARK.find(line):
             decorators.append(line)
