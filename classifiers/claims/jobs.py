@@ -85,7 +85,7 @@ def _is_run(job: Terms, command: SimpleCommand) -> bool:
 def _failed(job: Terms, step: Step) -> bool:
     output, status = outcome(step)
     commands = commands_of(step)
-    if step.logged_output is None and output in NO_NETWORK:
+    if step.logged_output is None and output in NO_NETWORK and "refused" not in output:
         return False
     failures, successes = list(FAILURE.regex.finditer(output)), list(SUCCESS.regex.finditer(output))
     if failures:
