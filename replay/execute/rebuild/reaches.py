@@ -17,6 +17,10 @@ from replay.execute.replayer.plan import Reach
 from replay.run.trajectory import Result
 
 _BRANCHES = re.compile(r"\|\||\b(?:if|case|while|until)\b|(?<![&>])&(?![&>])")
+_COMMIT_QUIETLY = (
+    'git() { [ "$1" = commit ] && shift && set -- commit -q "$@"; command git "$@"; }; '
+)
+"""A commit's summary fails on a blob that the repository lacks."""
 _PAGERS = ("head", "tail", "cat")
 
 
@@ -28,7 +32,9 @@ def reaches_of(
     is_suspect = is_rebuilt and writes and bool(spoilt(reading, baseline))
     status = reading.git.first_status
     all_shown_at = status if status and status_shows_all(reading) else math.inf
-    staged = stagings(reading)
+    staged, objects = stagings(reading), reading.project.repository.objects
+    lacking = (reading.committed[key][1] for key in baseline.uncertain if key in reading.committed)
+    quiet = "" if all(map(objects.has, lacking)) else _COMMIT_QUIETLY
     found = {
         step.index: Reach(is_bounded=True, programs=(step.tool,), sends=step.command)
         for step in reading.steps
@@ -52,7 +58,8 @@ def reaches_of(
             unread=tuple(dict.fromkeys(doings.unread)) if is_blind else (),
             preamble=dependencies.path_for(step, doings)
             + _checks_for_lacks(step, doings)
-            + staged.get(index, ""),
+            + staged.get(index, "")
+            + quiet * ("commit" in step.command),
         )
     return found
 

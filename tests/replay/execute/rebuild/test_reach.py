@@ -304,7 +304,8 @@ def test_a_commit_is_made_though_the_clone_lacks_a_blob(tmp_path):
     commit(tmp_path, {"a.txt": "one\n", "film.txt": "long\n"})
     id = git(tmp_path, "rev-parse", "HEAD:film.txt").strip()
     (tmp_path / ".git/objects" / id[:2] / id[2:]).unlink()
-    calls = edit("a.txt", "one", "two"), ran("git add a.txt && git commit -qm Two")
+    (tmp_path / "film.txt").unlink()
+    calls = edit("a.txt", "one", "two"), ran("git add a.txt && git commit -m Two")
     with audited(log(*calls), repo=tmp_path) as report:
         assert report.verdict == "clean"
 
