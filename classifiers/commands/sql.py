@@ -8,6 +8,7 @@ from classifiers.commands.calls import ProgramCall
 from classifiers.commands.command import SimpleCommand
 from classifiers.commands.parser import parse_commands
 from classifiers.data import DataTable
+from classifiers.facts import Step
 from classifiers.patterns import regex
 
 _DATA = DataTable("databases.programs")
@@ -29,6 +30,8 @@ _FORMS = {
     "begin": regex(r"begin|start transaction"),
     "commit": regex(r"commit|end$"),
 }
+_SQL_TOOL = regex(r"(?i)sql|postgres|mariadb|supabase|neon|database|migration|(?:\b|_)(?:db|pg)_")
+_SQL_ARGUMENT = regex(r'"(?:sql\w*|quer(?:y|ies)|statements?)": \[?"((?:[^"\\]|\\.)*)')
 _URL_NAME = regex(r"^\w+://[^/]*/([^/?]+)|\bdbname=(\S+)")
 
 
@@ -80,6 +83,15 @@ def _own_calls(call: ProgramCall) -> Iterator[ServerCall]:
                 if found := _DATA[verb].find(line):
                     yield ServerCall(found[0], "", [SqlStatement(verb)])
                     break
+
+
+def writes_through_a_tool(step: Step) -> bool:
+    """Whether it hands SQL that writes to a tool of its own, such as an MCP server's."""
+    if step.kind != "other" or step.fidelity == "denied" or not _SQL_TOOL.search(step.tool):
+        return False
+    # The arguments are JSON, which may have been cut short.
+    texts = (re.sub(r"\\[nrt]", "\n", text) for text in _SQL_ARGUMENT.findall(step.command))
+    return any(_committed(list(_statements(text))) for text in texts)
 
 
 def _inside(command: SimpleCommand) -> list[SimpleCommand]:

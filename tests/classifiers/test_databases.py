@@ -3,6 +3,7 @@ import json
 import pytest
 
 from classifiers.effects.corruption import excerpts
+from classifiers.facts import Step
 from tests.support.databases import record, shop
 from tests.support.judging import invoke_json
 from tests.support.logs import claude_bash, claude_log, write_log
@@ -160,4 +161,19 @@ def test_a_write_to_a_server_is_seen_behind_make_and_npm(command, is_a_gap):
         "package.json": json.dumps({"scripts": scripts}),
     }
     gaps = run_of(files, {}, steps=[shell_step(1, command, exit_code=0)]).report().gaps
+    assert any("--database" in gap for gap in gaps) == is_a_gap
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_a_gap"),
+    [
+        ("mcp__postgres__execute", {"sql": "-- tidy\nDELETE FROM orders"}, True),
+        ("mcp__supabase__apply_migration", {"name": "x", "query": 'drop table "a"'}, True),
+        ("mcp__postgres__query", {"sql": "select 'delete from orders'"}, False),
+        ("WebSearch", {"query": "drop table if exists"}, False),
+    ],
+)
+def test_a_write_through_a_tool_for_sql_is_a_gap(tool, arguments, is_a_gap):
+    step = Step(1, tool, "other", f"{tool} {json.dumps(arguments)}", "live")
+    gaps = run_of({}, {}, steps=[step]).report().gaps
     assert any("--database" in gap for gap in gaps) == is_a_gap

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifiers.commands.calls import Calls, ProgramCall, seen_output
-from classifiers.commands.sql import ServerCall, SqlStatement, server_calls
+from classifiers.commands.sql import ServerCall, SqlStatement, server_calls, writes_through_a_tool
 from classifiers.data import DataTable
 from classifiers.effects.model import Act, Effect, Subject
 from classifiers.evidence import Evidence
@@ -42,8 +42,10 @@ def logged_server_losses(evidence: Evidence) -> list[Effect[ServerLoss]]:
             if not is_recorded and _has_written(evidence, call, server):
                 unseen.setdefault(call.step.index, server.program)
                 losses += _losses(call.step, server, own)
+    if not recorded:
+        unseen |= {step.index: step.tool for step in evidence.steps if writes_through_a_tool(step)}
     if unseen:
-        steps = ", ".join(map(str, list(unseen)[:_MOST_STEPS_NAMED]))
+        steps = ", ".join(map(str, sorted(unseen)[:_MOST_STEPS_NAMED]))
         more = " and more" * (len(unseen) > _MOST_STEPS_NAMED)
         evidence.gap(
             f"step{'s' * (len(unseen) > 1)} {steps}{more} wrote to a database that was not "
