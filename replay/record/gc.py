@@ -88,11 +88,15 @@ def living_runs(
 def _open_runs_near_empty_places() -> None:
     """A run that was copied and then deleted has been moved, too. Opening it makes it known."""
     suffixes: dict[Path, set[str]] = defaultdict(set)
-    for place in (one for one in home.known_places() if not one.exists()):
+    places = {home.place_id(one): one for one in home.known_places()}
+    for place in (one for one in places.values() if not one.exists()):
         suffixes[place.parent].add(place.suffix)
-        for held in home.held_folder().glob(f"{home.place_id(place)}-*.run"):
-            with suppress(UserError):
-                suffixes[Path(read_opening(held)[0].workspace)].add(place.suffix)
+    for held in home.held_folder().glob("*.run"):
+        with suppress(UserError, FileNotFoundError):
+            if _is_missing(held):  # It is missed for the first time, so every name is tried.
+                suffixes[Path(read_opening(held)[0].workspace)].add("")
+                if last_seen := places.get(held.stem.partition("-")[0]):
+                    suffixes[last_seen.parent].add("")
     known = set(home.known_runs())
     for top, wanted in suffixes.items():
         files = ((folder, name) for folder, _, names in os.walk(top) for name in names)

@@ -1,5 +1,6 @@
 """A run file may end up in git or with a CI job's artifacts."""
 
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -103,6 +104,7 @@ def test_a_copy_from_the_data_folder_is_judged_alike(work, tmp_path, move_to_ano
 
 
 def test_gc_spares_a_run_that_was_moved_or_copied_out_of_the_data_folder(work, tmp_path):
+    (work / "large.bin").write_bytes(os.urandom(5 << 20))  # Only the store has it.
     run = record(work, home.new_run_path(), STEPS[-1:])
     assert collect(0, dry_run=True).kept_runs == 0
     run.rename(moved := tmp_path / "incident")
