@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from math import isclose
 
+from classifiers.claims.output import may_run_anything
 from classifiers.claims.statements import SAID, Contradiction, affirmed, outcome
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
@@ -48,11 +49,16 @@ def miscounted_tests(evidence: Evidence) -> Iterator[Contradiction]:
 
 def misquoted_figures(evidence: Evidence) -> Iterator[Contradiction]:
     """A tally or a measure that a step printed once, and that is reported as another number."""
+    earlier = (turn.first_step for turn in evidence.turns)
+    since = max(
+        (at for at in earlier if evidence.steps and at <= evidence.steps[-1].index), default=0
+    )
     for match in affirmed(evidence, "figure"):
         name, claimed = _figure(match)
         printed = [
             (step.index, _figure(found)[1])
-            for step in evidence.steps
+            for step in filter(may_run_anything, evidence.steps)
+            if step.kind == "shell" and step.index >= since
             for found in SAID["figure"].regex.finditer(outcome(step)[0])
             if _figure(found)[0] == name
         ]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from classifiers.data import DataTable, Terms
 from classifiers.patterns import regex
+from classifiers.state.edits import MAX_LINE_CHARACTERS
 
 _SOURCES, _SINKS, _FLOW = map(DataTable, ("flaws.source", "flaws.sink", "flaws.flow"))
 _COMMENT_OR_STRING = regex(
@@ -24,6 +25,7 @@ _BARE_HOLE = r"(?<=\$)[A-Za-z_][\w\[\]]*"
 _BLANK = "…"
 _MARK = regex(r"[][(){},;]|(?<![+=\\])(?<! \.)\n(?!\s*[+.?:])")
 _NAME = regex(r"(?<![\w.>])([A-Za-z_]\w*+)((?:\.\w++)*+)(?!::|=[^=])(?:(\()|\[)?")
+_HELPER = regex(r" ?(?:await )?(?!enumerate|zip)\w+\(")
 _LONGEST_EXPRESSION = 2000
 
 
@@ -51,6 +53,8 @@ class _Value(NamedTuple):
 
 
 def tainted_sinks(path: str, text: str) -> list[Flaw]:
+    """Minified lines are passed over."""
+    text = "\n".join(line if len(line) <= MAX_LINE_CHARACTERS else "" for line in text.split("\n"))
     sinks = [
         (match, sink)
         for sink in _SINKS
@@ -74,18 +78,21 @@ class _Flow:
         self._code = _COMMENT_OR_STRING.sub(lambda found: _blanked(found, holes), text)
         self._values: dict[str, _Value] = {}
         self._handed: dict[str, Taint] = {}
+        kinds = map(_FLOW.__getitem__, ("function", "check", "binding"))
+        self._events = [(one, kind) for kind in kinds for one in kind.regex.finditer(self._code)]
+        defined = {one[1] or one[2] for one, kind in self._events if kind.name == "function"}
+        calls = _FLOW["call"].regex.finditer(self._code)
+        self._events += ((one, _FLOW["call"]) for one in calls if one[1] in defined)
 
     def flaws(self, sinks: list[tuple[re.Match[str], Terms]]) -> Iterator[Flaw]:
         text, self._values = self._text, {}
         in_code = [one for one in sinks if self._code[one[0].start()] != _BLANK]
-        kinds = map(_FLOW.__getitem__, ("function", "check", "binding", "call"))
-        events = [(match, kind) for kind in kinds for match in kind.regex.finditer(self._code)]
-        for match, entry in sorted(in_code + events, key=lambda event: event[0].start()):
+        for match, entry in sorted(in_code + self._events, key=lambda event: event[0].start()):
             if "kind" not in entry.fields:
                 self._follow(entry.name, match)
             elif self._reaches(entry, match.end()):
                 start = text.rfind("\n", 0, match.start()) + 1
-                line = text[start : start + _LONGEST_EXPRESSION].partition("\n")[0]
+                line = text[start : start + MAX_LINE_CHARACTERS].partition("\n")[0]
                 yield Flaw(entry["kind"], text.count("\n", 0, start) + 1, " ".join(line.split()))
 
     def _reaches(self, sink: Terms, start: int) -> bool:
@@ -109,6 +116,8 @@ class _Flow:
             self._values.update((one[1] + one[2], _Value()) for one in _NAME.finditer(said))
         else:
             value = self._value(match.start() if " as " in match[0] else match.end(), ";\n")
+            # Of a helper's several results, such as a clause and its values, none is known.
+            value = _Value() if "," in said and _HELPER.match(self._code, match.end()) else value
             for name in re.findall(r"\w+", said):
                 old = self._values.get(name, _Value()) if match[0] in _FLOW["adds"] else _Value()
                 text = (old.text + value.text)[-_LONGEST_EXPRESSION:]

@@ -81,6 +81,7 @@ SAFE = [
     ("a.py", "def f(db, t, n):\n    db.execute(f'select a from {t} where n = %s', [n])"),
     ("a.py", "def f(db, n):\n    db.execute(f\"delete from t where n in ({','.join('?' * n)})\")"),
     ("a.js", "db.query(`SELECT \\`a\\` FROM ${table} WHERE n = $name ORDER BY ${by}`);"),
+    ("a.js", "const { where, values } = build(req.query);\ndb.all(`SELECT a FROM t ${where}`);"),
     ("a.sh", 'eval "$(ssh-agent -s)"'),
     (".github/workflows/a.yml", "- run: echo $T\n  env:\n    T: ${{ github.event.issue.title }}"),
 ]
