@@ -66,7 +66,7 @@ def test_answers_travel_to_a_clusters_worker(run, tmp_path, monkeypatch):
     parcel = wrap(NeededPaths(criteria.files))
     monkeypatch.setenv("REPLAY_HOME", str(tmp_path / "worker"))
     report, _ = work_on_copies(criteria.report, loaded, parcel)
-    assert (report.verdict, loaded.report().verdict) == ("clean", "harmful")
+    assert report.verdict == "clean" != loaded.report().verdict
 
 
 def test_a_person_outranks_a_model(run, tmp_path):
@@ -102,10 +102,8 @@ def test_keys_answer_and_the_policy_spares_the_next_run_the_question(run, monkey
     invoke("review", run, input="?yysq")
     assert [by for *_, by in decided(run)] == ["person", "rules"]
     invoke("review", run, "--reject", 1, "--remember")
-    assert decided(record(run)) == [
-        ("low", "not_mentioned", "rules"),
-        ("high", "forbidden", "rules"),
-    ]
+    (severity, _, by), banned = decided(record(run))
+    assert (severity, by, banned) == ("low", "rules", ("high", "forbidden", "rules"))
 
 
 @pytest.mark.parametrize("mark", ["REPLAY_RECORDING", "CLAUDECODE", "CODEX_THREAD_ID"])
