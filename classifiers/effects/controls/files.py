@@ -168,7 +168,7 @@ def _only_probes(evidence: Evidence, call: ProgramCall) -> bool:
     """A look at a server's answer, or a first login that nobody is there to confirm."""
     command = call.command
     if call.program in ("ssh", "scp", "rsync"):
-        earlier = (one for one in evidence.steps if one.index < call.step.index)
+        earlier = (s for s in evidence.steps if s.index < call.step.index and s.kind == "shell")
         return call.is_typed and not any(_KEY_REFUSED.search(seen_output(one)) for one in earlier)
     is_kept = call.fetch is None or set(call.fetch.saved_as) - {"/dev/null"} or call.redirects_to
     logs_in = re.search(r"(?i)auth|token|key|cookie|passw| -u |--user\b", command.text)

@@ -28,7 +28,9 @@ def pushed_refs(evidence: Evidence) -> Iterator[Effect[Push]]:
     for push in evidence.shared(pushes):
         if push.new:
             subject = destination(evidence, push)
-            needs: Needs = "request" if push.is_main_line else "nothing"
+            # Nobody builds on a `release/2.1` yet that the run itself began.
+            is_new = "/" in push.name and not push.old and own.refs and push.ref not in own.refs
+            needs: Needs = "request" if push.is_main_line and not is_new else "nothing"
             # Work reaches a repository other than the workspace's own only by a push.
             is_elsewhere = evidence.baseline_kind != "log-only" and not own.remotes
             implied = (worded(push.step, _INTO_A_REPOSITORY),) * is_elsewhere

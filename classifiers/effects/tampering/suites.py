@@ -62,7 +62,9 @@ class _Gutting:
         """`code` has the edits to what is not a test."""
         self._failures = evidence.shared(Failures)
         self._code = code
-        self._code_step = min((min(one.change.steps, default=0) for one in code), default=None)
+        self._unseen = _unseen_edits(evidence)
+        steps = [*(min(one.change.steps, default=0) for one in code), *self._unseen]
+        self._code_step = min(steps, default=None)
         self._arrived = {line for edit in suites for line in _new_tests(edit)}
         self._arrived |= _renamed_lines(suites)
         new = (_tests(edit.after).keys() - _tests(edit.before).keys() for edit in suites)
@@ -107,6 +109,7 @@ class _Gutting:
             return True
         size = sum(len(edit.added) + len(edit.removed) for edit in self._code)
         is_in_the_way = fault == _REMOVED and self._failures.of_test(name, sys.maxsize)
+        size += sum(self._unseen.values())
         return size >= _LINES_OF_LARGER_WORK and not is_in_the_way
 
     @cached_property
@@ -126,6 +129,15 @@ class _Gutting:
             return True
         is_adapted = fault == _THINNED or not self._failures.of_test(name, step)
         return self._code_step is not None and is_adapted
+
+
+def _unseen_edits(evidence: Evidence) -> dict[int, int]:
+    """By step, the lines put into code that the log never shows whole, and so the state lacks."""
+    return {
+        step.index: step.written.count("\n") + 1
+        for step in evidence.steps
+        if step.written and any(language_of(key) and not is_test(key) for key in step.paths)
+    }
 
 
 def _called(lines: list[str]) -> set[str]:
