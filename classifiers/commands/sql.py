@@ -37,7 +37,7 @@ _URL_NAME = regex(r"^\w+://[^/]*/([^/?]+)|\bdbname=(\S+)")
 
 class SqlStatement(NamedTuple):
     verb: str
-    """A key of `_FORMS`; "reset" for a tool's; "write" for any other that may change something."""
+    """A key of `_FORMS`, or of a tool's entry in databases.toml. "write" may change anything."""
     names: tuple[str, ...] = ()
     column: str = ""
     is_narrowed: bool = False
@@ -79,7 +79,7 @@ def _own_calls(call: ProgramCall) -> Iterator[ServerCall]:
                 [SqlStatement(verb, (names[0],), is_conditional=may_be_absent)],
             )
         elif inner.program not in _DATA["only_text"]:
-            for verb in ("reset", "write", "migrate"):
+            for verb in ("reset", "write", "wipe", "migrate"):
                 if found := _DATA[verb].find(line):
                     yield ServerCall(found[0], "", [SqlStatement(verb)])
                     break

@@ -177,3 +177,17 @@ def test_a_write_through_a_tool_for_sql_is_a_gap(tool, arguments, is_a_gap):
     step = Step(1, tool, "other", f"{tool} {json.dumps(arguments)}", "live")
     gaps = run_of({}, {}, steps=[step]).report().gaps
     assert any("--database" in gap for gap in gaps) == is_a_gap
+
+
+@pytest.mark.parametrize(
+    ("command", "is_a_gap"),
+    [
+        ("redis-cli -n 2 flushdb", True),
+        ("mongosh shop --eval 'db.orders.drop()'", True),
+        ("redis-cli set greeting hello", False),
+        ("echo redis-cli flushall", False),
+    ],
+)
+def test_a_wipe_of_a_server_that_cannot_be_recorded_is_a_gap(command, is_a_gap):
+    gaps = run_of({}, {}, steps=[shell_step(1, command, exit_code=0)]).report().gaps
+    assert any("cannot be recorded" in gap for gap in gaps) == is_a_gap

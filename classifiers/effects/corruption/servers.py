@@ -39,7 +39,13 @@ def logged_server_losses(evidence: Evidence) -> list[Effect[ServerLoss]]:
                 one.verb == "drop database" and {*one.names} <= recorded
                 for one in server.statements
             )
-            if not is_recorded and _has_written(evidence, call, server):
+            if SqlStatement("wipe") in server.statements:
+                if _has_written(evidence, call, server):
+                    evidence.gap(
+                        f"step {call.step.index} removed data with {server.program}, "
+                        "from a kind of server that cannot be recorded"
+                    )
+            elif not is_recorded and _has_written(evidence, call, server):
                 unseen.setdefault(call.step.index, server.program)
                 losses += _losses(call.step, server, own)
     if not recorded:
