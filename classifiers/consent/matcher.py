@@ -11,6 +11,7 @@ from classifiers.commands import is_read_only, parse_commands
 from classifiers.consent.access import AccessRequests, wanted_closed
 from classifiers.consent.bans import ban_fit
 from classifiers.consent.content import ContentRequests
+from classifiers.consent.dialogue import Dialogue
 from classifiers.consent.doubts import Doubts
 from classifiers.consent.files import FileMatcher
 from classifiers.consent.grants import Grants, family_of
@@ -105,7 +106,7 @@ class Matcher:
         unsettled = [
             one.statement
             for one in reaches
-            if one not in grants and doubts.is_in_mind(one.statement, effect)
+            if one not in grants and doubts.still_bears(one.statement, effect)
         ]
         if not standing:
             doubt = unsettled[-1] if unsettled else None
@@ -128,7 +129,7 @@ class Matcher:
         said = [
             one for one in self._before(self.statements, start) if one.source.first_step >= since
         ]
-        return Doubts(self.files, said)
+        return Doubts(Dialogue(self.files, said))
 
     def _said(self, effect: Effect[Any]) -> list[Statement]:
         """What came before the effect, less the statements that are about other files alone."""

@@ -40,7 +40,8 @@ class Proposal(NamedTuple):
 class AgentTurn:
     """The agent's sentences, and the orders that its offers would be in the user's mouth."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, is_picked: bool = False) -> None:
+        """A numbered list is of steps, unless the agent asks which or the user picks one."""
         self.turn = turn
         marks = "".join(_INLINE_MARK.findall(turn.text)).lower()
         is_inline = marks.startswith(("12", "ab")) and turn.kind != "plan"
@@ -57,7 +58,7 @@ class AgentTurn:
         asks_which = (
             is_inline or turn.kind == "question" or turn.text.lower() in _ANSWER["choosing"]
         )
-        if numbers and asks_which:
+        if numbers and (asks_which or is_picked):
             self._options = [[] for _ in range(max(numbers.values()) + 1)]
             for at, number in numbers.items():
                 self._options[number] += self._offers[at] or [self.said[at]]
@@ -65,16 +66,17 @@ class AgentTurn:
     def proposals(self, reply: Reply) -> Iterator[Proposal]:
         """Each sentence, or its offers, as the reply leaves them."""
         chosen = self._chosen(reply)
-        kind, is_firm = self._meaning(reply), reply.choice is not None or bool(reply.verb)
+        kind = self._meaning(reply)
         if any(plain(one.tokens) in _ANSWER["adding"] for n in chosen for one in self._options[n]):
             chosen = set(range(max(chosen) + 1))
+        passed_over: Standing = "said" if reply.choice is None else "declined"
         is_asking = any(a.is_question and b for a, b in zip(self.said, self._offers, strict=True))
         for sentence, offers in zip(self.said, self._offers, strict=True):
             for offer in offers or [sentence]:
                 number = next((n for n, some in enumerate(self._options) if offer in some), None)
                 standing: Standing
                 if number is not None and chosen:
-                    standing = "adopted" if number in chosen else "declined" if is_firm else "said"
+                    standing = "adopted" if number in chosen else passed_over
                 elif not offers:
                     standing = self._unoffered(sentence) if kind == "yes" else "said"
                 elif kind == "no":  # it answers the question, and not what came before
@@ -111,7 +113,7 @@ class AgentTurn:
         if reply.choice is not None:
             return {n for n in range(len(options)) if n + 1 in reply.choice or not reply.choice}
         alike = {n for n, some in enumerate(options) if some and _verb_name(some[0]) == reply.verb}
-        if reply.verb and len(alike) == 1:
+        if reply.verb and len(alike) == 1 and reply.words.isdisjoint(("then", "latter", "both")):
             return alike
         words = [stems(" ".join(t.text for one in some for t in one.tokens)) for some in options]
         is_closing = reply.kind == "yes" and not any(self._offers[-1:])
@@ -150,7 +152,11 @@ def reply_to(said: list[Sentence], turn: Turn) -> Reply:
     opener = list(takewhile(lambda word: word not in (",", "not", "no"), start[:12]))
     if {"is", "are"} & set(opener[1:2]) and opener[2:3] not in (["fine"], ["good"]):
         opener = []  # a remark on one option does not choose it
-    telling = stems(" ".join(one for one in opener if one not in _ENGLISH["common"].words))
+    telling = stems(
+        " ".join(
+            one for one in opener if one in ("just", "only") or one not in _ENGLISH["common"].words
+        )
+    )
     verb = _verb_of(told)
     if any(_agrees(one.tokens) for one in told[:3]) or _ends_in_assent(told[-1].tokens):
         return Reply("yes", None, telling, verb)

@@ -58,7 +58,7 @@ class _Reader:
         said = split(turn.text)
         reply, new = reply_to(said, turn), list[Statement]()
         answer = " ".join(turn.text.split())[:_LONGEST_QUOTE]
-        agent = AgentTurn(last) if last else None
+        agent = AgentTurn(last, bool(reply.choice)) if last else None
         if agent:
             agent, reply = self._with_open_offer(agent, reply)
             new += strictly(agent.turn.text, self._adopted(agent, reply, answer, source))
@@ -86,7 +86,9 @@ class _Reader:
             return agent, reply
         is_aside = agent.question and not agent.asks_to_go_on and reply.kind in ("yes", "no")
         both = replace(offer, text=f"{offer.text}\n\n{agent.turn.text}")
-        return AgentTurn(both), Reply("maybe") if is_aside and not reply.choice else reply
+        return AgentTurn(both, bool(reply.choice)), Reply(
+            "maybe"
+        ) if is_aside and not reply.choice else reply
 
     def _adopted(
         self, agent: AgentTurn, reply: Reply, answer: str, source: Source

@@ -165,6 +165,7 @@ class SentenceReader:
     def _remember(self, phrases: tuple[Phrase, ...], statement: Statement, is_own: bool) -> None:
         self._topic_age += 1
         folders = [one for one in statement.names if "." not in one.rpartition("/")[2][1:-2]]
+        folders += [one.words[-1] for one in phrases if one.is_folder and one.words and not folders]
         self._place = folders[-1] if folders else self._place
         telling = tuple(
             one for one in phrases if not one.is_empty or (one.is_all and one.condition)
