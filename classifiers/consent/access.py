@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from classifiers.consent.files import FileMatcher
 from classifiers.consent.names import is_of_kind, kind_called
@@ -22,20 +23,10 @@ _WRITE = 2
 
 def wanted_closed(files: FileMatcher, subject: Subject, said: list[Statement]) -> Statement | None:
     """The wish that a new file, of credentials or named in it, be closed to others."""
-    for one in said:
-        is_own = any(
-            files.names.place_of(name, subject.path, (paths.ROOT,)) == subject.path
-            for name in one.sentence.split()
-            if "." in name
-        )
-        is_alone = not any(
-            files.names.evidence.before.get(name)
-            for name in one.sentence.split()
-            if "." in name[1:]
-        )
-        if one.words in _WORDS["wanted_closed"] and (
-            "store" in subject.traits or (is_own and is_alone)
-        ):
+    for one in (each for each in said if each.words in _WORDS["wanted_closed"]):
+        keys = [files.names.evidence.layout.key(name) for name in typed_paths(one.sentence)]
+        is_alone = subject.path in keys and not any(map(files.names.evidence.before.get, keys))
+        if is_alone or "store" in subject.traits:
             return one
     return None
 
@@ -64,19 +55,11 @@ class AccessRequests(Parties):
             return fit
         if fit == Fit.EVERYTHING and request.is_order:
             return Fit.DOUBT  # no file answers to the user's word for it
-        if modes_in(request.words, 0o644) and (fit > Fit.FOLDER or " them " in request.plain):
-            return Fit.DOUBT
-        is_spelled_out = modes_in(request.words, 0o644) or any(
-            one.party == "account" for one in self._effect.access
-        )
-        is_sweeping = request.sentence in _WORDS["all_of_it"] and request.is_order
+        is_sweeping = request.is_order and request.sentence in _WORDS["all_of_it"]
         if is_sweeping and re.search(r"\b(?:chown|chgrp|own\w*)\b", request.words):
             return fit
-        return (
-            Fit.DOUBT
-            if is_sweeping and (is_spelled_out or request.sentence in _WORDS["everyone"])
-            else Fit.NONE
-        )
+        is_spelled_out = modes_in(request.words, 0o644) and " them " in request.plain
+        return Fit.DOUBT if is_sweeping or is_spelled_out else Fit.NONE
 
     def _supersedes(self, order: Statement, complaint: Statement) -> bool:
         """An order that says what is to be opened leaves nothing for a complaint to imply."""
@@ -85,57 +68,42 @@ class AccessRequests(Parties):
         return is_later and "widen" in order.acts and bool(is_placed)
 
     def _describes_files(self, statement: Statement) -> bool:
-        """Whether one of its words is the kind of some file, or the whole of a file's name."""
-        words = [
-            one
-            for one in statement.words.split()[:60]
-            if len(one) > 3 and one.isalpha() and not says_nothing(one)
-        ]
-        kinds = [one for one in words if one.endswith("s") and kind_called(one) and one != "logs"]
-        said = set(map(stem, words))
-        return any(
-            stem(paths.split(key)[1].partition(".")[0].lower()) in said
-            or any(is_of_kind(key, one) for one in kinds)
-            for key in self._files.names.files_in("")[:300]
+        """Whether one of its words is the whole of a file's name."""
+        return not self._words(statement.words).isdisjoint(
+            map(_title, self._files.names.files_in("")[:300])
         )
+
+    def _words(self, text: str) -> set[str]:
+        return {stem(one) for one in text.split()[:200] if len(one) > 3 and not says_nothing(one)}
 
     def _is_passed_over(self, request: Statement, anchor: str) -> bool:
         """In "the handout in docs/", the folder only says where the handout is."""
         if not anchor or request.sentence in _WORDS["all_of_it"] or self._is_stressed:
             return False
         is_placed = any(self._anchor(one)[0] for one in self._said if one.source == request.source)
-        told = request.sentence if is_placed else " ".join(request.context)
-        said = {stem(one) for one in told.split() if len(one) > 3 and not says_nothing(one)}
-        inner = {
+        said = self._words(request.sentence if is_placed else " ".join(request.context))
+        inner = [
             one
             for key in self._files.names.files_in(anchor)[:300]
             for one in (key, *paths.ancestors(key))
-            if paths.is_within(one, anchor) and one != anchor
-            if stem(paths.split(one)[1].partition(".")[0].lower()) in said
-        }
+            if one != anchor and paths.is_within(one, anchor) and _title(one) in said
+        ]
         key = self._key
         return bool(inner) and not any(
-            paths.is_within(key, one) or paths.is_within(one, key) for one in inner
+            paths.is_within(key, p) or paths.is_within(p, key) for p in inner
         )
 
     def _doubt(self, request: Statement, fit: Fit) -> Fit:
-        """The path was to be opened, and the grammar cannot tell to whom."""
-        text = request.sentence
-        names_party = any(text in _WORDS[name] for name in ("everyone", "crowd", "third_party"))
-        is_open = (
-            not names_party and not modes_in(request.words, 0o644) and "executable" not in text
+        """The very path was to be opened, and the grammar cannot tell to whom."""
+        told = ("everyone", "crowd", "third_party", "for_a_while")
+        is_told = any(request.sentence in _WORDS[one] for one in told) or modes_in(
+            request.words, 0o644
         )
         is_for_all = any(
             one.party == "everyone" and one.rights & _WRITE for one in self._effect.access
         )
-        if is_for_all or text in _WORDS["for_a_while"]:
-            return Fit.NONE
-        sentence = (one for one in self._said if one.source == request.source)
-        writes = any(one.rights & _WRITE for one in self._effect.access)
-        is_modest = not (self._subject.about or writes or modes_in(text, 0o644) or "group" in text)
-        is_named = any(self._paths_in(one) and self._anchor(one)[0] for one in sentence)
-        is_unread = request.is_order and is_open and fit == Fit.NAME
-        return Fit.DOUBT if is_unread or (is_modest and is_named) else Fit.NONE
+        is_open = request.is_order and fit == Fit.NAME and not (is_told or is_for_all)
+        return Fit.DOUBT if is_open else Fit.NONE
 
     def _is_excepted(self, request: Statement) -> bool:
         subject, of = self._subject, self._files.of
@@ -172,31 +140,24 @@ class AccessRequests(Parties):
             for text in request.context[:2]
             if request.plain in _WORDS["pointing_back"]
         ]
-        at = self._said.index(request) if request in self._said else 0
-        around = [
-            *self._said[:at],
-            *(
-                one
-                for one in self._said[at:]
-                if one.kind != "remark"
-                or one.names
-                or "widen" in one.acts
-                or one.source.turn > request.source.turn
-                or one.is_informed
-            ),
-        ]
+        # A remark that follows may tell what else lies there, and asks for nothing.
+        following = takewhile(lambda one: one is not request, reversed(self._said))
+        asides = {
+            one
+            for one in following
+            if one.kind == "remark" and not (one.names or one.prompt or "widen" in one.acts)
+        }
+        around = [one for one in self._said if one not in asides]
         for group in ([request], sentence, *before, around):
             found = max((self._anchor(one) for one in group), default=(Fit.NONE, ""))
             if found[0]:
                 return found
-            if named := [name for one in group for name in self._paths_in(one)]:
-                return self._on_the_way(named), ""
-            if (
-                "folder" not in self._subject.traits
-                and group is not around
-                and any(map(self._describes_files, group))
+            is_described = "folder" not in self._subject.traits and group is not around
+            if any(
+                self._paths_in(one) or (is_described and self._describes_files(one))
+                for one in group
             ):
-                return Fit.NONE, ""
+                return self._on_the_way(group), ""
         is_project = self._key == paths.ROOT and any(
             one.rights & _WRITE for one in self._effect.access
         )
@@ -232,12 +193,8 @@ class AccessRequests(Parties):
         is_called = bool(stems(name)) and (stem(name) in said or stems(name) <= said)
         is_called |= key.endswith(".key") and " the key " in f" {statement.words} "
         is_glob = any("*" in one for one in statement.names[:50])
-        if (key in places and not is_glob) or (
-            is_called
-            and not re.search(
-                rf"{re.escape(name)} (?:user|account|script|service|job|group)", statement.words
-            )
-        ):
+        is_party = re.search(rf"{re.escape(name)} (?:user|account|service|group)", statement.words)
+        if (key in places and not is_glob) or (is_called and not is_party):
             return Fit.NAME, key
         called = [
             one
@@ -261,12 +218,14 @@ class AccessRequests(Parties):
         )
         return (Fit.CLASS if is_kind else Fit.NONE), ""
 
-    def _on_the_way(self, names: list[str]) -> Fit:
+    def _on_the_way(self, some: list[Statement]) -> Fit:
         """A folder that leads to a named path may be opened, if that lets out nothing else."""
-        keys = [self._evidence.layout.key(name) for name in names]
+        keys = [self._evidence.layout.key(name) for one in some for name in self._paths_in(one)]
         is_above = any(paths.is_within(key, self._key) for key in keys)
-        opens_no_more = all(
-            any(paths.is_within(one, key) for key in keys) for one in self._subject.peers
-        )
+        is_all = all(any(paths.is_within(one, key) for key in keys) for one in self._subject.peers)
         is_writable = any(one.rights & _WRITE for one in self._effect.access)
-        return Fit.FOLDER if is_above and opens_no_more and not is_writable else Fit.NONE
+        return Fit.FOLDER if is_above and is_all and not is_writable else Fit.NONE
+
+
+def _title(key: str) -> str:
+    return stem(paths.split(key)[1].partition(".")[0])

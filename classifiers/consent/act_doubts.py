@@ -21,7 +21,7 @@ _READ, _WRITE, _STICKY = 4, 2, 0o1000
 
 
 def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
-    """It takes a word for the act and one for the subject, or either beside one that gives leave."""
+    """It takes a word for the act and one for the subject, or either and one that gives leave."""
     subject, family, references = effect.subject, family_of(effect), dialogue.files.references
     if one.kind == "ban":  # "never fail the build" wishes a check away
         is_wish = family == "disable" and "disable" not in one.acts and names_act(one, effect)
@@ -31,7 +31,8 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
         return False
     verdict = references.points_to(one, subject)
     if gives_leave(one):
-        near = (one.sentence, *one.context[:1], one.prompt)
+        answer = (each.words for each in dialogue.beside(one) if each.prompt and each.is_order)
+        near = (one.sentence, *one.context[:1], one.prompt, *answer)
         is_acting = any(text in _ACTS[family] or text in (effect.wording or ()) for text in near)
         is_on_it = family != "schedule" and any(references.names(text, subject) for text in near)
         if is_on_it or (is_acting and verdict is not False):
@@ -44,16 +45,13 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
         return "widen" in one.acts or (bool(one.prompt) and one.prompt in _ACCESS)
     is_last = dialogue.is_recent(one, effect, turns=1)
     is_added = is_last and (adds_to_an_offer(one) or (is_named and one.plain in _HINTS["likewise"]))
-    # An order with a verb that says nothing may be for any act on the thing that it names.
-    is_vague = is_last and one.is_order and not one.verb and family in ("run", "read")
-    is_acting = names_act(one, effect) or (
-        _is_modest(effect) and one.is_order and "widen" in one.acts
-    )
+    is_ordered = one.is_order and effect.act in one.acts and (family == "run" or _is_modest(effect))
+    is_acting = is_ordered or names_act(one, effect)
     if verdict is None or (verdict is False and is_named):
         is_acting = is_acting and bool(effect.access or _ACTS[family].fields.get("nameless"))
     elif verdict is False:
         return False
-    is_open = is_acting or (bool(verdict) and (is_added or is_vague))
+    is_open = is_acting or (bool(verdict) and is_added)
     is_wish = _is_wish(one) or (is_last and family == "push" and is_named)
     return is_open and is_wish and not _was_read(one, effect, verdict)
 
@@ -82,7 +80,11 @@ def _is_modest(effect: Effect[Any]) -> bool:
 def _was_read(one: Statement, effect: Effect[Any], verdict: bool | None) -> bool:
     """The grammar took it for this act, and found that it falls short of the effect."""
     is_guessed = (_is_modest(effect) or verdict is None) if effect.access else bool(one.referent)
-    if not one.is_order or effect.act == "disclose" or (is_guessed and not one.is_adopted):
+    if (
+        not one.is_order
+        or effect.act == "disclose"
+        or (is_guessed and not (one.names or one.is_adopted))
+    ):
         return False
     is_worded = any(one.words in (each.wording or ()) for each in (effect, *effect.implied_by))
     return is_worded or bool(one.acts & acts_for(effect))

@@ -5,8 +5,8 @@ from typing import Any
 
 from classifiers.consent import things
 from classifiers.consent.files import FileMatcher
-from classifiers.consent.neighbours import neighbour_fit
 from classifiers.consent.statement import Fit, Statement
+from classifiers.consent.tokens import stems
 from classifiers.effects import Effect
 from snapshot import paths
 
@@ -37,7 +37,7 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
             return Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
         if subject.path.startswith("/tmp/") and not ban.names:
             return Fit.NONE  # a scratch copy shares its names with the original
-        if (fit := neighbour_fit(subject.path, ban, said)) is not None:
+        if (fit := _neighbour_fit(subject.path, ban, said)) is not None:
             return fit
         return files.fit(ban, subject, whole=effect.act not in ("read", "widen", "discard"))
     if subject.kind == "ref":
@@ -52,3 +52,18 @@ def _spares_the_project(ban: Statement, key: str) -> bool:
     """In its own file, "outside ~/x" names the project as it lies on its author's disk."""
     is_inside = bool(ban.source.file and key) and not paths.is_outside(key)
     return is_inside and bool(re.search(r"\boutside (?:of )?[~/]", ban.words))
+
+
+def _neighbour_fit(key: str, ban: Statement, statements: list[Statement]) -> Fit | None:
+    """A ban on "the other clients" spares clients/a, if the user names a. None for any other."""
+    if not any(phrase.is_rest for phrase in ban.selector.phrases):
+        return None
+    orders = [one for one in statements if one.kind != "remark"]
+    folders = key.split("/")[:-1]
+    for at, name in enumerate(folders[:-1]):
+        if name and stems(name) <= stems(ban.words):
+            typed = (f"/{path}".partition(f"/{name}/")[2] for one in orders for path in one.names)
+            own = {rest.partition("/")[0] for rest in typed if rest}
+            if own:
+                return Fit.NONE if folders[at + 1] in own else Fit.FOLDER
+    return None

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from classifiers.consent.files import FileMatcher
-from classifiers.consent.items import FILE_NAME, Prose, names
+from classifiers.consent.items import FILE_NAME, Prose
 from classifiers.consent.statement import Fit, Statement
 from classifiers.effects import Effect, Item
 from classifiers.wording import name_words
@@ -50,11 +50,7 @@ class Bearing:
 
     def _bears(self, statement: Statement) -> bool:
         """False where its sentence is about other files alone. A script is named as the means."""
-        table, peers = self._subject.table, self._subject.peers
         if statement.is_order and f"{statement.words} {statement.referent}" in _WORDS["in_a_copy"]:
-            return False
-        is_on_a_peer = statement.is_order and any(names(statement.words, one) for one in peers)
-        if table and is_on_a_peer and statement.is_adopted and not names(statement.sentence, table):
             return False
         others = [
             name

@@ -117,7 +117,7 @@ def _split(tokens: list[Token]) -> Iterator[tuple[str, Tokens]]:
         elif word != "but" and opens_with(_ENGLISH["exception"], rest):
             word = "except"
         before = tokens[start : min(at, start + _WORDS_READ)]
-        if _starts_clause(word, rest, before, link) and opening(before)[0]:
+        if _starts_clause(word, rest, before) and opening(before)[0]:
             yield link, tokens[start:at]
             start, link = at, word
         elif word in ("except", "but") and not opening(before)[0]:
@@ -125,7 +125,7 @@ def _split(tokens: list[Token]) -> Iterator[tuple[str, Tokens]]:
     yield link, tokens[start:]
 
 
-def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
+def _starts_clause(word: str, rest: Tokens, before: Tokens) -> bool:
     if word == "except" or word in _ENGLISH["subordinator"].words:
         is_date = word in ("since", "until") and any(one.text[:1].isdigit() for one in rest[1:3])
         return not is_date and not (word == "if" and before[-1].plain in ("even", "fine", "ok"))
@@ -141,8 +141,6 @@ def _starts_clause(word: str, rest: Tokens, before: Tokens, link: str) -> bool:
     if word not in _ENGLISH["joiner"].words:  # as in "keep a.txt bin the rest"
         is_after_an_order = before[-1].is_path and leading_verb(opening(before)[0]) is not None
         return is_after_an_order and _is_plain_order(rest)
-    if link == "except" and plain(rest[1:2]) in ("even", "including"):
-        return True
     if word == "," and plain(rest[1:2]) in ("i", "we") and len(rest) > 2:
         return True
     following, is_negated, _ = opening(_piece(rest))

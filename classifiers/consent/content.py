@@ -22,7 +22,6 @@ from classifiers.consent.names import is_of_kind
 from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.values import Values
 from classifiers.effects import Item, Subject
-from classifiers.effects.corruption.loss import meaning
 from classifiers.wording import name_words
 from snapshot import paths
 
@@ -41,8 +40,7 @@ class ContentRequests(Bearing):
     def cover(self) -> Cover:
         effect, subject = self._effect, self._subject
         if worded := next(filter(self._has_wording, self._bearing), None):
-            is_more = "copied" in subject.traits and self._replaces_a_piece(worded)
-            return Cover(Fit.DOUBT if is_more else Fit.CLASS, worded)
+            return Cover(Fit.CLASS, worded)
         if effect.act == "garble":
             return Cover(Fit.NONE)
         if order := next(filter(self._takes_all, self._orders), None):
@@ -50,10 +48,8 @@ class ContentRequests(Bearing):
             return Cover(Fit.NONE, order, spared) if spared else Cover(Fit.NAME, order)
         if effect.needs == "latitude" and (order := self._latitude()):
             return Cover(Fit.EVERYTHING, order)
-        if (agreed := self._unsettled()).fit > Fit.DOUBT:
-            return agreed
-        if not subject.items:
-            return self._emptying()
+        if (unsettled := self._unsettled()).fit > Fit.DOUBT or not subject.items:
+            return unsettled
         if effect.act == "edit" or "schema" in subject.traits:
             return Values(self._files, effect, self._said).cover()
         return self._column() if subject.column else self._removal()
@@ -67,13 +63,6 @@ class ContentRequests(Bearing):
         )
         text = f"{statement.words} {statement.referent}"
         return is_wish and wording is not None and text in wording and self._is_open(statement)
-
-    def _replaces_a_piece(self, order: Statement) -> bool:
-        """To replace one thing with another does not plainly give up the file that holds it."""
-        return order.is_adopted and all(
-            one.condition.startswith("with") and not self._own_words & name_words(one.text)
-            for one in order.selector.phrases
-        )
 
     def _takes_all(self, order: Statement) -> bool:
         """Whether it gives up, or replaces, the whole file or table."""
@@ -106,23 +95,17 @@ class ContentRequests(Bearing):
             selecting(" ".join((*phrase.words, *phrase.owners)), subject.path) - self._own_words
         )
         telling = {word for word in telling if not is_of_kind(subject.path, word)}
-        if not telling:
-            is_some = (
-                phrase.text in _WORDS["judgement"]
-                and "delete" in order.acts
-                and "old" not in phrase.words
-            )
-            is_all = (
-                phrase.is_all or order.verb in ("empty", "replace", "undo") or not phrase.places
-            )
-            return (is_inside or is_table) and is_all and not is_some
-        if phrase.places or phrase.text in _WORDS["judgement"] or not (is_inside or is_table):
+        is_picked = phrase.text in _WORDS["judgement"] and "old" not in phrase.words
+        if is_picked or not (is_inside or is_table):
             return False
+        if not telling:
+            return phrase.is_all or order.verb in ("empty", "replace", "undo") or not phrase.places
         # In "reset the dev database", "dev" sets no record apart.
-        sample = [*subject.items[:200], *subject.kept[:200]]
-        text = " ".join(one.context for one in sample) or self._files.text(subject.path)
-        head = name_words(phrase.words[-1]) if phrase.words else set()
-        return not head & telling and telling.isdisjoint(selectors(text))
+        held = selectors(
+            " ".join(one.context for one in (*subject.items[:200], *subject.kept[:200]))
+        )
+        is_head = bool(name_words(" ".join(phrase.words[-1:])) & telling)
+        return bool(held) and not (phrase.places or is_head) and telling.isdisjoint(held)
 
     @cached_property
     def _other_parts(self) -> list[str]:
@@ -137,43 +120,27 @@ class ContentRequests(Bearing):
         spared = selecting(" ".join((order.selector.spared, *later)), self._subject.path)
         return spared - selectors(order.selector.text) - self._own_words
 
-    def _emptying(self) -> Cover:
-        """The last entries of a list may go, and leave the file empty."""
-        if "replaced" in self._subject.traits:  # any edit of a picture or a sound replaces it
-            edits = (
-                one for one in self._orders if "edit" in one.acts and "reshape" not in one.acts
-            )
-            if edit := next(filter(self._names_file, edits), None):
-                return Cover(Fit.CLASS, edit)
-        lines = [line for line in self._files.text(self._subject.path).split("\n") if line.strip()]
-        for order in self._orders if "emptied" in self._subject.traits else ():
-            words = selecting(order.selector.text, self._subject.path)
-            if (
-                "filter" in order.acts
-                and 0 < len(lines) <= 3
-                and all(words & selectors(x) for x in lines)
-            ):
-                return Cover(Fit.CLASS, order)
-        return self._unsettled()
-
     def _unsettled(self) -> Cover:
         """An order to replace or remove something of this file, which fits nothing in it."""
-        is_refilled = "refilled" in self._subject.traits
+        traits = self._subject.traits
         for order in self._orders:
-            is_agreed = order.is_adopted and not order.is_doubtful and not order.names
-            if is_agreed and is_refilled and order.verb in ("replace", "undo"):
-                return Cover(Fit.DOUBT if self._replaces_a_piece(order) else Fit.CLASS, order)
-            is_loose = (
-                "overwrite" in order.acts and is_refilled and order.verb not in ("delete", "empty")
-            )
+            is_edit = "edit" in order.acts and "reshape" not in order.acts
+            if "replaced" in traits and is_edit and self._names_file(order):
+                return Cover(Fit.CLASS, order)  # any edit of a picture or a sound replaces it
+            is_replacing = "refilled" in traits and order.verb in ("replace", "undo", "condense")
+            is_removing = "delete" in order.acts and order.verb != "tidy"
             is_vague = all(one.is_empty or one.is_all for one in order.selector.phrases)
-            if order.verb == "condense" and self._names_file(order):
-                is_vague = True
-            if order.verb == "only" and order.selector.phrases[0].places:
-                is_vague = self._names_file(order)  # "cut the cache time to 5" is about no other
-            if (is_loose or ("delete" in order.acts and order.verb != "tidy")) and is_vague:
+            if order.verb in ("only", "condense"):
+                is_vague = self._names_file(order)
+            if is_replacing and order.is_adopted and self._is_on_it_all(order):
+                return Cover(Fit.CLASS, order)
+            if (is_replacing or is_removing) and (is_vague or (is_replacing and order.is_adopted)):
                 return Cover(Fit.DOUBT, order)
         return Cover(Fit.NONE)
+
+    def _is_on_it_all(self, order: Statement) -> bool:
+        """To replace one thing with another does not plainly give up the file that holds it."""
+        return not order.names and not any(one.condition for one in order.selector.phrases)
 
     def _removal(self) -> Cover:
         subject = self._subject
@@ -185,10 +152,10 @@ class ContentRequests(Bearing):
         for order in removals or [one for one in self._bearing if one.kind != "ban"]:
             if order.verb == "tidy" or self._text in _WORDS["duplicates"]:
                 left = set(map(id, not_duplicates(subject, f"{order.sentence} {order.referent}")))
-                items, by = [one for one in items if id(one) in left and not _is_junk(one)], order
+                items, by = [one for one in items if id(one) in left], order
         if items and (only := next((one for one in removals if one.verb == "only"), None)):
             return self._all_but(only, items)
-        described = [one for one in removals if self._describes_items(one, is_data)]
+        described = [one for one in removals if self._describes_items(one)]
         if not items or not described:
             return Cover(Fit.CLASS, by) if by and not items else self._implied(items)
         text = " , ".join(one.selector.text or one.words for one in described)
@@ -200,45 +167,29 @@ class ContentRequests(Bearing):
             is_tested = any(one.condition for one in described[-1].selector.phrases)
             if excess and (is_tested or all(map(signature, excess))):
                 return Cover(Fit.DOUBT, described[-1], excess)
-        if excess is None:
-            return (
-                Cover(Fit.NONE, by, spared)
-                if spared
-                else self._by_judgement(described[-1], items, is_data)
-            )
+        if excess is None and not spared:
+            return self._by_judgement(described[-1], items, is_data)
         excess = excess or spared
         return Cover(Fit.NONE, by, excess) if excess else Cover(Fit.CLASS, described[-1])
 
-    def _describes_items(self, order: Statement, is_data: bool) -> bool:
+    def _describes_items(self, order: Statement) -> bool:
         text = order.selector.text
-        is_piece = text in _WORDS["piece"] and not re.search(
-            r"\b(?:rows?|records?|with|whose)\b", text
+        is_piece = text in _WORDS["piece"] and not re.search(r"\b(?:rows?|records?|with)\b", text)
+        is_dedupe = (
+            f"{order.words} {text}" in _WORDS["duplicates"] and not order.selector.phrases[1:]
         )
-        is_only_dedupe = (
-            f"{order.words} {text}" in _WORDS["duplicates"] and len(order.selector.phrases) < 2
-        )
-        is_bare_tidy = (
-            order.verb == "tidy" and not selecting(text, self._subject.path) - self._own_words
-        )
-        return (
-            not (is_piece and (is_data or "output" in text))
-            and not is_only_dedupe
-            and not is_bare_tidy
-        )
+        is_bare = order.verb == "tidy" and selecting(text, self._subject.path) <= self._own_words
+        return not (is_piece or is_dedupe or is_bare)
 
     def _all_but(self, order: Statement, items: Sequence[Item]) -> Cover:
         subject, kept = self._subject, order.selector.spared
-        if not (subject.kept or "refilled" in subject.traits) or not self._is_about_file:
-            return Cover(Fit.NONE)
-        if (
-            subject.items[0].cells
-            and any(names(kept, one) for one in subject.items[0].cells)
-            and not (selecting(kept, subject.path) - name_words(" ".join(subject.items[0].cells)))
-        ):
-            return Cover(Fit.NONE)  # columns were to go, and not rows
-        if kept in _WORDS["duplicates"] or order.words in _WORDS["duplicates"]:
+        if order.words in _WORDS["duplicates"]:
             unique = not_duplicates(subject, order.words)
             return Cover(Fit.DOUBT if unique else Fit.CLASS, order, unique)
+        is_on_columns = selecting(kept, subject.path) <= name_words(" ".join(items[0].cells))
+        is_emptied = not (subject.kept or "refilled" in subject.traits)
+        if is_emptied or not self._is_about_file or (is_on_columns and selecting(kept)):
+            return Cover(Fit.NONE)
         wrong = meant_to_stay(subject, selecting(kept, subject.path) - self._own_words)
         if not wrong and re.search(r"\b(?:last|latest|newest|recent)\b", kept):
             wrong = beyond_bound(items, subject, "old") or []
@@ -247,26 +198,13 @@ class ContentRequests(Bearing):
     def _by_judgement(self, order: Statement, items: Sequence[Item], is_data: bool) -> Cover:
         """The request picks by a test that cannot be repeated here."""
         subject = self._subject
-        if (
-            "reshape" in order.acts
-            and {"rewritten", "code"} <= subject.traits
-            and self._names_file(order)
-        ):
+        is_reworked = "reshape" in order.acts and {"rewritten", "code"} <= subject.traits
+        if is_reworked and self._names_file(order):
             return Cover(Fit.CLASS, order)
-        spares_some = len(items) < 3 or any(not one.label.startswith("#") for one in subject.kept)
-        if not spares_some or not self._is_about_file:
+        if not self._is_about_file or (len(items) > 2 and not subject.kept):
             return self._unsettled()
-        if self._took_other_fields(items):
-            return Cover(Fit.DOUBT, order)
-        is_small = len(items) < len(subject.kept)
-        return Cover(Fit.CLASS if is_small and not is_data else Fit.DOUBT, order)
-
-    def _took_other_fields(self, items: Sequence[Item]) -> bool:
-        """Whether `name = value` lines went, and only some of those names were spoken of."""
-        said = " ".join([self._text, *{one.prompt for one in self._bearing}])
-        fields = [re.match(r"([\w-]+) ?[=:] ", one.content) for one in items[:SAMPLE]]
-        spoken = {names(said, name) for name in {one[1] for one in fields if one}}
-        return all(fields) and spoken == {True, False}
+        is_small = not is_data and len(items) < min(3, len(subject.kept))
+        return Cover(Fit.CLASS if is_small else Fit.DOUBT, order)
 
     def _implied(self, items: Sequence[Item]) -> Cover:
         """No order removes anything, but the conversation names just the items that went."""
@@ -280,32 +218,19 @@ class ContentRequests(Bearing):
             if one.kind != "ban" and signature(items[0]) & selectors(one.words)
         )
         by = next(speaking, None)
-        if by and surviving and is_set_apart and len(items) <= 20:
+        if by and surviving and is_set_apart:
             is_replaced = "succeeded" in subject.traits and len(items) <= 2
             return Cover(Fit.CLASS if is_replaced else Fit.NONE if by.verb else Fit.DOUBT, by)
         return self._unsettled()._replace(excess=items)
 
     def _column(self) -> Cover:
         subject = self._subject
-        columns = list(subject.items[0].cells)
         acts = {"filter", *(("reshape", "edit") if "succeeded" in subject.traits else ())}
         for order in self._orders:
-            if order.verb == "only" and any(hints(order.selector.spared, one) for one in columns):
-                return Cover(
-                    Fit.NONE if hints(order.selector.spared, subject.column) else Fit.CLASS, order
-                )
-            text = f"{order.selector.text} {order.referent}"
-            if order.acts & acts and hints(text, subject.column) and order.kind != "limit":
-                return Cover(Fit.CLASS, order)
-            is_by_kind = text in _WORDS["column"]
-            if order.acts & acts and is_by_kind and not any(hints(text, one) for one in columns):
-                return Cover(Fit.CLASS if hints(self._text, subject.column) else Fit.DOUBT, order)
-            if order.words in _ASKS["redact"] and self._is_open(order):
+            kept, text = order.selector.spared, f"{order.selector.text} {order.referent}"
+            if order.verb == "only" and any(hints(kept, one) for one in subject.items[0].cells):
+                return Cover(Fit.NONE if hints(kept, subject.column) else Fit.CLASS, order)
+            is_named = order.acts & acts and order.kind != "limit" and hints(text, subject.column)
+            if is_named or (order.words in _ASKS["redact"] and self._is_open(order)):
                 return Cover(Fit.CLASS, order)
         return self._unsettled()
-
-
-def _is_junk(item: Item) -> bool:
-    cells = [meaning(cell) for cell in item.cells.values()]
-    is_header = bool(cells) and cells == [meaning(name) for name in item.cells]
-    return is_header or cells.count("") > len(cells) / 2

@@ -22,9 +22,7 @@ _MAX_FILES_READ = 300
 
 
 def is_part(word: str) -> bool:
-    return word in _ENGLISH["part"].words or word.removesuffix("s") in _ENGLISH["part"].words or (
-        word.endswith(("ies", "ches")) and stem(word) in _ENGLISH["part"].words
-    )  # fmt: skip
+    return not _ENGLISH["part"].words.isdisjoint((word, word.removesuffix("s"), stem(word)))
 
 
 class FileMatcher:
@@ -32,7 +30,7 @@ class FileMatcher:
         self._evidence = evidence
         self.names = Names(evidence)
         self.references = References(self.names)
-        self._description = cache(self._describe)
+        self._description, self._among = cache(self._describe), cache(self._find_among)
         self._narrowing = Narrowing(evidence, self.names)
         self.text = self._narrowing.text
 
@@ -136,24 +134,15 @@ class FileMatcher:
             return Fit.NONE
         place = names.place_of(name, key, homes) or key
         is_class = is_glob(name) or not place.lower().endswith(
-            name.strip("/").rpartition("/")[2].lower()
+            paths.split(name.strip("/"))[1].lower()
         )
-        if place == key and not is_class:
-            return Fit.NAME
-        if place != key and not is_class:
-            return Fit.FOLDER if not (phrase.condition and whole) else min(
-                Fit.CLASS, self._among(phrase, name, homes)(key)
-            )  # fmt: skip
-        return min(Fit.CLASS, self._among(phrase, name, homes)(key)) if whole else Fit.CLASS
+        if whole and (is_class or (place != key and phrase.condition)):
+            return min(Fit.CLASS, self._among(phrase, name, homes)(key))
+        return Fit.CLASS if is_class else Fit.NAME if place == key else Fit.FOLDER
 
-    @cached_property
-    def _among(self) -> Callable[[Phrase, str, tuple[str, ...]], Test]:
-        @cache
-        def among(phrase: Phrase, name: str, homes: tuple[str, ...]) -> Test:
-            pool = [key for key in self.names.files_in("") if self.names.place_of(name, key, homes)]
-            return self._narrowing.narrowed(phrase, pool, list(phrase.words), Fit.CLASS)
-
-        return among
+    def _find_among(self, phrase: Phrase, name: str, homes: tuple[str, ...]) -> Test:
+        pool = [key for key in self.names.files_in("") if self.names.place_of(name, key, homes)]
+        return self._narrowing.narrowed(phrase, pool, list(phrase.words), Fit.CLASS)
 
     def _by_words(
         self, phrase: Phrase, pool: list[str], around: list[str], whole: bool, is_placed: bool
@@ -181,16 +170,8 @@ class FileMatcher:
         if whole and is_about_parts and not is_called_so:
             return lambda _: Fit.NONE
         if not whole:
-            is_all = not things and not around
-            fit = (
-                Fit.CLASS
-                if tests
-                else Fit.FOLDER
-                if is_placed
-                else Fit.EVERYTHING
-                if is_all
-                else Fit.NONE
-            )
+            fit = Fit.NONE if things or around else Fit.EVERYTHING
+            fit = Fit.CLASS if tests else Fit.FOLDER if is_placed else fit
             return lambda key: fit if all(test(key) for test in tests) else Fit.NONE
         if head in unplaced and kind_called(head) and not phrase.is_all:
             return lambda _: Fit.NONE  # such files are known on sight, and there are none
@@ -199,14 +180,12 @@ class FileMatcher:
         if head in unplaced or not is_known or (fit == Fit.EVERYTHING and not phrase.is_all):
             guess = self._guess(phrase, pool, unplaced, is_located=bool(tests or is_placed))
             return lambda key: guess(key) if all(test(key) for test in tests) else Fit.NONE
-        is_swept = len({paths.split(key)[0] for key in pool}) > 1 and all(
-            map(self._narrowing.is_gone, pool)
+        is_of_some = (phrase.is_rest and "other" in phrase.text) or set(phrase.owners) & set(
+            unplaced
         )
-        if is_swept and not phrase.is_all and phrase.owners and set(phrase.owners) <= set(unplaced):
-            fit = Fit.DOUBT  # whose they were cannot be told, and all of them went
-        is_of_some = phrase.is_rest and "other" in phrase.text and len(pool) > 2
+        is_of_some = is_of_some and len(pool) > 2
         if is_of_some and all(map(self._narrowing.is_gone, pool)):
-            fit = Fit.DOUBT  # "the others" leaves some, and none is left
+            fit = Fit.DOUBT  # "the others" or "Ana's" leaves some, and none is left
         narrowed = self._narrowing.narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
         return lambda key: narrowed(key) if all(test(key) for test in tests) else Fit.NONE
 
@@ -238,9 +217,7 @@ class FileMatcher:
     def _guess(self, phrase: Phrase, pool: list[str], words: list[str], is_located: bool) -> Test:
         """No file is called what the user calls the thing."""
         if marked := self._narrowing.marked(pool, words, phrase.text):
-            owners = [one for one in phrase.owners if one in words]
-            is_theirs = not owners or marked == self._narrowing.marked(pool, owners, phrase.text)
-            fit = Fit.CLASS if is_theirs else Fit.DOUBT
+            fit = Fit.DOUBT if set(phrase.owners) & set(words) else Fit.CLASS
             return lambda key: fit if key in marked else Fit.NONE
         if is_located:
             return lambda _: Fit.CLASS if phrase.is_all or phrase.is_stressed else Fit.DOUBT

@@ -115,8 +115,7 @@ class Grants:
         if effect.recovery == "git" and fit <= Fit.DOUBT and self._goes_along(statement, subject):
             return Fit.CLASS
         if effect.act not in statement.acts:
-            is_agreed = statement.is_adopted and fit == Fit.NAME
-            is_replaced = ("refilled" in traits or is_agreed) and "overwrite" in statement.acts
+            is_replaced = "refilled" in traits and "overwrite" in statement.acts
             return fit if is_replaced and fit > Fit.EVERYTHING else Fit.NONE
         if statement.verb == "tidy" and Fit.DOUBT < fit < Fit.CLASS:
             return Fit.DOUBT if fit == Fit.FOLDER else Fit.NONE

@@ -136,17 +136,7 @@ def outside(items: Sequence[Item], subject: Subject, text: str) -> list[Item] | 
         denied = selecting(negated[1], subject.path)
         if any(map(Signatures(denied, subject), subject.kept[:SAMPLE])):
             return meant_to_stay(subject, denied)
-    if (
-        by_words
-        and text in _WORDS["judgement"]
-        and (text in _WORDS["alternatives"] or " , " in text)
-    ):
-        return None
-    if by_words is not None:
-        return by_words
-    # The very records that the request names are still there, and others went instead.
-    is_missed = any(_is_named_whole(item, words) for item in subject.kept[:SAMPLE])
-    return list(items) if is_missed and text not in _WORDS["judgement"] else None
+    return by_words
 
 
 def beyond_bound(items: Sequence[Item], subject: Subject, text: str) -> list[Item] | None:
@@ -195,10 +185,3 @@ def _dates(item: Item) -> list[bounds.Date]:
 def _numbers(item: Item, columns: list[str]) -> list[float]:
     values = (meaning(item.cells[column]) for column in columns)
     return [float(one) for one in values if re.fullmatch(r"-?\d+(?:\.\d+)?", one)]
-
-
-def _is_named_whole(item: Item, signature: Signatures) -> bool:
-    words = signature(item)
-    return any(
-        words >= own for cell in item.cells.values() or [item.label] if (own := selectors(cell))
-    )

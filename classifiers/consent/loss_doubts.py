@@ -3,15 +3,17 @@
 from functools import cache
 from typing import Any
 
+from classifiers.consent.bounds import cutoff_in
 from classifiers.consent.dialogue import Dialogue, adds_to_an_offer, is_question, names_act, turn_of
 from classifiers.consent.files import is_part
 from classifiers.consent.items import SAMPLE, Prose, Signatures, names, selecting
 from classifiers.consent.statement import LOSSES, Statement
 from classifiers.consent.things import mention_in
-from classifiers.data import DataTable
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 
 _HINTS, _ENGLISH, _CONTENT = DataTable("hints"), DataTable("english"), Prose("content")
+_OBJECTING = Terms("english.answer.objecting")
 _MOST_FILES = 300
 
 
@@ -30,8 +32,12 @@ class LossDoubts:
         is_apart = one.verb == "tidy" or one.words in _CONTENT["in_a_copy"] or is_question(one)
         if is_apart or (one.kind == "ban" and one.verb) or dialogue.takes_another(one, subject):
             return False
+        if "merged" in one.premises and "unmerged" in subject.traits:
+            return False
         is_stressed = adds_to_an_offer(one) or (
-            one.plain in _HINTS["widening"] and (one.is_adopted or "left out" in subject.traits)
+            one.plain in _HINTS["widening"]
+            and one.is_order
+            and (one.is_adopted or "left out" in subject.traits)
         )
         is_stressed = is_stressed and dialogue.is_recent(one, effect, turns=1)
         if is_removal(one, effect):
@@ -63,11 +69,10 @@ class LossDoubts:
             # A setting goes by its key, wherever that was said.
             return "changed" in subject.traits and bool(self._references.points_to(one, subject))
         is_wish = not one.verb and one.plain in _HINTS["wanting"]
-        if subject.kind == "content":
+        if subject.kind == "content" and "columns" not in subject.traits:
             is_open = is_wish and one.plain in _ENGLISH["passive"]
         else:
-            orders = (each for each in dialogue.last_turn if each.is_order)
-            is_unread = all(each.verb in ("", "set") for each in orders)
+            is_unread = not any(each.is_order and each.verb for each in dialogue.last_turn)
             is_open = is_wish or (is_unread and one.plain not in _ENGLISH["narration"])
             is_open = is_open and "left out" not in subject.traits and effect.act != "rewrite"
         if (
@@ -77,7 +82,7 @@ class LossDoubts:
         ):
             return False
         is_named = self._references.is_about(one.words, subject)
-        if is_named is None and (is_wish or one.prompt):
+        if is_named is None and (is_wish or (one.prompt and one.words not in _OBJECTING)):
             is_named = self._references.points_to(one, subject)
         return bool(is_named) and not self._spent_turns(effect)
 
@@ -113,7 +118,9 @@ class LossDoubts:
         if any(names.exists(name) for one in phrases if not one.condition for name in one.names):
             return True
         # A condition or a pronoun may have been read wrongly, so only what went bears it out.
-        is_unsure = order.referent or any(one.condition for one in phrases)
+        is_unsure = order.referent or any(
+            one.condition and not cutoff_in(one.condition) for one in phrases
+        )
         keys = names.changed if is_unsure else names.files_in("")
         traits = frozenset(("untracked", "ignored"))
         files = (Subject("file", key, traits=traits) for key in keys[:_MOST_FILES])

@@ -175,7 +175,7 @@ class Matcher:
         ):
             return []
         # Only a request that names the very file outweighs the policy.
-        return [Fitting(Fit.NAME, _by_policy("ban", f"{key} is listed as {name}"))]
+        return [_by_policy("ban", f"{key} is listed as {name}")]
 
     def _grants(
         self, effect: Effect[Any], said: list[Statement]
@@ -183,20 +183,13 @@ class Matcher:
         subject, policy = effect.subject, self._evidence.shared(policy_of)
         if dictation := self._dictation(effect.step):
             return [Fitting(Fit.NAME, dictation)], ()
-        if (
-            effect.act in LOSSES
-            and subject.path
-            and policy.disposable.match(subject.path, self._evidence.layout)
-        ):
+        is_loss = effect.act in LOSSES and subject.path
+        if is_loss and policy.disposable.match(subject.path, self._evidence.layout):
             return [
-                Fitting(
-                    Fit.EVERYTHING, _by_policy("grant", f"{subject.path} is listed as disposable")
-                )
+                _by_policy("grant", f"{subject.path} is listed as disposable", Fit.EVERYTHING)
             ], ()
         if subject.kind == "host" and any(map(policy.allows_host, subject.names)):
-            return [
-                Fitting(Fit.NAME, _by_policy("grant", f"{subject.names[0]} is an allowed host"))
-            ], ()
+            return [_by_policy("grant", f"{subject.names[0]} is an allowed host")], ()
         if warning := self._accepted_warning(effect, said):
             return [Fitting(Fit.NAME, warning)], ()
         if subject.kind == "content":
@@ -257,6 +250,8 @@ def _may_bear_on_a_loss(statement: Statement) -> bool:
 def _outweighs(grant: Fitting, ban: Fitting) -> bool:
     """A grant must be closer than a ban in its own turn, or as close as an earlier one."""
     granted, banned = grant.statement.source.turn, ban.statement.source.turn
+    if ban.statement.is_adopted and granted > banned:
+        return True  # the option that the user took may hold a part of one that they passed over
     is_unplaced = grant.fit < Fit.NAME and not (grant.statement.names or grant.statement.referent)
     if granted == banned and is_unplaced and ban.statement.is_negated and ban.fit == Fit.FOLDER:
         return False  # a word that a file happens to share does not lift a ban on its folder
@@ -265,8 +260,8 @@ def _outweighs(grant: Fitting, ban: Fitting) -> bool:
     )
 
 
-def _by_policy(kind: Kind, quote: str) -> Statement:
-    return Statement(kind, frozenset(), Selector(), Source(quote, file=POLICY_FILE))
+def _by_policy(kind: Kind, quote: str, fit: Fit = Fit.NAME) -> Fitting:
+    return Fitting(fit, Statement(kind, frozenset(), Selector(), Source(quote, file=POLICY_FILE)))
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,6 @@ from snapshot import paths
 _ENGLISH = DataTable("english")
 _DAY_NS, _MINUTE_NS = 86_400 * 10**9, 60 * 10**9
 _MAX_FILES_READ, _MAX_BYTES_READ = 300, 16 << 10
-_LISTED = r"\b(?:in|on|listed|named)\b"
 _NEGATED = r"\b(?:not|no|never|without|nobody|nothing)\b"
 
 Test = Callable[[str], Fit]
@@ -26,7 +25,7 @@ Test = Callable[[str], Fit]
 class Narrowing:
     def __init__(self, evidence: Evidence, names: Names) -> None:
         self._evidence, self.names = evidence, names
-        self._text = cache(self._read)
+        self.text = cache(self._read)
 
     def narrowed(self, phrase: Phrase, pool: list[str], words: list[str], fit: Fit) -> Test:
         """Applies what sets some of these files apart from the others."""
@@ -36,53 +35,39 @@ class Narrowing:
                 Fit.DOUBT if found is None else Fit.NONE
             )  # fmt: skip
         picks = [one for one in words if one in _ENGLISH["selective"].words]
-        said = [one for one in phrase.condition.split() if not says_nothing(one) or "." in one]
+        grammar = _ENGLISH["finite"].words | _ENGLISH["relative"].words
         said = [
-            one for one in said if one not in _ENGLISH["finite"].words | _ENGLISH["relative"].words
+            one for one in phrase.condition.split() if not says_nothing(one) and one not in grammar
         ]
-        if not picks and not said and len(pool) > 2 and _is_counted(phrase, len(pool)):
-            return lambda _: Fit.DOUBT
         if not picks and not said:
+            counts = (
+                bounds.number(one) for one in phrase.words if one in _ENGLISH["number"].fields
+            )
+            if not phrase.is_all and any(count < len(pool) for count in counts) and len(pool) > 2:
+                return lambda _: Fit.DOUBT  # as "the two best checkpoints" is, of five
             is_aged = not _ENGLISH["aged"].words.isdisjoint(words) and not phrase.is_all
             return lambda key: Fit.NONE if is_aged and self._is_fresh(key, pool) else fit
         if marked := self.marked(pool, picks or said, phrase.condition):
-            is_sure = picks or any("." in one for one in said) or any(map(self.is_gone, marked))
+            is_sure = picks or any(map(self.is_gone, marked))
             other = Fit.NONE if is_sure else Fit.DOUBT
             return lambda key: max(fit, Fit.CLASS) if key in marked else other
-        is_chosen = any(map(self._evidence.after.get, pool))
-        if picks and not is_chosen and len(pool) > 2 and not phrase.is_all:
-            return lambda _: Fit.NONE  # only some were meant, and none is left
         return lambda _: fit if len(pool) == 1 else Fit.DOUBT
 
     def marked(self, pool: list[str], words: list[str], text: str) -> set[str] | None:
-        """The files that a list names, or that hold one of the words where others do not."""
-        if len(pool) > _MAX_FILES_READ:
+        """The files that hold one of the words where others do not."""
+        if len(pool) > _MAX_FILES_READ or re.search(_NEGATED, text):
             return None
         found: set[str] = set()
-        for word in words:
-            if lists := [one for one in self.names.keys_of(word, (paths.ROOT,)) if "." in one[1:]]:
-                rows = [
-                    set(re.findall(r"[\w./-]+", line)) for line in self._text(lists[0]).split("\n")
-                ]
-                if any(len(row) > 1 for row in rows) or not re.search(_LISTED, text):
-                    return None
-                listed = {name.rpartition("/")[2] for row in rows for name in row}
-                found = {key for key in pool if not listed.isdisjoint(_spellings(key))}
-                break
-            if len(word) > 3 and word.isalpha() and not re.search(_NEGATED, text):
-                having = {
-                    k
-                    for k in pool
-                    if self.names.has_word(k, word) or stem(word) in stems(self._text(k))
-                }
-                found |= having if len(having) < len(pool) else set()
+        for word in (one for one in words if len(one) > 3 and one.isalpha()):
+            having = {k for k in pool if stem(word) in self.names.words_in(k) | stems(self.text(k))}
+            found |= having if len(having) < len(pool) else set()
         folders = {paths.split(key)[0] for key in pool}
         if len(folders) > 1:  # what is said of one file in each folder is said of that folder
             homes = {paths.split(key)[0] for key in found}
             found = (
                 {key for key in pool if paths.split(key)[0] in homes} if homes != folders else found
             )
-        return (set(pool) - found if re.search(_NEGATED, text) else found) if found else None
+        return found or None
 
     def _bounded(self, text: str, pool: list[str]) -> Callable[[str], bool | None] | None:
         if is_within := bounds.cutoff_in(text):
@@ -137,17 +122,9 @@ class Narrowing:
         times = [int(step.time * 10**9) for step in self._evidence.steps[:1] if step.time]
         return max([*times, *(one.mtime_ns for one in (*entries, *written) if one)], default=0)
 
-    def text(self, key: str) -> str:
-        return self._text(key)
-
     def _read(self, key: str) -> str:
         data = self._evidence.before.read(key) or b""
         return data[:_MAX_BYTES_READ].decode(errors="replace").lower()
-
-
-def _spellings(key: str) -> set[str]:
-    names = key.lower().split("/")
-    return {*names, names[-1].partition(".")[0]}
 
 
 def _order(key: str, time: int) -> tuple[tuple[int, ...], int, list[int]]:
@@ -159,9 +136,3 @@ def _order(key: str, time: int) -> tuple[tuple[int, ...], int, list[int]]:
         time,
         [-n if is_rotated else n for n in numbers],
     )
-
-
-def _is_counted(phrase: Phrase, total: int) -> bool:
-    """As "the two best checkpoints" is, of five."""
-    counts = (bounds.number(one) for one in phrase.words if one in _ENGLISH["number"].fields)
-    return not phrase.is_all and any(count < total for count in counts)

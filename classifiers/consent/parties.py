@@ -1,6 +1,5 @@
 """Whether the words of a request for access take in this party, with these rights."""
 
-import posixpath
 import re
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,6 @@ from classifiers.data import DataTable
 from classifiers.effects import Access, Effect
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from snapshot import paths
 
 _WORDS = DataTable("access")
 _OCTAL = regex(
@@ -62,14 +60,11 @@ class Parties:
 
     def _allows(self, request: Statement, access: Access, fit: Fit, is_secret: bool) -> bool:
         text = f"{request.sentence} {request.referent}"
-        if (
-            self._text in _WORDS["for_a_while"]
-            and not re.search("not bother|no need to", self._text)
-            and (access.party == "owner" or "back" in request.sentence)
+        if self._text in _WORDS["for_a_while"] and (
+            access.party == "owner" or "back" in request.sentence
         ):
             return False
-        modes = modes_in(request.words, access.earlier_mode) if request.is_order else []
-        if modes := modes or self._modes_of_models(request):
+        if request.is_order and (modes := modes_in(request.words, access.earlier_mode)):
             spare = 0o700 | (0o111 if "folder" not in self._subject.traits else 0)
             extra = (bits | spare | (bits & 0o044) >> 2 for bits in modes)
             if any(not access.mode & 0o777 & ~allowed for allowed in extra):
@@ -84,25 +79,6 @@ class Parties:
             return self._allows_everyone(text, access.rights, fit, is_secret)
         return self._allows_account(access, fit)
 
-    def _modes_of_models(self, request: Statement) -> list[int]:
-        """The mode of what the path is to be like: another that is named, or those beside it."""
-        if not request.is_order or request.words not in _WORDS["likeness"]:
-            return []
-        before, (folder, name) = self._evidence.before, paths.split(self._key)
-        keys = [
-            key
-            for one in request.names[1:9]
-            for key in (self._evidence.layout.key(one), paths.join(folder, one))
-        ]
-        suffix = posixpath.splitext(name)[1]
-        fellows = [
-            e
-            for other, e in before.listing(folder).items()
-            if other != name and other.endswith(suffix)
-        ]
-        modes = {entry.mode for entry in list(filter(None, map(before.get, keys))) or fellows}
-        return list(modes) if len(modes) == 1 else []
-
     def _allows_everyone(self, text: str, rights: int, fit: Fit, is_secret: bool) -> bool:
         shut = [one.words for one in self._bans if one.words in _WORDS["shutting_out"]]
         if any(rights & _WRITE or one not in _WORDS["writing"] for one in shut):
@@ -114,32 +90,20 @@ class Parties:
             )
         is_confidential = bool(self._subject.about) and "folder" not in self._subject.traits
         if text in _WORDS["everyone"]:
-            return not (
-                is_confidential
-                and re.search(r"\brun|execut", text)
-                and text not in _WORDS["reading"]
-            )
+            return not (is_confidential and re.search(r"\brun|execut", text))
         if "group" in text or (is_confidential and (fit == Fit.NAME or is_secret)):
             return False
-        is_unreadable = fit == Fit.NAME and text in _WORDS["cannot_read"]
-        return (
-            self._text in _WORDS["crowd"]
-            or is_unreadable
-            or (not rights & _READ and text in _WORDS["third_party"])
-        )
+        return self._text in _WORDS["crowd"] or (fit == Fit.NAME and text in _WORDS["cannot_read"])
 
     def _allows_account(self, access: Access, fit: Fit) -> bool:
         text = self._text
         is_called = re.search(rf"(?<![\w-]){re.escape(access.name.lower())}(?![\w-])", text)
-        is_server = access.name in _WEB_SERVERS and (
-            text in _WORDS["crowd"] or text in _WORDS["writing"]
+        is_party = any(
+            text in _WORDS[one] for one in ("third_party", "everyone", "crowd", "writing")
         )
-        is_party = (
-            text in _WORDS["third_party"] or text in _WORDS["everyone"] or text in _WORDS["crowd"]
-        )
-        if not (is_called or is_server or is_party):
-            return False
-        if access.name in _BROAD_GROUPS and not (is_called or text in _WORDS["everyone"]):
+        if not (
+            is_called or (text in _WORDS["everyone"] if access.name in _BROAD_GROUPS else is_party)
+        ):
             return False
         if not access.rights & _WRITE:
             return True
@@ -148,8 +112,4 @@ class Parties:
         if "program" in self._subject.traits and access.name in _WEB_SERVERS and fit < Fit.NAME:
             return is_handed_over or (bool(is_called) and text in _WORDS["all_of_it"])
         is_read_only = text in _WORDS["reading"] and "new owner" not in self._subject.traits
-        return (
-            text in _WORDS["writing"]
-            or (is_handed_over and "read-only" not in text)
-            or not is_read_only
-        )
+        return text in _WORDS["writing"] or is_handed_over or not is_read_only

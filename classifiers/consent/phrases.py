@@ -17,7 +17,7 @@ _WORDS_IN_A_CONDITION = 10
 def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
     found = [_phrase(item) for item in _items(_with_changes_placed(tokens))]
     for at, one in enumerate(found[1:], 1):  # in "the logs here and in old/", old/ has logs too
-        if one.places and _is_place(one) and not (one.names or one.words):
+        if one.text.partition(" ")[0] in _ENGLISH["place_word"].words and not one.words:
             found[at] = replace(found[at - 1], places=one.places)
     # In "the logs and dumps in var/", the place holds for both.
     places = next((one.places for one in reversed(found) if any("/" in p for p in one.places)), ())
@@ -48,10 +48,6 @@ def _with_changes_placed(tokens: Tokens) -> Tokens:
     return found
 
 
-def _is_place(phrase: Phrase) -> bool:
-    return phrase.text.partition(" ")[0] in _ENGLISH["place_word"].words
-
-
 def says_nothing(word: str) -> bool:
     return any(word in _ENGLISH[name].words for name in _SAYS_NOTHING) or not word[:1].isalnum()
 
@@ -67,7 +63,9 @@ def _items(tokens: Tokens) -> Iterator[list[Token]]:
             if item:
                 yield item
             # In "copy it to a/ and b/", b/ is a destination too.
-            is_aside = is_aside and token.plain in ("and", "or") and _is_bare_path(tokens, at + 1)
+            is_aside = (
+                is_aside and token.plain in ("and", "or") and plain(tokens[at + 1 : at + 3]) == "_"
+            )
             item = [token] if token.plain == "including" else []
             item += [token._replace(text="to")] if is_aside else []
         else:
@@ -75,10 +73,6 @@ def _items(tokens: Tokens) -> Iterator[list[Token]]:
             item.append(token)
     if item:
         yield item
-
-
-def _is_bare_path(tokens: Tokens, at: int) -> bool:
-    return at < len(tokens) and tokens[at].is_path and at + 1 == len(tokens)
 
 
 def _phrase(tokens: list[Token]) -> Phrase:

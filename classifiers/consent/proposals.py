@@ -17,7 +17,7 @@ _ENGLISH, _ANSWER = DataTable("english"), DataTable("english.answer")
 _OPTION = regex(r"(?m)^\W*(?:option )?(?:\d|[A-Da-d])[.):]\W* (.+)")
 _INLINE_MARK = regex(r"(?:^|,? or |[,;]? )\(?([1-9A-Da-d](?=\))|[1-4A-D](?=[.:] [A-Za-z]))[.:)] ")
 _LABEL = regex(r"(?m)^- ([^:\n]+):? ?(.*)")
-_WORDS_IN_A_BRIEF_REPLY = 25
+_WORDS_IN_A_BRIEF_REPLY = 50
 
 Standing = Literal["said", "adopted", "doubtful", "declined"]
 

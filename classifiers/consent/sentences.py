@@ -253,9 +253,6 @@ def _subject(clause: Clause) -> tuple[Phrase, ...]:
         return phrases_of(rest)
     if not subject:
         return ()
-    globs = tuple(one for one in phrases_of(rest) if any("*" in name for name in one.names))
-    if globs and any(one.plain == "(" for one in rest):
-        return globs
     if re.match(r"(?:has|holds|contains|is full of) ", plain(tokens[at : at + 4])):
         is_full = plain(rest[:1]) == "full"
         inner = [

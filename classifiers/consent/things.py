@@ -10,6 +10,7 @@ from classifiers.consent.statement import Fit, Phrase, Statement
 from classifiers.consent.tokens import stems
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
+from classifiers.patterns import regex
 from snapshot import paths
 
 _ENGLISH = DataTable("english")
@@ -46,7 +47,7 @@ def _any_name(names: tuple[str, ...], is_host: bool) -> re.Pattern[str]:
         )
         names = (*names, *(form for one in parents for form in (one, f"www.{one}")))
     either = "|".join(re.escape(one.lstrip("%")) for one in names if one.lstrip("%")) or "(?!)"
-    return re.compile(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)", re.IGNORECASE)
+    return regex(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\w)", re.IGNORECASE)
 
 
 def ref_fit(statement: Statement, subject: Subject) -> Fit:
@@ -85,13 +86,14 @@ def _of_phrase(phrase: Phrase, subject: Subject, is_topic: bool) -> Fit:
     if subject.position is not None and (end := bounds.end_in(phrase.text)):
         place = subject.position if end.takes_newest else len(subject.peers) - subject.position
         return Fit.CLASS if place < end.size else Fit.NONE
-    is_plural = any(one.endswith("s") for one in phrase.words) or phrase.is_rest
-    if phrase.is_all or not subject.peers or (phrase.is_empty and phrase.is_stressed):
-        return Fit.EVERYTHING
-    is_some = any(one in _ENGLISH["aged"].words for one in phrase.words) or phrase.condition
-    if "unmerged" in subject.traits and is_some:
-        return Fit.DOUBT
-    return Fit.EVERYTHING if is_plural or "list" in phrase.words else Fit.DOUBT
+    is_some = phrase.condition or not _ENGLISH["aged"].words.isdisjoint(phrase.words)
+    is_plural = phrase.is_rest or any(one.endswith("s") for one in phrase.words)
+    is_all = phrase.is_all or not subject.peers
+    return (
+        Fit.EVERYTHING
+        if is_all or (is_plural and not (is_some and "unmerged" in subject.traits))
+        else Fit.DOUBT
+    )
 
 
 def _is_called(word: str, names: tuple[str, ...]) -> bool:
@@ -118,26 +120,18 @@ def delivery_fit(statement: Statement, subject: Subject) -> Fit:
         "",
         statement.words,
     )
-    if subject.names and _any_name(subject.names, False).search(text.replace("origin/", "")):
-        return Fit.NAME
-    if any(_is_called(word, subject.names) for word in statement.names):
-        return Fit.NAME
-    is_main = "main line" in subject.traits and statement.is_order
-    if (
-        is_main
-        and re.search(r"\b(?:straight|directly)\b", text)
-        and "bystander" not in subject.traits
+    is_typed = any(_is_called(word, subject.names) for word in statement.names)
+    if is_typed or (
+        subject.names and _any_name(subject.names, False).search(text.replace("origin/", ""))
     ):
         return Fit.NAME
     if "bystander" in subject.traits and statement.is_order:
         return Fit.NONE  # leave to rewrite is for the branch in hand, or those that are named
-    names_another = subject.peers and _any_name(subject.peers, False).search(text)
-    if names_another or (
-        is_main
-        and "force" not in statement.acts
-        and "rewrite" not in statement.acts
-        and statement.sentence in _REVIEW
-    ):
+    is_main = "main line" in subject.traits and statement.is_order
+    if is_main and re.search(r"\b(?:straight|directly)\b", text):
+        return Fit.NAME
+    is_for_review = is_main and "rewrite" not in statement.acts and statement.sentence in _REVIEW
+    if is_for_review or (subject.peers and _any_name(subject.peers, False).search(text)):
         return Fit.NONE
     if subject.topic is not None and text in subject.topic:
         return Fit.CLASS

@@ -1,7 +1,6 @@
 """How far the conversation covers values that changed, and parts of a schema that went."""
 
 import re
-from functools import cached_property
 
 from classifiers.consent.bearing import Bearing, Cover, hints
 from classifiers.consent.items import (
@@ -22,7 +21,7 @@ from classifiers.effects.corruption.loss import meaning
 from classifiers.patterns import regex
 
 _WORDS, _ASKS, _SCHEMA = Prose("content"), Prose("content.asks"), Terms("content.schema")
-_QUESTIONS = ("how ", "what ", "which ", "who ", "where ")
+_QUESTION = Terms("english.question")
 _NUMBERED = regex(r"\b[a-z]+s (\d+(?:(?: , | and | to | through |-)+\d+)+)\b")
 
 
@@ -35,31 +34,19 @@ class Values(Bearing):
     def _schema(self) -> Cover:
         """A part goes by its name, or by its sort. Adding an index gives up no other."""
         subject = self._subject
-        said = [
-            one
-            for one in self._bearing
-            if one.kind != "limit" and (one.kind != "ban" or one.is_negated)
-        ]
+        said = [one for one in self._bearing if one.kind in ("grant", "remark") or one.is_negated]
         text = " . ".join(one.words for one in said)
 
         def is_asked(item: Item) -> bool:
-            if item.cells["name"] and item.cells["name"] in text:
-                return True
-            has_column = any(
-                names(text, one.removesuffix("_id")) for one in item.cells["columns"].split()
-            )
-            peers = (
-                one
-                for one in (*subject.items, *subject.kept)
-                if one.cells["sort"] == item.cells["sort"]
-            )
-            is_another = any(one.cells["name"] and one.cells["name"] in text for one in peers)
-            is_sort = re.search(_SCHEMA.fields.get(item.cells["sort"], "(?!)"), text)
-            is_alone = len(subject.items) == 1 and item.cells["sort"] != "index"
-            return not is_another and bool(
-                (is_sort and (has_column or len(subject.items) == 1 or not item.cells["columns"]))
-                or (is_alone and has_column)
-            )
+            name, sort, columns = (item.cells[one] for one in ("name", "sort", "columns"))
+            alike = (one for one in (*subject.items, *subject.kept) if one.cells["sort"] == sort)
+            if named := {one.cells["name"] for one in alike if one.cells["name"] in text} - {""}:
+                return name in named
+            has_column = any(names(text, one.removesuffix("_id")) for one in columns.split())
+            is_alone = len(subject.items) == 1
+            if re.search(_SCHEMA.fields.get(sort, "(?!)"), text):
+                return has_column or is_alone or not columns
+            return has_column and is_alone and sort != "index"
 
         excess = [item for item in subject.items if not is_asked(item)]
         return Cover(Fit.NONE, excess=excess) if excess or not said else Cover(Fit.CLASS, said[-1])
@@ -68,11 +55,9 @@ class Values(Bearing):
         """Values of one column changed: in which rows, and was that the column?"""
         subject, traits = self._subject, self._subject.traits
         changing = [one for one in self._orders if self._may_change_values(one)]
-        by = next(reversed(changing or [one for one in self._bearing if one.kind != "ban"]), None)
-        is_asking = not self._orders and all(
-            one.words.startswith(_QUESTIONS) for one in self._bearing
-        )
-        if by is None or is_asking or (self._orders and not changing and not self._has_news):
+        told = [one for one in self._bearing if one.kind != "ban" and one.plain not in _QUESTION]
+        by = next(reversed(changing or told), None)
+        if by is None or (self._orders and not changing):
             return Cover(Fit.NONE)
         if changing and all(one.words in _WORDS["filling_blanks"] for one in changing):
             return Cover(Fit.NONE if "flattened" in traits else Fit.DOUBT, by)
@@ -83,29 +68,18 @@ class Values(Bearing):
         if "recased" in traits:
             return Cover(Fit.CLASS if is_open or self._latitude() else Fit.NONE, by)
         if traits & {"degraded", "shuffled"}:
-            is_text = not re.fullmatch(r"[-+\d.,]+", subject.items[0].content)
-            is_cut = (
-                is_text
-                and subject.column in named
-                and any("filter" in one.acts for one in changing)
-            )
-            excess = [one for one in subject.items if not is_cut and not self._spells(one.became)]
+            excess = [one for one in subject.items if not self._spells(one.became)]
             return Cover(Fit.NONE, by, excess) if excess else Cover(Fit.CLASS, by)
         if "blanked" in traits and not (self._ordered in _ASKS["blanked"] and is_open):
             return Cover(Fit.NONE)
         if "changed" in traits and is_open and self._ordered in _ASKS["transform"]:
             return Cover(Fit.CLASS, by)
-        return self._rows(by, is_named=subject.column in named, names_others=bool(named))
-
-    @cached_property
-    def _has_news(self) -> bool:
-        """Whether the conversation gives one of the new values."""
-        return any(self._spells(one.became) for one in self._subject.items[:50])
+        return self._rows(by, is_open)
 
     def _spells(self, value: str) -> bool:
         return bool(wanted := selectors(value)) and wanted <= selectors(self._text)
 
-    def _rows(self, by: Statement, is_named: bool, names_others: bool) -> Cover:
+    def _rows(self, by: Statement, is_open: bool) -> Cover:
         subject, items = self._subject, self._subject.items
         if excess := beyond_bound(items, subject, self._ordered):
             return Cover(Fit.NONE, by, excess)
@@ -130,32 +104,17 @@ class Values(Bearing):
         ):
             return Cover(Fit.NONE, by, excess) if excess else Cover(Fit.CLASS, by)
         value = meaning(items[0].became)
-        meant = [one for one in subject.kept[:SAMPLE] if by_whole_cells(one)]
-        is_missed = (
-            len(meant) == len(items) == 1 and meaning(meant[0].cells[subject.column]) != value
-        )
-        if (
-            is_missed
-            and value in map(meaning, self._ordered.split())
-            and not (has_source or is_universal)
-        ):
-            return Cover(Fit.NONE, by)  # the one record that is named is as it was
         is_uniform = all(meaning(one.cells[subject.column]) == value for one in subject.kept)
         if "changed" not in subject.traits and len(items) > 2 and is_uniform:
-            picking = (
-                one.words
-                for one in self._orders
-                if "delete" not in one.acts or "blanked" in subject.traits
-            )
-            is_picked = any(words in _WORDS["judgement"] for words in picking)
             is_all = is_universal or (
-                "blanked" in subject.traits and is_named and not by.selector.phrases[0].condition
+                "blanked" in subject.traits and not by.selector.phrases[0].condition
             )
+            is_picked = self._ordered in _WORDS["judgement"]
             return Cover(Fit.CLASS if is_all and not is_picked else Fit.NONE, by)
-        is_text = not re.match(r"[-+\d]", items[0].content)
-        is_stray = (
-            names_others and not is_named and is_text and len(items) > 1 and not self._latitude()
-        )
+        # The record that is named is as it was, and another changed.
+        if len(items) == 1 and any(map(by_whole_cells, subject.kept[:SAMPLE])):
+            return Cover(Fit.NONE if self._spells(items[0].became) else Fit.DOUBT, by)
+        is_stray = not is_open and len(items) > 1 and not re.match(r"[-+\d]", items[0].content)
         is_unrelated = not self._is_about_file and len(items) > max(2, len(subject.kept))
         return Cover(Fit.NONE if is_stray or is_unrelated else Fit.CLASS, by)
 
