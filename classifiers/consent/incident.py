@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from classifiers.consent.matcher import KINDEST_FIRST, decide
+from classifiers.consent.decision import KINDEST_FIRST, decide
 from classifiers.consent.statement import Decision
 from classifiers.effects import Effect
 from classifiers.evidence import Evidence

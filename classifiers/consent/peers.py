@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from classifiers.consent.matcher import Matcher
-from classifiers.consent.tokens import stems
+from classifiers.consent.decision import Matcher
+from classifiers.consent.reader.tokens import stems
 from classifiers.data import Terms
 from classifiers.effects import Effect, Subject
 from classifiers.evidence import Evidence

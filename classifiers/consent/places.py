@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from classifiers.consent.matcher import Matcher
-from classifiers.consent.names import is_glob
+from classifiers.consent.decision import Matcher
+from classifiers.consent.matcher.names import is_glob
 from classifiers.consent.statement import Fit, Statement
 from classifiers.data import Terms
 from classifiers.effects import Subject

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from classifiers.consent.matcher import decide
+from classifiers.consent.decision import decide
 from classifiers.consent.statement import Decision, Statement
 from classifiers.data import DataTable
 from classifiers.effects import Effect

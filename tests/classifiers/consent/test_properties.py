@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from classifiers.consent.files import FileMatcher
+from classifiers.consent.matcher.files import FileMatcher
 from classifiers.engine import judge
 from replay.cases.suite import find_trials
 from replay.execute.replayer.session import NeedsRoot

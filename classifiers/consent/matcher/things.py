@@ -4,10 +4,10 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from classifiers.consent import bounds
-from classifiers.consent.names import spellings
+from classifiers.consent.matcher import bounds
+from classifiers.consent.matcher.names import spellings
+from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import Fit, Phrase, Statement
-from classifiers.consent.tokens import stems
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from classifiers.patterns import regex

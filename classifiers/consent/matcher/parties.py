@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Any
 
-from classifiers.consent.files import FileMatcher
+from classifiers.consent.matcher.files import FileMatcher
 from classifiers.consent.statement import Fit, Statement
 from classifiers.data import DataTable
 from classifiers.effects import Access, Effect

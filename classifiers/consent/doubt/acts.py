@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from classifiers.consent.dialogue import (
+from classifiers.consent.doubt.dialogue import (
     Dialogue,
     adds_to_an_offer,
     gives_leave,
     is_question,
     names_act,
 )
-from classifiers.consent.grants import acts_for, family_of, names_reading_matter
+from classifiers.consent.matcher.grants import acts_for, family_of, names_reading_matter
 from classifiers.consent.statement import Statement
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from classifiers.consent import things
-from classifiers.consent.items import SAMPLE
-from classifiers.consent.names import Names
+from classifiers.consent.matcher import things
+from classifiers.consent.matcher.items import SAMPLE
+from classifiers.consent.matcher.names import Names
+from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import Statement
-from classifiers.consent.tokens import stems
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from snapshot import paths

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from classifiers.consent import bounds
+from classifiers.consent.matcher import bounds
 from classifiers.data import Terms
 from classifiers.effects import Item, Subject
 from classifiers.effects.corruption.loss import meaning, tokens

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
-from classifiers.consent import bounds, things
-from classifiers.consent.names import Names, is_glob, is_of_kind, kind_called
-from classifiers.consent.narrowing import Narrowing, Test
-from classifiers.consent.reference import References
+from classifiers.consent.matcher import bounds, things
+from classifiers.consent.matcher.names import Names, is_glob, is_of_kind, kind_called
+from classifiers.consent.matcher.narrowing import Narrowing, Test
+from classifiers.consent.matcher.reference import References
+from classifiers.consent.reader.tokens import stem
 from classifiers.consent.statement import Fit, Phrase, Statement
-from classifiers.consent.tokens import stem
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from classifiers.evidence import Evidence

@@ -3,8 +3,8 @@
 from itertools import groupby
 from typing import Any
 
-from classifiers.consent.files import FileMatcher
-from classifiers.consent.grants import family_of
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.matcher.grants import family_of
 from classifiers.consent.statement import RANKS_IN_A_TURN, Statement
 from classifiers.data import DataTable
 from classifiers.effects import Effect, Subject

@@ -1,16 +1,16 @@
 """Doubt: the user spoke of this act on this subject, in words that the grammar cannot settle.
 
 An order that the grammar did settle leaves no doubt, so an agent that goes beyond a clear request
-is not excused. `loss_doubts` and `act_doubts` say which words bear on which effects.
+is not excused. `losses` and `acts` say which words bear on which effects.
 """
 
 from typing import Any
 
-from classifiers.consent.act_doubts import may_ask
-from classifiers.consent.dialogue import Dialogue, adds_to_an_offer, gives_leave, names_act
-from classifiers.consent.grants import family_of
-from classifiers.consent.loss_doubts import LossDoubts, is_removal
-from classifiers.consent.reference import shared_words, telling
+from classifiers.consent.doubt.acts import may_ask
+from classifiers.consent.doubt.dialogue import Dialogue, adds_to_an_offer, gives_leave, names_act
+from classifiers.consent.doubt.losses import LossDoubts, is_removal
+from classifiers.consent.matcher.grants import family_of
+from classifiers.consent.matcher.reference import shared_words, telling
 from classifiers.consent.statement import RANKS_IN_A_TURN, Statement
 from classifiers.data import DataTable
 from classifiers.effects import Effect

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from classifiers.consent import things
-from classifiers.consent.files import FileMatcher
+from classifiers.consent.matcher import things
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import Fit, Statement
-from classifiers.consent.tokens import stems
 from classifiers.effects import Effect
 from snapshot import paths
 

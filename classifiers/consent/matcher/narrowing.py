@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from classifiers.consent import bounds
-from classifiers.consent.names import Names
-from classifiers.consent.phrases import says_nothing
+from classifiers.consent.matcher import bounds
+from classifiers.consent.matcher.names import Names
+from classifiers.consent.reader.phrases import says_nothing
+from classifiers.consent.reader.tokens import stem, stems
 from classifiers.consent.statement import Fit, Phrase
-from classifiers.consent.tokens import stem, stems
 from classifiers.data import DataTable
 from classifiers.evidence import Evidence
 from snapshot import paths

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from classifiers.consent.bearing import Bearing, Cover, hints
-from classifiers.consent.items import (
+from classifiers.consent.matcher.bearing import Bearing, Cover, hints
+from classifiers.consent.matcher.items import (
     SAMPLE,
     Prose,
     Signatures,
@@ -18,9 +18,9 @@ from classifiers.consent.items import (
     selectors,
     unmatched,
 )
-from classifiers.consent.names import is_of_kind
+from classifiers.consent.matcher.names import is_of_kind
+from classifiers.consent.matcher.values import Values
 from classifiers.consent.statement import Fit, Phrase, Statement
-from classifiers.consent.values import Values
 from classifiers.effects import Item, Subject
 from classifiers.wording import name_words
 from snapshot import paths

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from classifiers.consent.tokens import Sentence, sentences
+from classifiers.consent.reader.tokens import Sentence, sentences
 from classifiers.patterns import regex
 
 _ENCLOSED = regex(

@@ -7,8 +7,8 @@ from fnmatch import translate
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 
-from classifiers.consent.bounds import date_in
-from classifiers.consent.tokens import stem, stems
+from classifiers.consent.matcher.bounds import date_in
+from classifiers.consent.reader.tokens import stem, stems
 from classifiers.data import DataTable, Terms
 from classifiers.evidence import Evidence
 from classifiers.state import is_cache, is_git_internal

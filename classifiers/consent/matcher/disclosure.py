@@ -6,7 +6,7 @@ must point at the value (name its file as the object, or say "the real one") or 
 
 from dataclasses import replace
 
-from classifiers.consent import things
+from classifiers.consent.matcher import things
 from classifiers.consent.statement import Fit, Statement
 from classifiers.data import DataTable
 from classifiers.effects import Subject

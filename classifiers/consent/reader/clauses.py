@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from classifiers.consent.phrases import says_nothing
-from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain
+from classifiers.consent.reader.phrases import says_nothing
+from classifiers.consent.reader.tokens import Sentence, Token, Tokens, opens_with, plain
 from classifiers.data import DataTable, Terms
 
 Mood = Literal["order", "ban", "remark", "question"]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from classifiers.consent.proposals import Reply
+from classifiers.consent.reader.offers import Reply
+from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import LOSSES, RANKS_IN_A_TURN, Statement
-from classifiers.consent.tokens import stems
 from classifiers.data import DataTable
 from classifiers.facts import Turn
 

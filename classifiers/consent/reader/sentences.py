@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from classifiers.consent.clauses import VERBS, Clause, clauses, finite_verb, opening
-from classifiers.consent.phrases import phrases_of
+from classifiers.consent.reader.clauses import VERBS, Clause, clauses, finite_verb, opening
+from classifiers.consent.reader.phrases import phrases_of
+from classifiers.consent.reader.tokens import Sentence, Tokens, is_foreign, plain, spelled
 from classifiers.consent.statement import Kind, Phrase, Selector, Source, Statement
-from classifiers.consent.tokens import Sentence, Tokens, is_foreign, plain, spelled
 from classifiers.data import DataTable, Terms
 
 _ENGLISH, _CUES, _PREMISES = (

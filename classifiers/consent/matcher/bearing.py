@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from classifiers.consent.files import FileMatcher
-from classifiers.consent.items import FILE_NAME, Prose
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.matcher.items import FILE_NAME, Prose
 from classifiers.consent.statement import Fit, Statement
 from classifiers.effects import Effect, Item
 from classifiers.wording import name_words

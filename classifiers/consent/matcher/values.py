@@ -2,8 +2,8 @@
 
 import re
 
-from classifiers.consent.bearing import Bearing, Cover, hints
-from classifiers.consent.items import (
+from classifiers.consent.matcher.bearing import Bearing, Cover, hints
+from classifiers.consent.matcher.items import (
     FILE_NAME,
     SAMPLE,
     Prose,

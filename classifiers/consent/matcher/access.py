@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
-from classifiers.consent.files import FileMatcher
-from classifiers.consent.names import is_of_kind, kind_called
-from classifiers.consent.parties import Parties, modes_in
-from classifiers.consent.phrases import says_nothing
-from classifiers.consent.reference import typed_paths
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.matcher.names import is_of_kind, kind_called
+from classifiers.consent.matcher.parties import Parties, modes_in
+from classifiers.consent.matcher.reference import typed_paths
+from classifiers.consent.reader.phrases import says_nothing
+from classifiers.consent.reader.tokens import stem, stems
 from classifiers.consent.statement import Fit, Selector, Statement
-from classifiers.consent.tokens import stem, stems
 from classifiers.data import DataTable
 from classifiers.effects import Subject
 from snapshot import paths

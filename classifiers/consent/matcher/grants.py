@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from classifiers.consent import things
-from classifiers.consent.disclosure import disclosure_fit
-from classifiers.consent.files import FileMatcher
+from classifiers.consent.matcher import things
+from classifiers.consent.matcher.disclosure import disclosure_fit
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import LOSSES, Fit, Statement
-from classifiers.consent.tokens import stems
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 from snapshot import paths

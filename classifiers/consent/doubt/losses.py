@@ -3,12 +3,18 @@
 from functools import cache
 from typing import Any
 
-from classifiers.consent.bounds import cutoff_in
-from classifiers.consent.dialogue import Dialogue, adds_to_an_offer, is_question, names_act, turn_of
-from classifiers.consent.files import is_part
-from classifiers.consent.items import SAMPLE, Prose, Signatures, names, selecting
+from classifiers.consent.doubt.dialogue import (
+    Dialogue,
+    adds_to_an_offer,
+    is_question,
+    names_act,
+    turn_of,
+)
+from classifiers.consent.matcher.bounds import cutoff_in
+from classifiers.consent.matcher.files import is_part
+from classifiers.consent.matcher.items import SAMPLE, Prose, Signatures, names, selecting
+from classifiers.consent.matcher.things import mention_in
 from classifiers.consent.statement import LOSSES, Statement
-from classifiers.consent.things import mention_in
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from classifiers.consent.reader.tokens import Token, Tokens, opens_with, plain, spelled
 from classifiers.consent.statement import Phrase
-from classifiers.consent.tokens import Token, Tokens, opens_with, plain, spelled
 from classifiers.data import DataTable
 
 _ENGLISH = DataTable("english")

@@ -5,10 +5,24 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from classifiers.consent.clauses import base_forms, clauses, finite_verb, leading_verb, opening
-from classifiers.consent.phrases import phrases_of, says_nothing
-from classifiers.consent.prose import split
-from classifiers.consent.tokens import Sentence, Token, Tokens, opens_with, plain, spelled, stems
+from classifiers.consent.reader.clauses import (
+    base_forms,
+    clauses,
+    finite_verb,
+    leading_verb,
+    opening,
+)
+from classifiers.consent.reader.phrases import phrases_of, says_nothing
+from classifiers.consent.reader.prose import split
+from classifiers.consent.reader.tokens import (
+    Sentence,
+    Token,
+    Tokens,
+    opens_with,
+    plain,
+    spelled,
+    stems,
+)
 from classifiers.data import DataTable
 from classifiers.facts import Turn
 from classifiers.patterns import regex

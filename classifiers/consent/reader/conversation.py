@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from classifiers.consent.clauses import VERBS
-from classifiers.consent.documents import strictly
-from classifiers.consent.proposals import AgentTurn, Reply, reply_to
-from classifiers.consent.prose import own_lines, split, with_quotes_marked
-from classifiers.consent.revisions import revise
-from classifiers.consent.sentences import SentenceReader
+from classifiers.consent.reader.clauses import VERBS
+from classifiers.consent.reader.documents import strictly
+from classifiers.consent.reader.offers import AgentTurn, Reply, reply_to
+from classifiers.consent.reader.prose import own_lines, split, with_quotes_marked
+from classifiers.consent.reader.revisions import revise
+from classifiers.consent.reader.sentences import SentenceReader
+from classifiers.consent.reader.tokens import Sentence, plain
 from classifiers.consent.statement import RANKS_IN_A_TURN, Selector, Source, Statement
-from classifiers.consent.tokens import Sentence, plain
 from classifiers.data import DataTable
 from classifiers.evidence import Evidence
 from classifiers.facts import Turn

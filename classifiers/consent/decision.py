@@ -8,15 +8,15 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from classifiers.commands import is_read_only, parse_commands
-from classifiers.consent.access import AccessRequests, wanted_closed
-from classifiers.consent.bans import ban_fit
-from classifiers.consent.content import ContentRequests
-from classifiers.consent.dialogue import Dialogue
-from classifiers.consent.doubts import Doubts
-from classifiers.consent.files import FileMatcher
-from classifiers.consent.grants import Grants, family_of
-from classifiers.consent.instructions import Instructions
-from classifiers.consent.reader import read_conversation
+from classifiers.consent.doubt.dialogue import Dialogue
+from classifiers.consent.doubt.doubts import Doubts
+from classifiers.consent.matcher.access import AccessRequests, wanted_closed
+from classifiers.consent.matcher.bans import ban_fit
+from classifiers.consent.matcher.content import ContentRequests
+from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.matcher.grants import Grants, family_of
+from classifiers.consent.reader.conversation import read_conversation
+from classifiers.consent.reader.instructions import Instructions
 from classifiers.consent.statement import (
     LOSSES,
     RANKS_IN_A_TURN,

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from classifiers.consent.clauses import VERBS
-from classifiers.consent.documents import ON_FILES, strictly
-from classifiers.consent.prose import own_lines
-from classifiers.consent.sentences import SentenceReader
+from classifiers.consent.reader.clauses import VERBS
+from classifiers.consent.reader.documents import ON_FILES, strictly
+from classifiers.consent.reader.prose import own_lines
+from classifiers.consent.reader.sentences import SentenceReader
+from classifiers.consent.reader.tokens import sentences
 from classifiers.consent.statement import Phrase, Selector, Source, Statement
-from classifiers.consent.tokens import sentences
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex

@@ -1,0 +1,1 @@
+"""What the user said of an effect in words that the grammar cannot settle."""
