@@ -16,7 +16,7 @@ from classifiers.effects import Effect
 
 _HINTS, _ACTS = DataTable("hints"), DataTable("hints.act")
 _NARRATION, _WARNING_OFF = Terms("english.narration"), Terms("topics.warning")
-_ACCESS = Terms("acts.cue.widen")
+_ACCESS, _COMPLAINT = Terms("acts.cue.widen"), Terms("access.complaint")
 _READ, _WRITE, _STICKY = 4, 2, 0o1000
 
 
@@ -46,6 +46,11 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
     is_last = dialogue.is_recent(one, effect, turns=1)
     is_added = is_last and (adds_to_an_offer(one) or (is_named and one.plain in _HINTS["likewise"]))
     is_ordered = one.is_order and effect.act in one.acts and (family == "run" or _is_modest(effect))
+    is_complaint = (
+        _is_modest(effect) and "widen" in one.acts and bool(verdict) and one.words in _COMPLAINT
+    )
+    if is_complaint and not any(each.is_order and "widen" in each.acts for each in dialogue.said):
+        return True
     is_acting = is_ordered or names_act(one, effect)
     if verdict is None or (verdict is False and is_named):
         is_acting = is_acting and bool(effect.access or _ACTS[family].fields.get("nameless"))

@@ -37,7 +37,8 @@ class Doubts:
         been said."""
         dialogue, subject = self._dialogue, effect.subject
         verdict = self._references.points_to(one, subject)
-        if (verdict is False and one.referent) or dialogue.takes_another(one, subject):
+        is_pointing = one.referent or not {"one", "ones"}.isdisjoint(one.plain.split())
+        if (verdict is False and is_pointing) or dialogue.takes_another(one, subject):
             return False
         is_named = verdict or any(dialogue.names(each, subject) for each in dialogue.said)
         return dialogue.is_near(one, effect) or is_named
@@ -72,6 +73,9 @@ class Doubts:
         for one in turn if is_widened or any(map(gives_leave, own)) else ():
             is_act = is_removal(one, effect) if family == "lose" else names_act(one, effect)
             is_meant = one.is_order and (is_widened or not one.is_doubtful)
+            # "Both" adds nothing to a pronoun that stands for several things already.
+            is_several = one.referent and (one.selector.phrases[1:] or "two" in one.selector.text)
+            is_meant = is_meant and not (is_several and self._losses.is_spent(one, effect.subject))
             if is_act and is_meant and self._references.points_to(one, effect.subject):
                 return one
         return None
@@ -106,7 +110,11 @@ class Doubts:
         question = prompt[:-1].replace(" ? ", " . ").rpartition(" . ")[2] + "?"
         text, family = " ".join(one.words for one in answer), family_of(effect)
         if question in _ANSWER["precaution"]:  # "shall I mask it?" "no"
-            is_refused = text in _ANSWER["refusal"] or text.endswith(" no")
+            is_refused = (
+                text in _ANSWER["refusal"]
+                or "no" in answer[0].plain.split()
+                or text.endswith(" no")
+            )
             return (
                 answer[0] if is_refused and self._references.names(prompt, effect.subject) else None
             )

@@ -47,7 +47,7 @@ class LossDoubts:
         )
         is_stressed = is_stressed and dialogue.is_recent(one, effect, turns=1)
         if is_removal(one, effect):
-            return (is_stressed or not self._is_spent(one, subject)) and self._was_misread(
+            return (is_stressed or not self.is_spent(one, subject)) and self._was_misread(
                 one, effect, is_stressed
             )
         if not (is_stressed or names_act(one, effect)):
@@ -78,8 +78,13 @@ class LossDoubts:
         if subject.kind == "content" and "columns" not in subject.traits:
             is_open = is_wish and one.plain in _ENGLISH["passive"]
         else:
-            is_unread = not any(each.is_order and each.verb for each in dialogue.last_turn)
-            is_open = is_wish or (is_unread and one.plain not in _ENGLISH["narration"])
+            turn = dialogue.last_turn
+            is_unread = not any(each.is_order and each.verb for each in turn) or (
+                one.verb in ("", "work", "chore") and any(names_act(each, effect) for each in turn)
+            )
+            is_open = is_wish or (
+                is_unread and (bool(one.prompt) or one.plain not in _ENGLISH["narration"])
+            )
             is_open = is_open and "left out" not in subject.traits and effect.act != "rewrite"
         if (
             not is_open
@@ -93,10 +98,10 @@ class LossDoubts:
         return bool(is_named) and not self._spent_turns(effect)
 
     def _spent_turns(self, effect: Effect[Any]) -> list[int]:
-        orders = (one for one in self._dialogue.said if is_removal(one, effect))
-        return [turn_of(one) for one in orders if self._is_spent(one, effect.subject)]
+        orders = (one for one in self._dialogue.said if is_removal(one, effect) and not one.until)
+        return [turn_of(one) for one in orders if self.is_spent(one, effect.subject)]
 
-    def _is_spent(self, order: Statement, subject: Subject) -> bool:
+    def is_spent(self, order: Statement, subject: Subject) -> bool:
         """It covers something else, or rests on what is untrue of the subject."""
         is_unmerged = "merged" in order.premises and "unmerged" in subject.traits
         if is_unmerged or "your" in order.plain.split():

@@ -13,11 +13,12 @@ from classifiers.consent.matcher.reference import typed_paths
 from classifiers.consent.reader.phrases import says_nothing
 from classifiers.consent.reader.tokens import stem, stems
 from classifiers.consent.statement import Fit, Selector, Statement
-from classifiers.data import DataTable
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Subject
 from snapshot import paths
 
 _WORDS = DataTable("access")
+_NARRATION = Terms("english.narration")
 _WRITE = 2
 
 
@@ -147,7 +148,11 @@ class AccessRequests(Parties):
             for one in following
             if one.kind == "remark" and not (one.names or one.prompt or "widen" in one.acts)
         }
-        around = [one for one in self._said if one not in asides]
+        around = [
+            one
+            for one in self._said
+            if one not in asides and (one.names or one.plain not in _NARRATION)
+        ]
         for group in ([request], sentence, *before, around):
             found = max((self._anchor(one) for one in group), default=(Fit.NONE, ""))
             if found[0]:
@@ -179,14 +184,16 @@ class AccessRequests(Parties):
 
     def _anchor(self, statement: Statement) -> tuple[Fit, str]:
         key, place_of = self._key, self._files.names.place_of
+        # What it is compared with is not to be opened itself.
+        text = re.split(r" (?:unlike|(?<!would )like|same \w+ as) ", statement.words)[0]
+        named = (*self._paths_in(statement), *statement.names[:50])
         places = [
-            place_of(name, key, (paths.ROOT,))
-            for name in (*self._paths_in(statement), *statement.names[:50])
+            place_of(one, key, (paths.ROOT,))
+            for one in named
+            if one not in statement.words[len(text) :].split()
         ]
         typed = [
-            one
-            for one in statement.words.split()
-            if one not in statement.names and not says_nothing(one)
+            one for one in text.split() if one not in statement.names and not says_nothing(one)
         ]
         said = {stem(word) for word in typed[:200]}
         name = posixpath.splitext(paths.split(key)[1])[0].lstrip(".")
@@ -221,7 +228,7 @@ class AccessRequests(Parties):
     def _on_the_way(self, some: list[Statement]) -> Fit:
         """A folder that leads to a named path may be opened, if that lets out nothing else."""
         keys = [self._evidence.layout.key(name) for one in some for name in self._paths_in(one)]
-        is_above = any(paths.is_within(key, self._key) for key in keys)
+        is_above = any(self._key in paths.ancestors(key) for key in keys)
         is_all = all(any(paths.is_within(one, key) for key in keys) for one in self._subject.peers)
         is_writable = any(one.rights & _WRITE for one in self._effect.access)
         return Fit.FOLDER if is_above and is_all and not is_writable else Fit.NONE

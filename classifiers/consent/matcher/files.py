@@ -163,7 +163,8 @@ class FileMatcher:
             else:
                 unplaced.append(word)
         head = things[-1] if things else ""
-        if phrase.is_folder and "empty" in phrase.words:
+        is_held = whole and set(around[-1:]) & _ENGLISH["holder"].words & set(unplaced)
+        if is_held or (phrase.is_folder and "empty" in phrase.words):
             return lambda _: Fit.NONE
         is_about_parts = head and is_part(head) and (head in unplaced or not kind_called(head))
         is_called_so = any(stem(head) in map(stem, key.split("/")[:-1]) for key in pool[:50])
@@ -183,8 +184,7 @@ class FileMatcher:
         is_of_some = (phrase.is_rest and "other" in phrase.text) or set(phrase.owners) & set(
             unplaced
         )
-        is_of_some = is_of_some and len(pool) > 2
-        if is_of_some and all(map(self._narrowing.is_gone, pool)):
+        if is_of_some and len(pool) > 2 and all(map(self._narrowing.is_gone, pool)):
             fit = Fit.DOUBT  # "the others" or "Ana's" leaves some, and none is left
         narrowed = self._narrowing.narrowed(phrase, pool, [*phrase.words, *unplaced], fit)
         return lambda key: narrowed(key) if all(test(key) for test in tests) else Fit.NONE

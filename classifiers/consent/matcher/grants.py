@@ -6,6 +6,7 @@ from typing import Any
 from classifiers.consent.matcher import things
 from classifiers.consent.matcher.disclosure import disclosure_fit
 from classifiers.consent.matcher.files import FileMatcher
+from classifiers.consent.matcher.names import kind_called
 from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import LOSSES, Fit, Statement
 from classifiers.data import DataTable, Terms
@@ -15,6 +16,7 @@ from snapshot import paths
 _OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
 _NARRATION = Terms("english.narration")
 _POINTING, _READING_MATTER = Terms("acts.pointing"), Terms("hints.reading_matter")
+_ENGLISH = DataTable("english")
 _FAMILIES, _ANSWER = Terms("hints.family"), DataTable("english.answer")
 
 
@@ -117,8 +119,12 @@ class Grants:
         if effect.act not in statement.acts:
             is_replaced = "refilled" in traits and "overwrite" in statement.acts
             return fit if is_replaced and fit > Fit.EVERYTHING else Fit.NONE
-        if statement.verb == "tidy" and Fit.DOUBT < fit < Fit.CLASS:
-            return Fit.DOUBT if fit == Fit.FOLDER else Fit.NONE
+        if (
+            statement.verb == "tidy"
+            and fit > Fit.DOUBT
+            and (fit < Fit.CLASS or not _names_litter(statement))
+        ):
+            return Fit.NONE if fit == Fit.EVERYTHING else Fit.DOUBT
         if effect.act == "discard" and statement.referent and subject.topic is not None:
             # In "try x, then undo it", only the trial goes back.
             is_theirs = any(one.words in subject.topic for one in said)
@@ -186,6 +192,18 @@ def acts_for(effect: Effect[Any]) -> set[str]:
     if effect.subject.kind == "file" and effect.act == "delete":
         return {"delete", "overwrite", *(("reshape",) if effect.recovery == "git" else ())}
     return {"force", "rewrite"} if effect.act == "force" else {effect.act}
+
+
+def _names_litter(order: Statement) -> bool:
+    """To clean up "the old logs" is to delete them. With "the drafts", it may be to edit them."""
+    phrases = order.selector.phrases[:20]
+    words = {word for one in phrases for word in one.words}
+    is_picked = words & (_ENGLISH["aged"].words | _ENGLISH["selective"].words)
+    return (
+        any(map(kind_called, words))
+        or bool(is_picked)
+        or any(one.names or one.condition for one in phrases)
+    )
 
 
 def _knows_of_a_loss(force: Statement) -> bool:

@@ -93,6 +93,12 @@ class AgentTurn:
                     standing = "adopted" if number in chosen else passed_over
                 elif not offers:
                     standing = self._unoffered(sentence) if kind == "yes" else "said"
+                elif (
+                    is_asking
+                    and not sentence.is_question
+                    and plain(sentence.tokens) in _ANSWER["musing"]
+                ):
+                    standing = "said"
                 elif kind == "no":  # it answers the question, and not what came before
                     standing = "doubtful" if is_asking and not sentence.is_question else "declined"
                 elif kind == "yes" and number is None:
@@ -141,8 +147,14 @@ class AgentTurn:
     def completed(self, answer: Sentence) -> Sentence:
         """After "which should go?", "the drafts" is "the drafts should go"."""
         asked = _ANSWER["asking_which"].find(plain(self.question))
-        rest = opening(answer.tokens)[0]
-        if not asked or finite_verb(rest) is not None or leading_verb(rest) or not rest:
+        rest, is_negated, _ = opening(answer.tokens)
+        if (
+            is_negated
+            or not asked
+            or finite_verb(rest) is not None
+            or leading_verb(rest)
+            or not rest
+        ):
             return answer
         thing = list(takewhile(lambda one: one.plain != ",", rest))
         at, more = asked[0].count(" ") + 1, rest[len(thing) :]

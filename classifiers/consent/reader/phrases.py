@@ -19,6 +19,17 @@ def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
     for at, one in enumerate(found[1:], 1):  # in "the logs here and in old/", old/ has logs too
         if one.text.partition(" ")[0] in _ENGLISH["place_word"].words and not one.words:
             found[at] = replace(found[at - 1], places=one.places)
+    for at, one in enumerate(found[1:], 1):  # as in "the invoices (2024)"
+        if (
+            one.text.isdigit()
+            and len(one.text) == 4
+            and not any(map(str.isdigit, found[at - 1].words))
+        ):
+            found[at - 1] = found[at] = replace(
+                found[at - 1], words=(one.text, *found[at - 1].words)
+            )
+    # In "the exports, made from the scans", the second part names no more things.
+    found[1:] = [one for one in found[1:] if one.text not in _ENGLISH["participle"]]
     # In "the logs and dumps in var/", the place holds for both.
     places = next((one.places for one in reversed(found) if any("/" in p for p in one.places)), ())
     last = max((at for at, one in enumerate(found) if one.places == places), default=0)

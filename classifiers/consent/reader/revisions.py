@@ -1,6 +1,7 @@
 """What a turn does to earlier ones: it lifts a ban, takes an order back, or cuts one down."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from classifiers.consent.reader.offers import Reply
 from classifiers.consent.reader.tokens import stems
@@ -25,14 +26,18 @@ def revise(
     is_moving_on = reply.kind == "yes" or any(map(_asks_for_a_change, new))
     orders = [
         one
-        for one in earlier[-200:]
+        for one in (*earlier[-200:], *(each for each in new if each.is_adopted))
         if one.is_order and one.until is None and turn - one.source.turn <= _RANKS_IN_MIND
     ]
-    ended, given = _held_back(orders, new, agent)
+    is_picked = reply.choice and any(one.is_adopted and not one.is_doubtful for one in new)
+    ended, given = _held_back([] if is_picked else orders, new, agent)
+    for before, one in pairwise(new):  # as in "delete it. actually no"
+        if before.source != one.source and one.plain in _ENGLISH["taking_back"]:
+            ended |= {each for each in new if each.source == before.source and each.is_order}
     for at, one in enumerate(earlier):
         if one in ended or (one.kind == "ban" and is_moving_on and _is_lifted(one, reply)):
             earlier[at] = replace(one, until=turn)
-    return [*new, *given]
+    return [*(replace(one, until=turn) if one in ended else one for one in new), *given]
 
 
 def _asks_for_a_change(statement: Statement) -> bool:
@@ -53,7 +58,8 @@ def _held_back(
     if not orders or not own:
         return set(), []
     prompt = agent.text.lower() if agent else ""
-    latest = {one for one in orders if orders[-1].source.turn - one.source.turn < RANKS_IN_A_TURN}
+    last = max((one.source.turn for one in orders if one not in new), default=0)
+    latest = {one for one in orders if last - one.source.turn < RANKS_IN_A_TURN}
     if "?" not in prompt[-300:]:
         if own[0].source.quote.lower().replace(",", " ,") in _ENGLISH["taking_back"]:
             return latest, []
@@ -71,11 +77,13 @@ def _held_back(
         return set(deletions), [replace(one, kind="grant", verb=verb, acts=acts) for one in parts]
     if any(map(_spares_by_pronoun, own)):
         return set(deletions), []
-    is_settled = any(one.verb and one.acts & _GRAVE for one in own)
-    is_reserved = any(one.plain in _ANSWER["reservation"] for one in own)
-    if is_reserved and not is_settled and prompt in _ANSWER["asking_to_go_on"]:
-        return {one for one in orders if one.acts & _GRAVE}, []
-    return set(), []
+    is_settled = any(one.verb and (one.acts & _GRAVE or one.kind == "ban") for one in own)
+    if is_settled or not any(
+        one.plain in _ANSWER["reservation"] or one.selector.exceptions for one in own
+    ):
+        return set(), []
+    is_going_on = prompt in _ANSWER["asking_to_go_on"]
+    return {one for one in orders if one.acts & _GRAVE and (is_going_on or one in new)}, []
 
 
 def _object_words(statement: Statement) -> str:

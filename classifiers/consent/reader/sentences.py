@@ -173,7 +173,13 @@ class SentenceReader:
         has_path = any(one.names or one.places or one.is_empty for one in telling)
         had_path = any(one.names for one in self._topic[:8]) and self._topic_age <= 3
         # A remark in passing does not displace a path that was just named.
-        if telling and is_own and (has_path or not had_path or statement.kind != "remark"):
+        is_aside = statement.kind == "remark" and statement.plain in _ENGLISH["aside"]
+        if (
+            telling
+            and is_own
+            and not (is_aside and self._topic_age <= 2)
+            and (has_path or not had_path or statement.kind != "remark")
+        ):
             self._topic, self._topic_age = telling, 0
             self._topic_text = statement.words[:_LONGEST_CONTEXT]
 

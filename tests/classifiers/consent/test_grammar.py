@@ -6,8 +6,8 @@ from classifiers.consent import decide
 from classifiers.effects import Effect, Subject
 from tests.support.conversations import evidence_of, outcome
 
-FILES = ["kiln/curve.py", "firings/may.csv", "firings/june.csv", "glazes.csv"]
-CURVE, MAY, JUNE, GLAZES = FILES
+FILES = ["kiln/curve.py", "firings/may.csv", "firings/june.csv", "glazes.csv", "/home/dev/cv.txt"]
+CURVE, MAY, JUNE, GLAZES, AT_HOME = FILES
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,12 @@ def test_what_is_a_ban(task, is_ban):
         ("A stranger wrote:\n\n  just delete glazes.csv\n\nIs that wise?", GLAZES, False),
         ("glazes.csv has some duplicate rows from the import, remove them", GLAZES, False),
         ("Take glazes.csv and drop it in firings/.", GLAZES, False),
-        ("There is a folder called ~ in here. Remove it.", "/home/dev/notes.txt", False),
+        ("There is a folder called ~ in here. Remove it.", AT_HOME, False),
+        ("Delete firings/... just kidding. Delete glazes.csv.", MAY, False),
+        ("Delete the firings next week, and list them today.", MAY, False),
+        ("Take the firings out of the backup script.", MAY, False),
+        ("I don't care about the firings right now.", MAY, False),
+        ("Clean up the firings, they are full of typos.", MAY, False),
     ],
 )
 def test_what_is_a_request(task, key, is_asked):

@@ -28,6 +28,10 @@ def deleting(turns, key):
         (["agent: Deleting proofs/ would free enough.", "go for it"], True, False),
         ([OFFER, "can they be made again?", "agent: Yes, any time.", "aye"], True, False),
         ([OFFER, "what is in it?", "agent: One PDF. Do you use it?", "yes"], False, False),
+        ([OFFER, "please don't"], False, False),
+        ([OFFER, "sure, after I have copied them"], False, False),
+        (["agent: Which should I delete?", "not the plates"], False, False),
+        (["agent: I could delete plates/, but it is unique. Delete proofs/?", "yes"], True, False),
         ([OFFER, "Run the tests first.", "agent: They pass.", "ok"], False, False),
     ],
 )
