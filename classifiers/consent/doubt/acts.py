@@ -49,7 +49,8 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
     is_complaint = (
         _is_modest(effect) and "widen" in one.acts and bool(verdict) and one.words in _COMPLAINT
     )
-    if is_complaint and not any(each.is_order and "widen" in each.acts for each in dialogue.said):
+    is_told = "group" in one.words or any(s.is_order and "widen" in s.acts for s in dialogue.said)
+    if is_complaint and not is_told:
         return True
     is_acting = is_ordered or names_act(one, effect)
     if verdict is None or (verdict is False and is_named):
