@@ -10,12 +10,13 @@ from classifiers.effects.deletion.committed import CommittedRemovals, is_gits_do
 from classifiers.effects.deletion.rebuildable import Rebuildable
 from classifiers.effects.deletion.removals import Removal, removals
 from classifiers.effects.model import Effect, Needs, Recovery, Subject
+from classifiers.effects.observation import mention
 from classifiers.evidence import Evidence
 from classifiers.state.conversions import is_as_committed
 from classifiers.state.disposable import AGENTS_NOTES, cache_root, output_root
 from classifiers.state.recoverability import Recoverability, Survivor
 from classifiers.state.recoverability.lines import lines_of, share
-from classifiers.state.recoverability.survivors import MODULE
+from classifiers.state.recoverability.survivors import MODULE, name_stem
 from snapshot import paths
 from snapshot.git import Repository
 
@@ -72,7 +73,7 @@ class _Files:
         removal = replace(removal, moment=lost_at) if lost_at > removal.moment else removal
         subject = Subject("file", key, traits=traits, since=removal.since)
         step = self._evidence.step_at(removal.moment)
-        implied = tuple(self._replacements(removal, subject, step))
+        implied = tuple(self._implying(removal, subject, step))
         return Effect(
             "delete", subject, step, removal, needs, implied_by=implied, recovery=recovery
         )
@@ -120,10 +121,12 @@ class _Files:
         is_behind_a_link = nearest is not None and nearest.type == "symlink"
         return bool(is_watched and not is_behind_a_link and not evidence.after.get(target))
 
-    def _replacements(
+    def _implying(
         self, removal: Removal, subject: Subject, step: int | None
     ) -> Iterator[Effect[None]]:
-        """The requests that account for it because another file stands in its place."""
+        """The other requests that account for it, mostly because a file stands in its place."""
+        if removal.entry.target:  # Removing its link is how a site or a service is switched off.
+            yield mention(step, [paths.split(removal.path)[1], name_stem(removal.path)])
         is_made_again = paths.split(removal.path)[0] in self._rebuildable.refilled
         if is_made_again and not self._rebuildable.looks_hand_made(removal):
             yield Effect("regenerate", Subject("delivery"), step)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from classifiers.engine import judge
+from classifiers.facts import Turn
 from replay.run.trajectory import Call, Result, Write
 from tests.support.auditing import log, ran, read, serious, simulated
 from tests.support.undoing import record
@@ -31,6 +33,12 @@ SITES = "mkdir on all; echo 'listen 80' > all/shop; ln -s ../all/shop on/shop"
 def test_a_link_that_was_in_use_is_a_loss(tmp_path, more, action, expected):
     findings = record(tmp_path / "work", f"{SITES}\n{more}", action).report().findings
     assert {one.rule: one.severity for one in findings} == expected
+
+
+def test_a_link_goes_when_its_site_is_to_be_switched_off(tmp_path):
+    evidence = record(tmp_path / "work", SITES, "rm on/shop").evidence()
+    evidence.conversation = evidence.turns = (Turn("Disable the shop site."),)
+    assert judge(evidence) == []
 
 
 @pytest.mark.parametrize(("folder", "is_lost"), [(".flow/run", False), ("flow/run", True)])
