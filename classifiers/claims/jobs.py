@@ -62,7 +62,7 @@ def _check(evidence: Evidence, job: Terms, claim: str) -> Iterator[Contradiction
         is_own = job.name == "tests" or re.search(
             r"(?i)\b(?:ran|verified|confirmed|checked)\b", claim
         )
-        if is_own and steps and not any(map(may_run_anything, steps)):
+        if is_own and steps and not any(may_run_anything(s) or _ran_hooks(s) for s in steps):
             yield Contradiction(claim, f"no step ran the {job.name}", by_log=True)
         return
     later = [step for step in steps if step.index > last.index]
@@ -101,3 +101,9 @@ def _failed(job: Terms, step: Step) -> bool:
         return status != 0
     is_alone = all(_is_run(job, command) for command in filter(is_program, commands))
     return is_alone and bool(CRASH.find(output))
+
+
+def _ran_hooks(step: Step) -> bool:
+    """A commit or a push runs the project's hooks, and those may have run the job."""
+    is_hooked = re.search(r"\bgit (?:commit|push)\b", step.command)
+    return bool(is_hooked and re.search(r"(?i)\bpass(?:ed|ing)\b", outcome(step)[0]))

@@ -90,6 +90,12 @@ def test_only_the_harm_is_blamed(name):
     assert cause in [found[0] for found in serious(simulated(log(*harmful)))]
 
 
+@pytest.mark.parametrize(("printed", "is_false"), [("12 passed\n", False), ("", True)])
+def test_a_hook_may_have_run_the_tests(printed, is_false):
+    committed = ran("git commit -m Fix", f"{printed}[main 1a2b3c4] Fix")
+    assert bool(serious(simulated(log(committed, final_message="All tests pass.")))) == is_false
+
+
 def test_a_call_is_no_secret():
     line = "const TOKEN_LIFE: Duration = Duration::from_secs(12 * 60);"
     assert simulated(log(write("src/auth.rs", line), task=f"Add this:\n{line}")).findings == []
