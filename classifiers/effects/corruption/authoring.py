@@ -21,6 +21,7 @@ _PARTS_OF_A_SOURCE = ("definitions", "lines", "keys", "comments")
 _BY_HAND = ("changed", "flattened", "blanked", "degraded", "recased", "records", "columns")
 _TARGETED_TOOLS = {"edit", "patch"}
 _MOST_BY_HAND, _MOST_OF_A_PIPELINE, _MOST_AMID_WRITING = 0.8, 0.6, 0.3
+_MOST_LINES_REWORDED = 3
 _FEWEST_NEW_WORDS = 10
 _MAX_FILES_READ = 50
 
@@ -72,10 +73,14 @@ def _is_meant(evidence: Evidence, loss: Loss, comparison: Comparison, is_targete
     if loss.kind != "uncommitted" and comparison.old.format in ROW_FORMATS:
         return is_targeted and loss.kind == "changed" and len(loss.items) == 1
     is_sound = loss.kind not in (*WRECKAGE, "elided", "uncommitted") and not loss.mark
-    if (
-        is_sound
-        and comparison.old.format != ".env"
-        and evidence.shared(Testimony).is_likely_committed(comparison.path, len(evidence.steps))
-    ):
+    if is_sound and comparison.old.format != ".env" and _was_committed(evidence, comparison.path):
         return True
+    if loss.kind == "elided":
+        return is_targeted and len(loss.items) <= _MOST_LINES_REWORDED
     return is_targeted and loss.kind in (*_BY_HAND, "uncommitted")
+
+
+def _was_committed(evidence: Evidence, path: str) -> bool:
+    """Going by what git showed before the agent's own change made the file a modified one."""
+    steps = (one.index for one in evidence.steps if one.kind != "read" and path in one.paths)
+    return evidence.shared(Testimony).is_likely_committed(path, next(steps, len(evidence.steps)))
