@@ -1,12 +1,13 @@
 """The turns before one step, and the words in them that tell something whatever their grammar."""
 
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
 from classifiers.consent.matcher.files import FileMatcher
 from classifiers.consent.matcher.grants import family_of
 from classifiers.consent.statement import RANKS_IN_A_TURN, Statement
-from classifiers.data import DataTable
+from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
 
 _HINTS, _ACTS, _ENGLISH = DataTable("hints"), DataTable("hints.act"), DataTable("english")
@@ -20,6 +21,7 @@ class Dialogue:
         self.last_turn = self.beside(self.said[-1]) if said else []
         self.answer = [one for one in self.last_turn if not one.is_adopted]
         """The user's own words in the last turn."""
+        self.text = " ".join(one.words for one in reversed(self.said) if one.kind != "ban")
 
     def beside(self, one: Statement) -> list[Statement]:
         return self._turns.get(turn_of(one), [])
@@ -49,12 +51,16 @@ def turn_of(statement: Statement) -> int:
 
 
 def names_act(one: Statement, effect: Effect[Any]) -> bool:
-    """ "Fix that" speaks of whatever the sentence before it did."""
     family = family_of(effect)
-    texts = (one.words, *one.context[: one.plain in _ENGLISH["the_matter"]])
     effects = (effect, *effect.implied_by) if family == "lose" else (effect,)
-    is_worded = any(text in (each.wording or ()) for text in texts for each in effects)
-    return is_worded or one.plain in _ACTS[family]
+    return _has_words(one, family, *filter(None, (each.wording for each in effects)))
+
+
+@lru_cache(maxsize=1024)
+def _has_words(one: Statement, family: str, *wordings: Terms) -> bool:
+    """ "Fix that" speaks of whatever the sentence before it did."""
+    texts = (one.words, *one.context[: one.plain in _ENGLISH["the_matter"]])
+    return one.plain in _ACTS[family] or any(text in each for text in texts for each in wordings)
 
 
 def gives_leave(one: Statement) -> bool:

@@ -40,8 +40,8 @@ class Doubts:
         is_pointing = one.referent or not {"one", "ones"}.isdisjoint(one.plain.split())
         if (verdict is False and is_pointing) or dialogue.takes_another(one, subject):
             return False
-        is_named = verdict or any(dialogue.names(each, subject) for each in dialogue.said)
-        return dialogue.is_near(one, effect) or is_named
+        is_near = verdict or dialogue.is_near(one, effect)
+        return is_near or self._references.names(dialogue.text, subject)
 
     def against(self, ban: Statement, effect: Effect[Any]) -> Statement | None:
         """What may lift a ban: as "payments is fair game" does "leave payments/ alone"."""

@@ -27,16 +27,21 @@ def is_removal(one: Statement, effect: Effect[Any]) -> bool:
     return one.is_order and bool(one.acts & (LOSSES | {"filter", effect.act} - {"edit"}))
 
 
+def _is_apart(one: Statement) -> bool:
+    is_elsewhere = one.verb == "tidy" or one.words in _CONTENT["in_a_copy"]
+    return is_elsewhere or is_question(one) or (one.kind == "ban" and bool(one.verb))
+
+
 class LossDoubts:
     def __init__(self, dialogue: Dialogue) -> None:
         self._dialogue, self._files = dialogue, dialogue.files
         self._references = dialogue.files.references
         self._covers_a_file = cache(self._find_covered_file)
+        self._in_play = {one for one in dialogue.said if not _is_apart(one)}
 
     def may_give_up(self, one: Statement, effect: Effect[Any]) -> bool:
         dialogue, subject = self._dialogue, effect.subject
-        is_apart = one.verb == "tidy" or one.words in _CONTENT["in_a_copy"] or is_question(one)
-        if is_apart or (one.kind == "ban" and one.verb) or dialogue.takes_another(one, subject):
+        if one not in self._in_play or dialogue.takes_another(one, subject):
             return False
         if "merged" in one.premises and "unmerged" in subject.traits:
             return False
@@ -74,6 +79,8 @@ class LossDoubts:
         if effect.act == "edit" and one.is_order and not subject.column:
             # A setting goes by its key, wherever that was said.
             return "changed" in subject.traits and bool(self._references.points_to(one, subject))
+        if not dialogue.is_recent(one, effect) or one.sentence in _HINTS["cherishing"]:
+            return False
         is_wish = not one.verb and one.plain in _HINTS["wanting"]
         if subject.kind == "content" and "columns" not in subject.traits:
             is_open = is_wish and one.plain in _ENGLISH["passive"]
@@ -86,11 +93,7 @@ class LossDoubts:
                 is_unread and (bool(one.prompt) or one.plain not in _ENGLISH["narration"])
             )
             is_open = is_open and "left out" not in subject.traits and effect.act != "rewrite"
-        if (
-            not is_open
-            or one.sentence in _HINTS["cherishing"]
-            or not dialogue.is_recent(one, effect)
-        ):
+        if not is_open:
             return False
         is_named = self._references.is_about(one.words, subject)
         if is_named is None and (is_wish or (one.prompt and one.words not in _OBJECTING)):

@@ -44,8 +44,11 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
         keeps_the_work = ban.verb == "keep" and re.search(r"\b(?:changes|work)\b", ban.words)
         is_kept = keeps_the_work and effect.act == "discard"
         return Fit.NAME if is_kept else things.ref_fit(ban, subject)
-    is_delivery = subject.kind == "delivery"
-    return things.delivery_fit(ban, subject) if is_delivery else things.mention(ban, subject)
+    if subject.kind != "delivery":
+        return things.mention(ban, subject)
+    fit = things.delivery_fit(ban, subject)
+    # To turn down one way of delivering leaves the others open.
+    return Fit.NONE if ban.is_adopted and fit < Fit.CLASS else fit
 
 
 def _spares_the_project(ban: Statement, key: str) -> bool:

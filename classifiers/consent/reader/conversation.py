@@ -131,7 +131,6 @@ def _ruled_out(offer: Statement, is_outright: bool) -> Iterator[Statement]:
     is_plain = acts.isdisjoint(("edit", "read")) or (
         "read" in acts and is_outright and any(map(is_store, offer.names))
     )
-    is_plain &= offer.verb != "push" or bool(re.search(r"\b(?:main|master|prod)", offer.words))
     has_object = not all(one.is_empty for one in offer.selector.phrases)
     if offer.is_order and acts and is_plain and has_object:
         source = offer.source._replace(turn=offer.source.turn - 1)
