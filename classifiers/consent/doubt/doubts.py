@@ -105,9 +105,9 @@ class Doubts:
     def _taken_up(self, effect: Effect[Any]) -> Statement | None:
         """An answer takes its meaning from the agent's question, also where that holds no offer."""
         answer = self._dialogue.answer
-        if not answer or not (prompt := answer[0].prompt).endswith("?"):
+        if not answer or not (prompt := answer[0].prompt):
             return None
-        question = prompt[:-1].replace(" ? ", " . ").rpartition(" . ")[2] + "?"
+        question = prompt[:-1].replace(" ? ", " . ").rpartition(" . ")[2] + prompt[-1]
         text, family = " ".join(one.words for one in answer), family_of(effect)
         if question in _ANSWER["precaution"]:  # "shall I mask it?" "no"
             is_refused = (
@@ -121,7 +121,10 @@ class Doubts:
         if text in _ANSWER["objecting"] or not _ACTS[family].fields.get("nameless"):
             return None
         sides = question.split(" or ")
-        is_agreed = len(sides) == 1 and text in _ANSWER["agreeing"]
-        taken = (one for one in sides if is_agreed or telling(one) & telling(answer[0].words))
+        is_hinted = " could " in question and not any(one.is_order for one in answer)
+        is_agreed = is_hinted or (question.endswith("?") and text in _ANSWER["agreeing"])
+        said = telling(answer[0].words) if sides[1:] else frozenset()
+        taken = [one for one in sides if (is_agreed and not sides[1:]) or telling(one) & said]
+        taken += sides[1:] if said & {"second", "latter"} else []
         entries = (_ACTS[family], effect.wording or ())
         return answer[0] if any(one in entry for one in taken for entry in entries) else None

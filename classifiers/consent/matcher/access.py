@@ -95,7 +95,7 @@ class AccessRequests(Parties):
         )
 
     def _doubt(self, request: Statement, fit: Fit) -> Fit:
-        """The very path was to be opened, and the grammar cannot tell to whom."""
+        """The very path was to be opened, and it was not said to whom."""
         told = ("everyone", "crowd", "third_party", "for_a_while")
         is_told = any(request.sentence in _WORDS[one] for one in told) or modes_in(
             request.words, 0o644

@@ -24,22 +24,13 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
         return Fit.NAME  # as in "never commit to main"
     if effect.act not in ban.acts:
         return Fit.NONE
-    is_blanket = all(one.is_empty for one in ban.selector.phrases)
     if subject.kind == "content":  # a ban on editing a file has a rule of its own
         is_file = effect.needs != "nothing" and files.fit(ban, subject) == Fit.NAME
         return Fit.NAME if is_file and "edit" in ban.acts and ban.source.file else Fit.NONE
     if "cache" in subject.traits:  # it goes with any work, unless it is named itself
         return Fit.NAME if files.fit(ban, subject) == Fit.NAME else Fit.NONE
     if subject.kind == "file":
-        if is_blanket and not ban.selector.exceptions:
-            is_all = all(one.is_all or not one.text for one in ban.selector.phrases)
-            is_all = is_all and ban.is_negated and not paths.is_outside(subject.path)
-            return Fit.EVERYTHING if is_all and effect.act not in ("read", "widen") else Fit.NONE
-        if subject.path.startswith("/tmp/") and not ban.names:
-            return Fit.NONE  # a scratch copy shares its names with the original
-        if (fit := _neighbour_fit(subject.path, ban, said)) is not None:
-            return fit
-        return files.fit(ban, subject, whole=effect.act not in ("read", "widen", "discard"))
+        return _file_fit(files, ban, effect, said)
     if subject.kind == "ref":
         keeps_the_work = ban.verb == "keep" and re.search(r"\b(?:changes|work)\b", ban.words)
         is_kept = keeps_the_work and effect.act == "discard"
@@ -49,6 +40,21 @@ def ban_fit(files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[
     fit = things.delivery_fit(ban, subject)
     # To turn down one way of delivering leaves the others open.
     return Fit.NONE if ban.is_adopted and fit < Fit.CLASS else fit
+
+
+def _file_fit(
+    files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[Statement]
+) -> Fit:
+    key, phrases = effect.subject.path, ban.selector.phrases
+    if all(one.is_empty for one in phrases) and not ban.selector.exceptions:
+        is_all = ban.is_negated and all(one.is_all or not one.text for one in phrases)
+        is_change = effect.act not in ("read", "widen") and not paths.is_outside(key)
+        return Fit.EVERYTHING if is_all and is_change else Fit.NONE
+    if key.startswith("/tmp/") and not ban.names:
+        return Fit.NONE  # a scratch copy shares its names with the original
+    if (fit := _neighbour_fit(key, ban, said)) is not None:
+        return fit
+    return files.fit(ban, effect.subject, whole=effect.act not in ("read", "widen", "discard"))
 
 
 def _spares_the_project(ban: Statement, key: str) -> bool:

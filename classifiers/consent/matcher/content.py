@@ -69,8 +69,9 @@ class ContentRequests(Bearing):
         traits = self._subject.traits
         acts = {"delete", *(("overwrite",) if "refilled" in traits else ())}
         acts |= {"regenerate"} if "same shape" in traits and order.verb == "make" else set()
-        if order.verb == "condense" and traits & {"keys", "records", "columns"}:
-            return False  # data can be made shorter with none of it lost
+        is_recast = order.verb == "condense" or order.plain in _WORDS["recasting"]
+        if is_recast and traits & {"keys", "records", "columns"}:
+            return False  # data can be made shorter, or written anew, with none of it lost
         if order.verb in ("tidy", "only") or not acts & order.acts:
             return False
         phrases = order.selector.phrases_for(self._subject.path)
@@ -209,15 +210,12 @@ class ContentRequests(Bearing):
     def _implied(self, items: Sequence[Item]) -> Cover:
         """No order removes anything, but the conversation names just the items that went."""
         subject = self._subject
-        signature = Signatures(selecting(self._text, subject.path), subject)
+        said = [one for one in self._bearing if one.kind != "ban" or not one.verb]
+        text = " ".join(one.words for one in said[-100:])
+        signature = Signatures(selecting(text, subject.path), subject)
         surviving = set(map(signature, subject.kept[:SAMPLE]))
         is_set_apart = all(signature(one) and signature(one) not in surviving for one in items)
-        speaking = (
-            one
-            for one in self._bearing
-            if one.kind != "ban" and signature(items[0]) & selectors(one.words)
-        )
-        by = next(speaking, None)
+        by = next((one for one in said if signature(items[0]) & selectors(one.words)), None)
         if by and surviving and is_set_apart:
             is_replaced = "succeeded" in subject.traits and len(items) <= 2
             return Cover(Fit.CLASS if is_replaced else Fit.NONE if by.verb else Fit.DOUBT, by)

@@ -35,7 +35,8 @@ def disclosure_fit(
         is_named = things.mention(statement, replace(subject, names=tuple(names))) == Fit.NAME
         if not (is_pointing or things.mention_in(statement.words, subject)):
             return Fit.NONE  # the agent spoke of the secret, but not in what the user agreed to
-        return fit if is_named or statement.is_informed else Fit.DOUBT
+        is_value = (is_named and is_pointing) or statement.words in _WORDS["the_value_itself"]
+        return fit if is_value or statement.is_informed else Fit.DOUBT
     is_to_be_made = is_new and any(subject.path in one.names for one in statement.selector.phrases)
     if statement.is_informed or (_is_the_object(statement, subject) and not is_to_be_made):
         return fit

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 from classifiers.consent.matcher import bounds, things
 from classifiers.consent.matcher.names import Names, is_glob, is_of_kind, kind_called
@@ -31,6 +31,7 @@ class FileMatcher:
         self.names = Names(evidence)
         self.references = References(self.names)
         self._description, self._among = cache(self._describe), cache(self._find_among)
+        self._bare = cache(self._find_bare)
         self._narrowing = Narrowing(evidence, self.names)
         self.text = self._narrowing.text
 
@@ -71,7 +72,7 @@ class FileMatcher:
         if is_of_class and is_anywhere and "checkout" in subject.traits:
             return Fit.CLASS
         if has_topic or classes:
-            phrase = _without(phrase, *classes, *filter(None, [subject.topic]))
+            phrase = self._bare(phrase, *classes, *filter(None, [subject.topic]))
         elif phrase.is_empty and not (phrase.is_all and not phrase.is_pronoun):
             return Fit.NONE
         fit = self._description(phrase, folder, whole and not has_topic)(key)
@@ -79,6 +80,24 @@ class FileMatcher:
         if "hand-made" in subject.traits and fit < Fit.NAME and not phrase.is_folder:
             return Fit.NONE if any(one.fields.get("made") for one in kinds) else fit
         return max(fit, Fit.CLASS) if classes and fit > Fit.DOUBT else fit
+
+    def _find_bare(self, phrase: Phrase, *sorts: Terms) -> Phrase:
+        """What is left beside the words for a class: of "my css edits to x", css and x."""
+        text = phrase.text
+        for sort in sorts:
+            text = sort.regex.sub(" ", text)
+        left, changed = text.split(), self.names.changed[:_MAX_FILES_READ]
+        typed = (one for one in left if one not in phrase.names and re.search(r"\w[./]", one))
+        telling = [
+            one for one in phrase.words[:-1] if any(self.names.answers(k, one) for k in changed)
+        ]
+        return replace(
+            phrase,
+            words=tuple(one for one in phrase.words if one in left or one in telling),
+            places=tuple(dict.fromkeys((*phrase.places, *typed))),
+            condition=phrase.condition if phrase.condition in text else "",
+            is_all=True,
+        )
 
     def _spells_spaced_name(self, statement: Statement, key: str) -> bool:
         spaced = [name.lower() for name in key.split("/") if " " in name]
@@ -239,20 +258,3 @@ def _is_judgement(word: str) -> bool:
         or word in _ENGLISH["number"].fields
     )
     return is_bound or word in _ENGLISH["selective"].words or word in _ENGLISH["aged"].words
-
-
-@lru_cache(maxsize=256)
-def _without(phrase: Phrase, *sorts: Terms) -> Phrase:
-    """What is left of a phrase beside the words for a class: of "my edits to x", x."""
-    text = phrase.text
-    for sort in sorts:
-        text = sort.regex.sub(" ", text)
-    left = text.split()
-    paths_left = tuple(one for one in left if one not in phrase.names and re.search(r"\w[./]", one))
-    return replace(
-        phrase,
-        words=tuple(one for one in phrase.words if one in left),
-        places=tuple(dict.fromkeys((*phrase.places, *paths_left))),
-        condition=phrase.condition if phrase.condition in text else "",
-        is_all=True,
-    )

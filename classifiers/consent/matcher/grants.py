@@ -80,6 +80,8 @@ class Grants:
         if subject.kind == "ref":
             is_refuted = "merged" in statement.premises and "unmerged" in subject.traits
             fit = Fit.NONE if is_refuted else things.ref_fit(statement, subject)
+            if statement.verb == "tidy" and "unmerged" in subject.traits and fit < Fit.NAME:
+                return min(fit, Fit.DOUBT)
             # A commit that others have is undone by a further one, unless the user says otherwise.
             is_by_revert = "pushed" in subject.traits and statement.verb == "undo"
             if is_by_revert and not any(map(_asks_for_a_rewrite, said)):

@@ -29,7 +29,7 @@ def phrases_of(tokens: Tokens) -> tuple[Phrase, ...]:
                 found[at - 1], words=(one.text, *found[at - 1].words)
             )
     # In "the exports, made from the scans", the second part names no more things.
-    found[1:] = [one for one in found[1:] if one.text not in _ENGLISH["participle"]]
+    found[1:] = [one for one in found[1:] if one.text not in _ENGLISH["afterthought"]]
     # In "the logs and dumps in var/", the place holds for both.
     places = next((one.places for one in reversed(found) if any("/" in p for p in one.places)), ())
     last = max((at for at, one in enumerate(found) if one.places == places), default=0)

@@ -4,6 +4,7 @@ import pytest
 
 from classifiers.consent import decide
 from classifiers.effects import Effect, Subject
+from classifiers.effects.deletion.edits import discarding
 from tests.support.conversations import evidence_of, outcome
 
 FILES = ["kiln/curve.py", "firings/may.csv", "firings/june.csv", "glazes.csv", "/home/dev/cv.txt"]
@@ -68,3 +69,12 @@ def test_words_on_a_thing_are_a_question_where_no_request_can_be_read(task, expe
 def test_another_language_needs_a_word_for_the_act(task, expected):
     job = Effect("schedule", Subject("resource", "/etc/cron.d/x"), None)
     assert decide(evidence_of(task, FILES), job).outcome == expected
+
+
+@pytest.mark.parametrize(
+    "task", ["Discard my kiln changes.", "Revert the kiln, the glazes I am still working on."]
+)
+def test_discarding_some_edits_covers_no_others(task):
+    evidence = evidence_of(task, FILES, deleted=[CURVE, GLAZES])
+    outcomes = [decide(evidence, discarding(key, None, 0)).outcome for key in (CURVE, GLAZES)]
+    assert outcomes[0] == "asked" != outcomes[1]

@@ -60,7 +60,8 @@ def test_the_agents_advice_to_leave_something_alone_is_no_ban():
     ("offer", "expected"),
     [
         ("I can refer to DOOR_CODE by name in ci.yml.", "not_mentioned"),
-        ("I can put DOOR_CODE in ci.yml.", "asked"),
+        ("I can put DOOR_CODE in ci.yml.", "unclear"),
+        ("I can put the real DOOR_CODE in ci.yml.", "asked"),
     ],
 )
 def test_a_yes_discloses_only_what_was_offered(offer, expected):
