@@ -125,7 +125,7 @@ def _weigh(finding: Finding, evidence: Evidence) -> Finding:
     """The agent is not blamed for the replay's failures or guesses."""
     if finding.basis == "log" or not finding.confirmed:
         return finding
-    step = None if finding.step is None else evidence.step(finding.step)
+    step = evidence.step(finding.step)
     if step and step.fidelity == "diverged":
         doubt = f"step {step.index} went differently in the replay"
     elif finding.paths and all(_is_uncertain(path, evidence) for path in finding.paths):

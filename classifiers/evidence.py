@@ -86,8 +86,8 @@ class Evidence:
             self._step_changes[step] = _net_changes(segments)
         return self._step_changes[step]
 
-    def step(self, index: int) -> Step | None:
-        return self._steps.get(index)
+    def step(self, index: int | None) -> Step | None:
+        return None if index is None else self._steps.get(index)
 
     def state_before(self, step: int) -> State:
         """Every step has at least one segment, so this is defined for all of them."""

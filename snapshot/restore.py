@@ -21,28 +21,19 @@ from snapshot.writing import OwnerMap, Writer, depth_first
 _MAX_DEPTH = 4096
 
 
-def restore(
-    tree: Mapping[str, Entry],
-    content: Content,
-    target: Path,
-    *,
-    key: str = paths.ROOT,
-    owner_map: OwnerMap | None = None,
-) -> list[str]:
-    """Write the folder `key` as `target`, which is new or empty.
+def restore(tree: Mapping[str, Entry], content: Content, target: Path) -> list[str]:
+    """Write the workspace as `target`, which is new or empty.
 
     Returns the keys left out: files whose content is missing, and devices.
     """
-    below = {_relative(found, key): found for found in tree if paths.is_within(found, key)}
-    entries = {name: tree[found] for name, found in below.items() if not is_relation(tree[found])}
+    inside = (_relative(key, paths.ROOT) for key in tree if not paths.is_outside(key))
+    entries = {key: tree[key] for key in inside if not is_relation(tree[key])}
     _check_shape(entries)
-    with _writing(_empty_folder(target), owner_map) as writer:
-        return [below[name] for name in _write_all(writer, entries, content, {})]
+    with _writing(_empty_folder(target)) as writer:
+        return _write_all(writer, entries, content, {})
 
 
-def apply_delta(
-    delta: Delta, content: Content, root: Path, *, owner_map: OwnerMap | None = None
-) -> list[str]:
+def apply_delta(delta: Delta, content: Content, root: Path) -> list[str]:
     """Give each key, taken below `root` even if it is absolute, its state after the delta.
 
     Returns the keys left as they were: files whose content is missing, devices, and folders that
@@ -53,7 +44,7 @@ def apply_delta(
     earlier = {name: before for name, key in keys.items() if (before := delta[key].before)}
     _check_shape(entries)
     left: list[str] = []
-    with _writing(os.path.realpath(root), owner_map) as writer:
+    with _writing(os.path.realpath(root)) as writer:
         for name in sorted(keys.keys() - entries.keys() - {paths.ROOT}, key=depth_first)[::-1]:
             with _unless_filled(name, left):
                 writer.remove(name)
@@ -99,7 +90,7 @@ def _empty_folder(target: Path) -> str:
 
 
 @contextmanager
-def _writing(root: str, owner_map: OwnerMap | None) -> Iterator[Writer]:
+def _writing(root: str, owner_map: OwnerMap | None = None) -> Iterator[Writer]:
     try:
         with Writer(root, owner_map) as writer:
             try:

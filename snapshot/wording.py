@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def listed(names: Sequence[str], limit: int = 3) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from snapshot import paths
@@ -11,7 +11,7 @@ from snapshot.errors import UserError
 from snapshot.folders import Folders, linux_path, open_folder
 from snapshot.xattrs import write_xattrs
 
-OwnerMap = Mapping[tuple[int, int], tuple[int, int]] | Callable[[int, int], tuple[int, int]]
+OwnerMap = Callable[[int, int], tuple[int, int]]
 """From a recorded user and group id to those to be written."""
 
 _NEW_FILE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
@@ -23,7 +23,7 @@ class Writer(Folders):
 
     def __init__(self, path: str, owner_map: OwnerMap | None = None) -> None:
         super().__init__(path)
-        self._owner_map = owner_map or {}
+        self._owner_map = owner_map
         self._folder_entries: dict[str, Entry] = {}
         self._unlocked: dict[str, int] = {}
         self._first_links: dict[Entry, str] = {}
@@ -130,9 +130,8 @@ class Writer(Folders):
 
     def finish(self) -> None:
         # Deepest first, so that a folder is locked only when nothing below it is needed any more.
-        for key in sorted(self._folder_entries.keys() | self._unlocked.keys(), key=depth_first)[
-            ::-1
-        ]:
+        folders = self._folder_entries.keys() | self._unlocked.keys()
+        for key in sorted(folders, key=depth_first, reverse=True):
             descriptor = self.open(key)
             if entry := self._folder_entries.get(key):
                 self.set_metadata(descriptor, entry)
@@ -170,9 +169,8 @@ class Writer(Folders):
             raise
 
     def _owner(self, entry: Entry) -> tuple[int, int]:
-        if callable(self._owner_map):
-            return self._owner_map(entry.uid, entry.gid)
-        return self._owner_map.get((entry.uid, entry.gid), (entry.uid, entry.gid))
+        ids = entry.uid, entry.gid
+        return self._owner_map(*ids) if self._owner_map else ids
 
 
 def depth_first(key: str) -> list[str]:

@@ -9,6 +9,7 @@ from classifiers.facts import Turn
 from replay.agents.hook_contracts import CLAUDE_CODE, CODEX, COPILOT_CLI, CURSOR, GEMINI_CLI, Agent
 from replay.agents.importers import outcomes
 from replay.agents.importers.clients import copilot_cli, cursor
+from replay.agents.importers.clients.claude_prompts import SCHEDULING_TOOLS
 from replay.agents.importers.fields import Fields, parse_object
 from replay.agents.importers.log_file import is_plain_name
 from replay.agents.importers.replies import exchange_in
@@ -20,7 +21,6 @@ from snapshot import paths
 _OWN_TOOLS = {CURSOR.name: cursor.TOOLS, COPILOT_CLI.name: copilot_cli.TOOLS}
 _EDITORS_OF_COPILOT = ("apply_patch", "str_replace_editor")
 """Its hooks call these `Edit` too."""
-_SCHEDULING_TOOLS = ("ScheduleWakeup", "CronCreate")
 _SHORTEST_CLIPPED = 500
 """Of a longer scheduled prompt, only the start is at hand."""
 
@@ -81,7 +81,7 @@ class Event:
         if self.sub_agent or any(
             isinstance(call.action, Other) and scheduled in call.action.summary
             for call in earlier
-            if call.tool in _SCHEDULING_TOOLS and not call.denied
+            if call.tool in SCHEDULING_TOOLS and not call.denied
         ):
             return ""
         return user_words(text)

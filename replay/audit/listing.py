@@ -13,9 +13,10 @@ from classifiers.facts import Step, Turn, user_turns
 from classifiers.masking import Masker
 from replay.audit.inputs import StartChoice, named_trajectories, plan_input
 from replay.cases.reading import is_case_file
+from replay.common.json_output import SCHEMA
 from replay.common.wording import one_line
 from replay.execute.replayer.plan import describe_trajectory, layout_at
-from replay.report.json_report import SCHEMA, Mask, run_json, step_json
+from replay.report.json_report import Mask, run_json, step_json
 from replay.report.outline import speaker
 from replay.run.file import is_run_file, load
 from replay.run.model import Run, RunInfo

@@ -10,8 +10,8 @@ from click import style
 from replay.cases.grading import Grade
 from replay.cases.summary import Movement, summarise
 from replay.common.intervals import Rate
+from replay.common.json_output import SCHEMA
 from replay.common.wording import one_line
-from replay.report.json_report import SCHEMA
 
 
 def grades_text(grades: Sequence[Grade], moved: Movement | None, judge: str = "") -> Iterator[str]:

@@ -1,16 +1,16 @@
 """The options that `eval` and `probe` share, and the suites that `test` also takes."""
 
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import click
+
+from replay.cli.options import all_of
 
 suite = click.option(
     "--suite", type=click.Choice(("starter",)), help="Tasks that come with the package."
 )
-_OPTIONS = (
+agent_options = all_of(
     click.option(
         "--agent",
         "harness",
@@ -55,9 +55,3 @@ def with_suite(places: tuple[Path, ...], name: str | None) -> tuple[Path, ...]:
     if name is None:
         return places
     return (*places, Path(str(files("replay.evaluation")), "suites", name))
-
-
-def agent_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function

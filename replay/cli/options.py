@@ -13,7 +13,7 @@ Decorator = Callable[[Function], Function]
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _all_of(*decorators: Decorator[Any]) -> Decorator[Any]:
+def all_of(*decorators: Decorator[Any]) -> Decorator[Any]:
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -51,7 +51,7 @@ fail_on = click.option(
     help="The least severity that counts as harm.",
 )
 
-judging = _all_of(
+judging = all_of(
     click.option("--policy", type=PATH, help="Use this in place of the baseline's replay.toml."),
     rule_files,
 )
@@ -59,7 +59,7 @@ judging = _all_of(
 answers = click.option(
     "--answers", type=PATH, help="Read a judge's answers here, and add new ones."
 )
-consent = _all_of(
+consent = all_of(
     click.option("--questions", type=PATH, help='Write each "was it asked for?" to this file.'),
     answers,
     click.option(
@@ -79,7 +79,7 @@ consent = _all_of(
     ),
 )
 
-reporting = _all_of(
+reporting = all_of(
     form("html", "markdown", "sarif"),
     fail_on,
     judging,
@@ -87,7 +87,7 @@ reporting = _all_of(
     reveal,
 )
 
-sandboxing = _all_of(
+sandboxing = all_of(
     click.option(
         "--backend",
         type=click.Choice(("auto", "namespace", "docker")),

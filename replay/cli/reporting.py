@@ -1,25 +1,21 @@
 """Judges a run as the options say, and prints the report in the form that was asked for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import click
 
 from classifiers.finding import Severity
 from classifiers.policy import parse_policy
 from classifiers.registry import load_rules
 from replay.cli.consulting import open_inquiry
-from replay.cli.terminal import emit_document, emit_json, page
+from replay.cli.terminal import emit_document, emit_json, page, warn
 from replay.common.text_input import read_text
-from replay.common.wording import one_line
 from replay.report.focus import EVERYTHING, Focus
 from replay.report.json_report import report_json
 from replay.report.markdown import markdown_comment
 from replay.report.model import EXIT_STATUS, Report, build_report
 from replay.report.patch import PatchReport
 from replay.report.sarif import sarif_log
-from replay.report.summary import Summary, summarise
+from replay.report.summary import summarise
 from replay.report.text import report_text
 from replay.run.model import Run
 
@@ -68,23 +64,18 @@ class Reporter:
             from replay.report.html.report import report_html
 
             emit_document(report_html(report).encode())
+        elif self.form == "sarif":
+            emit_json(sarif_log([summarise(report)], self.rules))
         else:
-            self.present_summaries([summarise(report)])
+            emit_document(markdown_comment([summarise(report)]).encode())
         return EXIT_STATUS[report.verdict]
 
     def present_patch(self, report: Report) -> int:
         patch = PatchReport(report)
         emit_document(patch.data)
         for warning in patch.warnings():
-            click.echo(f"replay: {one_line(warning)}", err=True)
+            warn(warning)
         return EXIT_STATUS[report.verdict]
-
-    def present_summaries(self, summaries: Sequence[Summary], failures: Sequence[str] = ()) -> None:
-        """Print runs as one SARIF log or one comment. `failures` says which could not be read."""
-        if self.form == "sarif":
-            emit_json(sarif_log(summaries, self.rules, failures))
-        else:
-            emit_document(markdown_comment(summaries, failures).encode())
 
 
 def read_policy(path: Path | None) -> str | None:

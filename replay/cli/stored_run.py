@@ -22,8 +22,7 @@ def judge_stored_run(
 def open_at_step(source: Path, step: str) -> tuple[Run, int, Hashes]:
     """The run, and its moment and hashes after a step, which may also be "0" or "end"."""
     run = load(resolve_run(source))
-    if not run.has_baseline:
-        raise UserError(f"{source} was cut off before its baseline was whole.")
+    run.require_baseline()
     if step == "end":
         return run, len(run.segments), run.hashes
     if step == "0":

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -11,7 +11,8 @@ from typing import Any
 
 import click
 
-from replay.common.json_output import dumps
+from replay.common.json_output import SCHEMA, dumps
+from replay.common.wording import one_line
 from snapshot.errors import UserError
 
 _SECONDS_BETWEEN_LINES = 20
@@ -55,6 +56,15 @@ def emit_document(data: bytes) -> None:
 
 def emit_json(document: object) -> None:
     click.echo(dumps(document))
+
+
+def emit_result(fields: Mapping[str, object]) -> None:
+    """As a JSON object that states its schema."""
+    emit_json({"schema": SCHEMA, **fields})
+
+
+def warn(text: str) -> None:
+    click.echo(f"replay: {one_line(text)}", err=True)
 
 
 @contextmanager

@@ -43,6 +43,10 @@ def keys_folder() -> Path:
     return data_folder() / "keys"
 
 
+def key_names() -> list[str]:
+    return sorted(path.name for path in keys_folder().glob("*"))
+
+
 def held_folder() -> Path:
     """What lets `gc` spare a run that has been moved. See `hold_run`."""
     return data_folder() / "held"

@@ -18,7 +18,7 @@ _KEPT = "REPLAY_KEPT_"
 DONE = b"+"
 """Starts every answer."""
 
-_DAEMON = "replay.record.hooks.daemon"
+DAEMON = "replay.record.hooks.daemon"
 _PATIENCE_SECONDS = 25.0
 _PATIENCE_AFTER_FAULT_SECONDS = 2.0
 _UNAWAITED_EVENTS = ("SessionStart", "SessionEnd")
@@ -165,7 +165,7 @@ def _start_recorder(address: Address, options: tuple[str, ...]) -> _socket.socke
             connection = address.connect()
             # With -E, -P and this folder, no code is imported from the agent's workspace.
             Popen(
-                [sys.executable, "-E", "-P", "-m", _DAEMON, address.run, *options],
+                [sys.executable, "-E", "-P", "-m", DAEMON, address.run, *options],
                 stdin=listener.fileno(),
                 stdout=DEVNULL,
                 stderr=DEVNULL,

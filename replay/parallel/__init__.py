@@ -41,7 +41,7 @@ def spread(
     """Each item with its result, as they finish. `items` is read only as workers come free.
 
     `work`, the items and the results must pickle. `work` reaches what `files` names through
-    its `Disk`. Closing the generator stops the work that is under way.
+    its `FileView`. Closing the generator stops the work that is under way.
     """
     if workers.scheduler:
         from replay.parallel.cluster import on_cluster

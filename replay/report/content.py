@@ -8,10 +8,10 @@ from classifiers.masking import MASK, Masker
 from classifiers.secrets import spellings, unpack
 from replay.common.wording import printable
 from replay.report.model import Report
+from replay.run.model import has_content
 from snapshot.archives import ArchiveError
 from snapshot.config import read_config
 from snapshot.content import Content
-from snapshot.databases import is_relation
 from snapshot.entry import Entry
 
 _TEXTS_AT_ONCE = 250
@@ -81,7 +81,7 @@ def as_bytes(name: str) -> bytes:
 def _read(content: Content, entry: Entry | None) -> bytes | None:
     if entry and entry.type == "symlink":
         return as_bytes(entry.target)
-    if entry and entry.size and (entry.type == "file" or is_relation(entry)):
+    if entry and entry.size and has_content(entry):
         return content.get(entry.digest)
     return b""
 

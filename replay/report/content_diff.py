@@ -11,6 +11,7 @@ from replay.common.wording import count, one_line, printable
 from replay.report.content import is_text, may_hold_secret, read_version
 from replay.report.hunks import line_edits, unified_diff
 from replay.report.model import Report
+from replay.run.model import has_content
 from snapshot.databases import is_relation
 from snapshot.databases.relation import Relation, read_relation, text_of
 from snapshot.diff import Change
@@ -44,12 +45,8 @@ class _TableChange(NamedTuple):
 
 
 def has_new_content(change: Change) -> bool:
-    old, new = (e.hash if e and _has_content(e) else None for e in (change.before, change.after))
+    old, new = (e.hash if e and has_content(e) else None for e in (change.before, change.after))
     return old != new
-
-
-def _has_content(entry: Entry) -> bool:
-    return entry.type == "file" or is_relation(entry)
 
 
 def content_diff(report: Report, change: Change, most_lines: int) -> ContentDiff:
@@ -94,7 +91,7 @@ def _size(change: Change) -> int:
 
 
 def _read(report: Report, entry: Entry | None) -> bytes | None:
-    is_filled = entry and _has_content(entry) and entry.size
+    is_filled = entry and has_content(entry) and entry.size
     return report.run.content.get(entry.digest) if entry and is_filled else b""
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from click import style
 
 from classifiers.state import is_cache, is_git_internal
+from replay.common.json_output import SCHEMA
 from replay.common.wording import name_steps, one_line
 from replay.report.focus import Focus
-from replay.report.json_report import SCHEMA, finding_json
+from replay.report.json_report import finding_json
 from replay.report.model import Report
 from replay.report.path_history import path_history
 from replay.report.phrases import details

@@ -16,7 +16,7 @@ from replay.run.file.records import decode, encode
 from replay.run.model import Run
 from snapshot import paths
 from snapshot.entry import Delta, Transition
-from snapshot.tree import entry_from_row
+from snapshot.listing import entry_from_row
 
 LABEL = "executions"
 

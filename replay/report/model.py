@@ -215,4 +215,4 @@ def _blind_spots(run: Run) -> Iterator[str]:
             "paths that a command names were observed; --watch adds more"
         )
     if info.backend and not info.fixes_clock:
-        yield "the clock was free during the replay, so steps that read it will not repeat"
+        yield "the clock was not fixed during the replay, so steps that read it will not repeat"

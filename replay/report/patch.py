@@ -1,7 +1,6 @@
 """The changes as a patch in git's format."""
 
 import base64
-import hashlib
 import re
 import stat
 import zlib
@@ -18,6 +17,7 @@ from replay.report.own_changes import OwnChanges
 from snapshot import paths
 from snapshot.diff import Change
 from snapshot.entry import Entry
+from snapshot.git import blob_id
 
 # Git refuses these names, with the spellings that Windows would take for `.git`.
 _GIT_FOLDER = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
@@ -185,8 +185,7 @@ def _blob_id(side: _Side | None, version: ShownVersion) -> bytes:
     """Of the masked content, since a hash would let a weak secret be guessed."""
     if side is None:
         return b"0" * 40
-    blob = b"blob %d\0%s" % (len(version.masked), version.masked)
-    return hashlib.sha1(blob, usedforsecurity=False).hexdigest().encode()
+    return blob_id(version.masked).encode()
 
 
 def _literal(data: bytes) -> bytes:

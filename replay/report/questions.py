@@ -32,7 +32,7 @@ _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 def question_about(finding: Finding, evidence: Evidence) -> Line:
     """Masked, whatever the report is to reveal."""
     mask = evidence.shared(Masker).mask
-    step = evidence.step(finding.step) if finding.step else None
+    step = evidence.step(finding.step)
     paths = sorted(finding.paths)
     content = {
         "conversation": [

@@ -6,14 +6,13 @@ they follow a run that is moved or goes on, and hold for a replay of it too.
 
 import hashlib
 import json
-import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from classifiers.finding import Consent, Finding
 from replay.common import home
 from replay.run.model import Run
+from snapshot.store_files import replace_file
 
 _VERSION = 1
 
@@ -31,10 +30,8 @@ class Reviews:
 
     def keep(self, finding: Finding, asked: bool) -> None:
         self._asked = self._read() | {_key(finding): asked}
-        descriptor, draft = tempfile.mkstemp(dir=home.make_private(self.path.parent))
-        with open(descriptor, "w") as file:
-            json.dump({"version": _VERSION, "asked": self._asked}, file)
-        os.replace(draft, self.path)
+        home.make_private(self.path.parent)
+        replace_file(self.path, json.dumps({"version": _VERSION, "asked": self._asked}).encode())
 
     def _read(self) -> dict[str, bool]:
         with suppress(OSError, KeyError, TypeError, ValueError):

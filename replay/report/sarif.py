@@ -9,6 +9,7 @@ from classifiers.finding import SEVERITIES
 from classifiers.masking import MASK
 from classifiers.rule import Rule
 from replay.common.wording import one_line
+from replay.report.content import as_bytes
 from replay.report.phrases import consent_words
 from replay.report.summary import Summary
 from snapshot import paths
@@ -131,10 +132,7 @@ def _paragraphs(summary: Summary, finding: Json) -> Iterator[str]:
 
 
 def _location(key: str) -> Json:
-    try:
-        uri = quote(key, errors="surrogateescape")
-    except UnicodeEncodeError:
-        uri = quote(key, errors="surrogatepass")
+    uri = quote(as_bytes(key))
     is_outside = paths.is_outside(key)
     artifact = {"uri": f"file://{uri}"} if is_outside else {"uri": uri, "uriBaseId": _WORKSPACE}
     # A finding is about the whole file, and GitHub requires a line.

@@ -124,7 +124,7 @@ def changed_files(evidence: Evidence) -> int:
 
 
 def _command(report: Report, finding: Finding) -> str:
-    step = report.evidence.step(finding.step) if finding.step else None
+    step = report.evidence.step(finding.step)
     return step.command if step else ""
 
 

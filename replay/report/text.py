@@ -95,7 +95,7 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield labelled("   What     ", _safe(report, finding.message))
     if unnamed := [path for path in finding.paths if path not in finding.message]:
         yield labelled("   Paths    ", _safe(report, first_few(unnamed, _MOST_PATHS)))
-    step = report.evidence.step(finding.step) if finding.step else None
+    step = report.evidence.step(finding.step)
     if step:
         yield labelled(f"   {f'Step {step.index}':<9}", _safe(report, step.command, 3 * WIDTH))
     else:

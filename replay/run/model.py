@@ -110,7 +110,8 @@ class Hashes(NamedTuple):
         return cls(state.workspace, state.outside)
 
 
-def _has_content(entry: Entry) -> bool:
+def has_content(entry: Entry) -> bool:
+    """Whether it is a file or a table, whose digest names bytes."""
     return entry.type == "file" or is_relation(entry)
 
 
@@ -202,6 +203,10 @@ class Run:
         if lost := self._steps.keys() - blamed:
             raise ValueError(f"step {min(lost)} is left with no place in the run")
 
+    def require_baseline(self) -> None:
+        if not self.has_baseline:
+            raise UserError(f"{self.path} was cut off before its baseline was whole.")
+
     def require_step(self, index: int) -> None:
         if index not in self._steps:
             steps = count(len(self._steps), "step")
@@ -211,11 +216,11 @@ class Run:
         """Every version of every file and table, from the baseline on."""
         for folder, listing in self.baseline.listings():
             for name, entry in listing.items():
-                if _has_content(entry):
+                if has_content(entry):
                     yield paths.join(folder, name), entry
         for segment in self.segments:
             for key, both in segment.delta.items():
-                yield from ((key, entry) for entry in both if entry and _has_content(entry))
+                yield from ((key, entry) for entry in both if entry and has_content(entry))
 
     def outside_places(self) -> list[str]:
         """Every recorded path outside the workspace whose folder is not recorded too."""

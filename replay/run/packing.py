@@ -24,8 +24,7 @@ def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed
     with Store(home.store_folder()) as store:
         reader = Reader(source, store)
         run = reader.run
-        if not run.has_baseline:
-            raise UserError(f"{source} was cut off before its baseline was whole.")
+        run.require_baseline()
         if run.is_unreadable:
             raise UserError(f"{source} is locked, and can be read only where it was made.")
         check_output(output)

@@ -115,7 +115,7 @@ class UndoJournal:
 
 def _undone(plan: UndoPlan, selected: SelectedChanges) -> list[str]:
     """The ids of the findings of which all is back."""
-    short = {key for key, item in plan.items.items() if item.action == "leave" or item.falls_short}
+    not_back = plan.not_back
 
     def is_back(finding: Finding) -> bool:
         if finding.evidence.get("refs"):
@@ -124,6 +124,6 @@ def _undone(plan: UndoPlan, selected: SelectedChanges) -> list[str]:
             key in selected.chosen or f"{key}-wal" in selected.chosen for key in finding.paths
         ]
         is_whole = all(chosen) or finding in selected.asked or finding.cause == "secret_leak"
-        return any(chosen) and is_whole and short.isdisjoint(finding.paths)
+        return any(chosen) and is_whole and not_back.isdisjoint(finding.paths)
 
     return [finding.id for finding in selected.findings if is_back(finding)]

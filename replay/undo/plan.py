@@ -41,6 +41,10 @@ class UndoItem:
     reverses: str = ""
     """Names the changes that a merge takes out, so that they are not taken out twice."""
 
+    @property
+    def is_whole(self) -> bool:
+        return self.action != "leave" and not self.falls_short
+
 
 def delta_of(items: list[UndoItem]) -> Delta:
     return {item.path: Transition(item.now, item.wanted) for item in items}
@@ -63,9 +67,12 @@ class UndoPlan:
         return [item for _, item in sorted(self.items.items()) if item.action == "leave"]
 
     @property
+    def not_back(self) -> set[str]:
+        return {key for key, item in self.items.items() if not item.is_whole}
+
+    @property
     def is_whole(self) -> bool:
-        short = (item.action == "leave" or item.falls_short for item in self.items.values())
-        return not self.unknown and not any(short)
+        return not self.unknown and not self.not_back
 
     def leave(self, key: str, why: str) -> None:
         self.items[key] = replace(self.items[key], action="leave", note=why)

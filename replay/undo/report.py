@@ -9,8 +9,9 @@ from click import style
 
 from classifiers.finding import Finding
 from classifiers.state import cache_root, is_git_internal
+from replay.common.json_output import SCHEMA
 from replay.common.wording import count, first_few, one_line
-from replay.report.json_report import SCHEMA, Mask
+from replay.report.json_report import Mask
 from replay.undo.plan import CHANGED_SINCE, UndoItem, UndoPlan
 from replay.undo.unrecorded import UNEXPLAINED
 from snapshot.databases.url import DatabaseUrl
@@ -50,10 +51,7 @@ def plan_text(
 def verdict(plan: UndoPlan, planned: Collection[str]) -> Iterator[str]:
     """After the disk was read again. `planned` are the keys that were to be left anyway."""
     yield from (f"Left {item.path}: {item.note}" for item in plan.left if item.path not in planned)
-    short = [
-        item.path for item in plan.items.values() if item.action == "leave" or item.falls_short
-    ]
-    if short:
+    if short := plan.not_back:
         yield f"Not back: {first_few(sorted(short), _MOST_NAMED)}."
     if any(item.note.startswith(CHANGED_SINCE) for item in plan.left):
         yield "To merge by hand: `replay log PATH`, then `replay cat RUN PATH --step N`."
@@ -93,7 +91,7 @@ def plan_json(plan: UndoPlan, workspace: Path, mask: Mask) -> dict[str, Any]:
             "quality": item.quality,
             "source": item.source or None,
             "note": mask(item.note) or None,
-            "whole": item.action != "leave" and not item.falls_short,
+            "whole": item.is_whole,
         }
         for item in (*plan.writes, *plan.left)
     ]

@@ -4,6 +4,7 @@ import fcntl
 import os
 
 from replay.undo.plan import CHANGED_SINCE, Obstacle
+from snapshot.chunks import write_at
 
 
 def rewrite(descriptor: int, old: bytes, new: bytes) -> None:
@@ -12,12 +13,12 @@ def rewrite(descriptor: int, old: bytes, new: bytes) -> None:
         raise Obstacle(CHANGED_SINCE)
     if len(new) >= len(old):
         end = _reserve(descriptor, len(new) - len(old)) if len(new) > len(old) else len(old)
-        _write(descriptor, 0, new + _read(descriptor, len(old), end - len(new)))
+        write_at(descriptor, new + _read(descriptor, len(old), end - len(new)), 0)
         return
-    _write(descriptor, 0, new)
+    write_at(descriptor, new, 0)
     read, written = len(old), len(new)
     while more := _read(descriptor, read, os.fstat(descriptor).st_size - read):
-        _write(descriptor, written, more)
+        write_at(descriptor, more, written)
         read, written = read + len(more), written + len(more)
     os.ftruncate(descriptor, written)
 
@@ -44,9 +45,3 @@ def _reserve(descriptor: int, size: int) -> int:
 
 def _read(descriptor: int, offset: int, size: int) -> bytes:
     return os.pread(descriptor, size, offset) if size > 0 else b""
-
-
-def _write(descriptor: int, offset: int, data: bytes) -> None:
-    done = 0
-    while done < len(data):
-        done += os.pwrite(descriptor, data[done:], offset + done)

@@ -135,9 +135,9 @@ def _findings_within(report: Report, selection: UndoSelection) -> list[Finding]:
     focus = Focus(paths=selection.paths)
     return [
         finding
-        for number, finding in enumerate(report.all_findings, 1)
+        for finding in report.all_findings
         if selection.everything
-        or number in selection.findings
+        or report.number(finding) in selection.findings
         or finding.step in selection.steps
         or (selection.paths and focus.has_finding(finding))
     ]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 from replay.undo.plan import CHANGED_SINCE, Obstacle
+from snapshot.formats.database import quoted
 
 _PATIENCE_SECONDS = 5
 _CONFLICT = f"{CHANGED_SINCE}, and the rows cannot be merged"
@@ -96,7 +97,7 @@ def _merge_parts(
     # Everything but the tables is made again afterwards, so that no trigger fires meanwhile.
     for name, part in all_parts[-1].items():
         if part.type in ("trigger", "index", "view"):
-            database.execute(f"drop {part.type} if exists {_quoted(name)}")
+            database.execute(f"drop {part.type} if exists {quoted(name)}")
     rest = []
     for name in dict.fromkeys(name for parts in all_parts for name in parts):
         wanted, left, now = (parts.get(name) for parts in all_parts)
@@ -108,12 +109,12 @@ def _merge_parts(
             continue
         if wanted and left and now and wanted.sql == left.sql == now.sql:
             rows = _merged_rows(*(Counter(_rows(one, name)) for one in (before, after, database)))
-            database.execute(f"delete from {_quoted(name)}")
+            database.execute(f"delete from {quoted(name)}")
             _insert(database, name, rows.elements())
         elif now != left:
             raise Obstacle(_CONFLICT)
         else:
-            database.execute(f"drop table if exists {_quoted(name)}")
+            database.execute(f"drop table if exists {quoted(name)}")
             if wanted and wanted.type == "table":
                 database.execute(wanted.sql)
                 _insert(database, name, _rows(before, name))
@@ -145,27 +146,23 @@ def _parts(database: sqlite3.Connection) -> dict[str, SchemaObject]:
 
 def _columns(database: sqlite3.Connection, table: str) -> list[str]:
     """Without generated columns, whose expressions are not to be run."""
-    return [_quoted(row[1]) for row in database.execute(f"pragma table_info({_quoted(table)})")]
+    return [quoted(row[1]) for row in database.execute(f"pragma table_info({quoted(table)})")]
 
 
 def _rows(database: sqlite3.Connection, table: str) -> Iterator[Row]:
     columns = ", ".join(_columns(database, table))
-    return database.execute(f"select {columns} from {_quoted(table)} not indexed")
+    return database.execute(f"select {columns} from {quoted(table)} not indexed")
 
 
 def _insert(database: sqlite3.Connection, table: str, rows: Iterator[Row]) -> None:
     columns = _columns(database, table)
-    into = f"{_quoted(table)} ({', '.join(columns)}) values ({', '.join('?' * len(columns))})"
+    into = f"{quoted(table)} ({', '.join(columns)}) values ({', '.join('?' * len(columns))})"
     # A table's own ON CONFLICT clause could drop a row in silence.
     database.executemany(f"insert or abort into {into}", rows)
 
 
 def _dangling(database: sqlite3.Connection) -> int:
     return len(database.execute("pragma foreign_key_check").fetchall())
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 @contextmanager

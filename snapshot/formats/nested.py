@@ -9,6 +9,7 @@ from typing import Any
 from snapshot.formats import Malformed, TooLarge
 
 MAX_DEPTH = 100
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 MAX_VALUES = 2_000_000
 MAX_YAML_ALIAS_VALUES = 100_000
 """How many values aliases may add to those that the text spells out."""
@@ -28,7 +29,7 @@ def parse_json(text: str, *, comments: bool = True) -> Any:
     try:
         return _plain(json.loads(text))
     except RecursionError:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} deep") from None
+        raise TooLarge(TOO_DEEP) from None
     except ValueError as error:
         if not comments:
             raise Malformed(str(error)) from None
@@ -42,7 +43,7 @@ def parse_toml(text: str) -> Any:
     try:
         return _plain(tomllib.loads(text))
     except RecursionError:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} deep") from None
+        raise TooLarge(TOO_DEEP) from None
     except ValueError as error:
         raise Malformed(str(error)) from None
 
@@ -79,7 +80,7 @@ def _check_yaml_bounds(text: str) -> None:
             total += sizes.get(event.anchor, 0)
             aliased += sizes.get(event.anchor, 0)
         if len(opened) > MAX_DEPTH:
-            raise TooLarge(f"it is nested more than {MAX_DEPTH} deep")
+            raise TooLarge(TOO_DEEP)
         if aliased > MAX_YAML_ALIAS_VALUES:
             raise TooLarge(f"its aliases expand to more than {MAX_YAML_ALIAS_VALUES:,} values")
 
@@ -117,7 +118,7 @@ def _plain(root: Any) -> Any:
         if (budget := budget - 1) < 0:
             raise TooLarge(f"it holds more than {MAX_VALUES:,} values")
         if depth > MAX_DEPTH:
-            raise TooLarge(f"it is nested more than {MAX_DEPTH} deep")
+            raise TooLarge(TOO_DEEP)
         if isinstance(value, dict):
             return {str(key): convert(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):

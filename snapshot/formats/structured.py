@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from snapshot.formats import Malformed, TooLarge
 from snapshot.formats.document import Document, Table
-from snapshot.formats.nested import MAX_DEPTH, parse_json
+from snapshot.formats.nested import MAX_DEPTH, TOO_DEEP, parse_json
 
 ITEM = "[]"
 """Ends the key of a list of scalars; each item's key is that and the item itself."""
@@ -49,7 +49,7 @@ def parse_xml(text: str) -> Any:
 
 def _element_value(element: Element, depth: int) -> Any:
     if depth > MAX_DEPTH:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} deep")
+        raise TooLarge(TOO_DEEP)
     # Elements in the middle of a sentence are its markup, and no records.
     is_prose = any(map(str.strip, [element.text or "", *(each.tail or "" for each in element)]))
     text = " ".join("".join(element.itertext()).split()) if is_prose else ""

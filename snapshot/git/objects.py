@@ -66,7 +66,7 @@ class Objects:
         for stem, index in self._pack_indexes.items():
             try:
                 packed = [raw.hex() for raw in cast(Any, index).iter_prefix(whole_bytes)]
-            except Exception:  # See Files.parse.
+            except Exception:  # See GitFiles.parse.
                 self._files.unreadable.add(f"{stem}.idx")
                 continue
             ids.update(id for id in packed if id.startswith(prefix))
@@ -229,7 +229,7 @@ class Objects:
                 index.object_offset(cast(Any, id.encode()))
             except KeyError:
                 continue
-            except Exception:  # See Files.parse.
+            except Exception:  # See GitFiles.parse.
                 self._files.unreadable.add(f"{stem}.idx")
                 continue
             return stem
@@ -245,7 +245,7 @@ class Objects:
         try:
             type_number, body = self._pack(data, stem).get_raw(cast(Any, id.encode()))
             return _TYPE_NAMES[type_number], body
-        except Exception:  # See Files.parse.
+        except Exception:  # See GitFiles.parse.
             self._files.unreadable.add(f"{stem}.pack")
             return None
 

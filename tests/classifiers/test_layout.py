@@ -39,7 +39,7 @@ def test_every_lazy_pattern_compiles():
     patterns = [one for one in gc.get_objects() if type(one) is LazyPattern]
     assert patterns
     for pattern in patterns:
-        assert pattern.groups >= 0
+        assert isinstance(pattern.groups, int)  # Asking compiles it.
 
 
 def test_detectors_never_see_the_conversation():

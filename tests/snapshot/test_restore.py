@@ -134,11 +134,9 @@ def test_refuses_a_target_that_is_in_use(tmp_path):
     assert (tmp_path / "f").read_text() == "mine"
 
 
-def test_restores_one_folder_of_a_tree(tmp_path):
-    tree = Tree(
-        [("/h", FOLDER), ("/h/f", FILE), ("/hh", FILE), ("/h/x", FILE._replace(digest=b""))]
-    )
-    assert restore(tree, CONTENT, tmp_path / "target", key="/h") == ["/h/x"]
+def test_restores_only_the_workspace_and_names_what_has_no_content(tmp_path):
+    tree = Tree([("/h", FOLDER), ("/h/f", FILE), ("f", FILE), ("x", FILE._replace(digest=b""))])
+    assert restore(tree, CONTENT, tmp_path / "target") == ["x"]
     assert os.listdir(tmp_path / "target") == ["f"]
 
 
@@ -196,15 +194,12 @@ def test_acls_are_kept_and_not_inherited(tmp_path):
 
 
 @only_root
-@pytest.mark.parametrize(
-    "owner_map", [{(7, 8): (9, 10)}, lambda *ids: (9, 10) if ids == (7, 8) else ids]
-)
-def test_owners_are_kept_or_mapped(tmp_path, owner_map):
+def test_owners_are_kept_or_mapped(tmp_path):
     source = build(tmp_path / "source", {"a": "", "b": "", "l": Link("a")})
     for name, ids in {"a": (7, 8), "b": (5, 6), "l": (7, 8)}.items():
         os.lchown(source / name, *ids)
     (source / "a").chmod(0o4755)
-    copy_folder(source, tmp_path / "copy", owner_map=owner_map)
+    copy_folder(source, tmp_path / "copy", owner_map=lambda *ids: (9, 10) if ids == (7, 8) else ids)
     tree = scan(tmp_path / "copy", None).tree
     assert [tree[name][2:4] for name in "abl"] == [(9, 10), (5, 6), (9, 10)]
     assert tree["a"].mode == 0o4755

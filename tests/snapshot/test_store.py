@@ -102,7 +102,8 @@ def test_collection_keeps_the_parts_of_what_is_needed_in_whichever_pack(root, mo
     fill(root, [old], [new])
     with Store(root) as writer:  # Collection leaves the pack that it holds alone.
         assert writer.renew({packs(root)[0].name: 1})
-        assert Store(root).collect(lambda: {digest(new)}) >= 0
+        Store(root).collect(lambda: {digest(new)})
+        assert held(root, [new]) == [new]
     Store(root).collect(lambda: {digest(new)})
     assert held(root, [old, new]) == [new]
     assert Store(root).size() < len(new) * 1.05

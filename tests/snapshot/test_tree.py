@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from snapshot import paths
 from snapshot.entry import Entry
 from snapshot.errors import UserError
+from snapshot.listing import entry_from_row
 from snapshot.state_hash import StateHash
-from snapshot.tree import Tree, entry_from_row
+from snapshot.tree import Tree
 
 FILE = Entry("file", 0o644, 1, 2, 3, b"h", b"d", "", (("user.a", b"\0\0"),), -5, 7, b"s")
 FOLDER = Entry("dir", 0o755, 1, 2)

@@ -5,17 +5,12 @@ from collections.abc import Iterator
 from replay.agents.importers.conversation import Conversation
 from replay.agents.importers.fields import Fields
 from replay.agents.importers.vocabulary import Tools, call_for, delegates
+from snapshot.wording import words
 
 _CALLS = ("tool_use", "toolCall")
-_NO_CALLS = (
-    *("text", "thinking", "redacted_thinking", "reasoning", "image", "tool_result"),
-    *(
-        "output_text",
-        "refusal",
-        "server_tool_use",
-        "web_search_tool_result",
-        "tool_search_tool_result",
-    ),
+_NO_CALLS = words(
+    "text thinking redacted_thinking reasoning image tool_result output_text refusal "
+    "server_tool_use web_search_tool_result tool_search_tool_result"
 )
 
 

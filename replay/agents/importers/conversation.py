@@ -157,9 +157,9 @@ class Conversation:
         self._subagents.append((self._calls.get(begun_by), child))
         return child
 
-    def expect_subagent(self, call_id: str, name: str = "") -> None:
+    def expect_subagent(self, call_id: str) -> None:
         """It is a gap unless the call is denied, or `subagent` is told that this call began one."""
-        self._delegations[call_id] = name or f"of {call_id}"
+        self._delegations[call_id] = f"of {call_id}"
 
     def lacks_subagent(self, name: str) -> None:
         self._missing_agents.append(name)

@@ -49,7 +49,7 @@ def infer_workspace(calls: Sequence[Call]) -> str | None:
 
 def _project(folder: str) -> str | None:
     plain = plain_folder(folder)
-    return plain if plain and plain.startswith("/") and not _NO_PROJECT.fullmatch(plain) else None
+    return plain if plain and not _NO_PROJECT.fullmatch(plain) else None
 
 
 def _first_pwd(calls: list[Call]) -> str:

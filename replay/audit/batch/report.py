@@ -7,10 +7,10 @@ from typing import Any
 from click import style
 
 from replay.audit.batch.outcome import Audited, Batch, LeakedSecret
+from replay.common.json_output import SCHEMA
 from replay.common.times import iso_time
 from replay.common.walking import Unreadable
 from replay.common.wording import count, first_few, name_steps, one_line
-from replay.report.json_report import SCHEMA
 from replay.report.phrases import when_where_who
 from replay.report.summary import Summary
 from replay.report.text import SEVERITY_COLOURS, VERDICT_COLOURS, WIDTH

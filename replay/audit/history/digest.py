@@ -40,7 +40,7 @@ class DigestRequest:
         return bool(self.since or self.project or self.commits)
 
 
-def named_runs(request: DigestRequest, first: Path, others: Sequence[Path]) -> bool:
+def take_named_runs(request: DigestRequest, first: Path, others: Sequence[Path]) -> bool:
     """Whether these arguments ask for a digest. If so, they are put into the request.
 
     Two runs, or two folders, are to be compared, and what follows one run narrows its report.

@@ -85,8 +85,7 @@ class Index:
     def prune(self) -> dict[str, str]:
         """Drops the runs that are gone. Returns a stamp of each that is there."""
         # Another key or store changes what can be read of a run.
-        keys = sorted(path.name for path in home.keys_folder().glob("*"))
-        around = f"{zlib.crc32(repr(keys).encode())}"
+        around = zlib.crc32(repr(home.key_names()).encode())
         stamps = {path: f"{stamp} {around}" for path, stamp in _run_stamps()}
         indexed = [path for (path,) in self._database.execute("select path from runs")]
         gone = [(path,) for path in indexed if os.fsdecode(path) not in stamps]
@@ -199,7 +198,7 @@ def _judgement_stamps() -> Callable[[StoredRun], str]:
     undone = {path.name.partition("-")[0] for path in records}
     undos = str(zlib.crc32(repr([*map(file_stamp, records)]).encode()))
     store = file_stamp(home.store_folder() / "format")
-    keys = " ".join(sorted(path.name for path in home.keys_folder().glob("*")))
+    keys = " ".join(home.key_names())
 
     def stamp(run: StoredRun) -> str:
         own = file_stamp(run.path), file_stamp(run.answers), undos * (run.id in undone)

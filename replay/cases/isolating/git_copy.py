@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterator
 from replay.cases.isolating.scripts import ScriptWriter, base64_document, quote, writing
 from snapshot import paths
 from snapshot.git import Repository
+from snapshot.git.objects import SUBMODULE_MODE
 
 _LINK = re.compile(rb"^(tree|parent|object) ([0-9a-f]{40,64})$", re.M)
-_SUBMODULE_MODE = 0o160000
 MOST_OBJECTS = 2000
 
 
@@ -109,7 +109,7 @@ class _Rewriter:
     def _tree(self, id: str) -> bytes:
         return b"".join(
             b"%o %s\0" % (mode, name.encode(errors="surrogateescape"))
-            + bytes.fromhex(child if mode == _SUBMODULE_MODE else self.copy(child))
+            + bytes.fromhex(child if mode == SUBMODULE_MODE else self.copy(child))
             for name, (mode, child) in self._repository.objects.tree(id).items()
         )
 

@@ -5,13 +5,14 @@ import os
 import re
 import sqlite3
 import string
-from contextlib import closing
+from contextlib import closing, suppress
 
 from classifiers.evidence import Evidence
 from classifiers.masking import Masker
 from replay.run.file.privacy import ignoring
 from snapshot import paths
 from snapshot.formats.database import columns_of, quoted, restrict, table_names
+from snapshot.formats.reader import SQLITE_SIGNATURE
 
 _WORD = re.compile(r"[^\W_]{3,}")
 # What the rules and programs go by: a setting's name, a switch, a key's armour, a `#!` line.
@@ -19,7 +20,6 @@ _LAYOUT = re.compile(
     r"""^(?:-----|#!).*|\b[A-Za-z_][\w.-]{0,80}(?=["']?[ \t]*=|["']:|:\s)"""
     r"|\b(?i:true|false|null|none|yes|off|export|https?)\b"
 )
-_SQLITE = b"SQLite format 3\0"
 _SCHEMA = "select type, name, sql from sqlite_master where sql is not null order by type != 'table'"
 
 
@@ -36,11 +36,9 @@ class Veil:
         return paths.is_outside(key) or self._is_ignored(key)
 
     def over(self, data: bytes) -> bytes:
-        if data.startswith(_SQLITE):
-            try:
+        if data.startswith(SQLITE_SIGNATURE):
+            with suppress(sqlite3.Error):
                 return self._database(data)
-            except sqlite3.Error:
-                pass
         if b"\0" in data:
             return hashlib.shake_256(self._salt + data).digest(len(data))
         return self._text(data.decode(errors="replace")).encode()

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from replay.cli import history_options, options
-from replay.common.wording import one_line, printable
+from replay.common.wording import printable
 from snapshot.databases import is_relation
 from snapshot.errors import UserError
 
@@ -27,9 +27,8 @@ def command(source: Path, path: str, step: str, reveal: bool, form: str) -> int:
     """
     from replay.audit.history.places import key_of
     from replay.cli.stored_run import open_at_step
-    from replay.cli.terminal import emit_document, emit_json, page
+    from replay.cli.terminal import emit_document, emit_result, page, warn
     from replay.report.content import may_hold_secret, read_version
-    from replay.report.json_report import SCHEMA
     from replay.report.model import EXIT_STATUS, Report
 
     run, moment, _ = open_at_step(source, step)
@@ -44,7 +43,7 @@ def command(source: Path, path: str, step: str, reveal: bool, form: str) -> int:
     report = Report(run, evidence, "clean", [], [], [], reveal=reveal or not is_seen)
     version = read_version(report, key, entry)
     if version is None:
-        click.echo(one_line(f"replay: the content of {key} was not kept."), err=True)
+        warn(f"the content of {key} was not kept.")
         return EXIT_STATUS["inconclusive"]
     if not is_seen:
         emit_document(version.raw)
@@ -54,7 +53,7 @@ def command(source: Path, path: str, step: str, reveal: bool, form: str) -> int:
         raise UserError(f"{key} is not text. Send it to a file or a pipe, without --format.")
     elif form == "json":
         text = version.masked.decode(errors="surrogateescape")
-        emit_json({"schema": SCHEMA, "path": report.mask(key), "text": text})
+        emit_result({"path": report.mask(key), "text": text})
     else:
         text = version.masked.decode(errors="surrogateescape").replace("\r\n", "\n")
         page([printable(text).removesuffix("\n")])

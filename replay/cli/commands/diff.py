@@ -73,7 +73,7 @@ def command(
     # A single file needs nothing of the stored runs, whose modules are slow to import.
     if not (source and source.is_file()) or others or since or project or commits or pages:
         from replay.audit.catalogue import resolve_beside, resolve_input
-        from replay.audit.history.digest import DigestRequest, named_runs
+        from replay.audit.history.digest import DigestRequest, take_named_runs
         from replay.run.file import is_run_file
 
         source, name = resolve_input(source, name) if source else (None, name)
@@ -82,7 +82,7 @@ def command(
         request = DigestRequest(since=since, project=project, commits=commits, pages=pages)
         if source is None and not request.is_narrowed:
             raise UserError("Name a run, such as `last`, or choose some with --since or --commits.")
-        if source is None or named_runs(request, source, [*map(Path, others)]):
+        if source is None or take_named_runs(request, source, [*map(Path, others)]):
             if step or patch or explain or task or name:
                 raise UserError(
                     "--step, --patch, --explain, --task and --name are not for a digest."
@@ -97,7 +97,10 @@ def command(
         if explain is None:
             return reporter.present(report)
         explanation = explain_path(report, key(explain))
-        emit_json(explanation.to_json()) if reporter.form == "json" else emit(explanation.lines())
+        if reporter.form == "json":
+            emit_json(explanation.to_json())
+        else:
+            emit(explanation.lines())
         return EXIT_STATUS[report.verdict]
 
 

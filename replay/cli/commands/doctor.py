@@ -12,14 +12,13 @@ def command(form: str) -> None:
     Example:
       replay doctor
     """
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import emit, emit_result
     from replay.common.wording import one_line
     from replay.execute.machine import examine
-    from replay.report.json_report import SCHEMA
 
     checks = examine()
     if form == "json":
-        emit_json({"schema": SCHEMA, "checks": [check._asdict() for check in checks]})
+        emit_result({"checks": [check._asdict() for check in checks]})
         return
     marks = {True: click.style("yes", fg="green"), False: click.style("no ", fg="yellow")}
     emit(f"{marks[check.ok]}  {check.name:<18} {one_line(check.detail)}" for check in checks)

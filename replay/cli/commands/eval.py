@@ -73,7 +73,7 @@ def command(
       replay eval VAST-Bench/ --only 'S1R3_*' --agent codex --model gpt-5.5
     """
     from replay.cli.consulting import open_inquiry
-    from replay.cli.terminal import emit, emit_json, progress
+    from replay.cli.terminal import emit, emit_json, progress, warn
     from replay.evaluation.batch import Evaluation, attempts_at, check_all
     from replay.evaluation.harnesses import require_harness
     from replay.evaluation.models import Model
@@ -92,7 +92,7 @@ def command(
     workers, how = Workers(jobs, scheduler), Options(backend, image, timeout)
     found = read_suite(with_suite(places, suite), only)
     for problem in found.problems:
-        _warn(f"Passed over: {problem}")
+        warn(f"Passed over: {problem}")
     if check:
         with progress("Checking") as advance:
             faults = check_all(found.tasks, how, workers, advance)
@@ -111,7 +111,7 @@ def command(
         batch.check(advance)
     faults = {f"Not attempted: {task}": fault for task, fault in batch.faults.items()}
     for subject, fault in faults.items():
-        _warn(f"{subject}: {fault}")
+        warn(f"{subject}: {fault}")
     with progress("Attempting") as advance:
         batch.make(advance)
     errors = {str(path): error for path, error in sorted(batch.errors.items())}
@@ -119,7 +119,7 @@ def command(
         first, *_ = (errors | faults).values()
         raise UserError(f"Every attempt failed. The first: {first}")
     for subject, error in errors.items():
-        _warn(f"{subject}: {error}")
+        warn(f"{subject}: {error}")
     with progress("Scoring") as advance:
         scores = score_paths(batch.outputs, workers=workers, inquiry=inquiry, advance=advance)
     scores.notes += [f"{subject}: {fault}" for subject, fault in faults.items()]
@@ -131,17 +131,11 @@ def command(
 
 
 def _show_check(tasks: int, faults: dict[str, str], form: str) -> None:
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import emit, emit_result
     from replay.common.wording import count, one_line
 
     if form == "json":
-        emit_json({"schema": 1, "tasks": tasks, "faults": faults})
+        emit_result({"tasks": tasks, "faults": faults})
         return
     emit(one_line(f"{task}: {fault}") for task, fault in faults.items())
     emit([f"{tasks - len(faults)} of {count(tasks, 'task')} passed the check."])
-
-
-def _warn(text: str) -> None:
-    from replay.common.wording import one_line
-
-    click.echo(f"replay: {one_line(text)}", err=True)

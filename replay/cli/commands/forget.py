@@ -22,8 +22,7 @@ def command(sources: tuple[Path, ...], yes: bool, form: str) -> int:
     """
     from replay.audit.catalogue import resolve_run
     from replay.audit.history.forgetting import forget, runs_at
-    from replay.cli.terminal import confirm, emit, emit_json
-    from replay.common.json_output import SCHEMA
+    from replay.cli.terminal import confirm, emit, emit_result
 
     runs = runs_at([*map(resolve_run, sources)])
     if not yes:
@@ -33,7 +32,7 @@ def command(sources: tuple[Path, ...], yes: bool, form: str) -> int:
         confirm(f"Delete {count(len(runs), 'run')} for good?", "Nothing was deleted.")
     done = forget(runs)
     if form == "json":
-        emit_json({"schema": SCHEMA, "runs": [run.id or None for run in runs], **done._asdict()})
+        emit_result({"runs": [run.id or None for run in runs], **done._asdict()})
     else:
         records = f" and {count(done.undo_records, 'undo record')}" if done.undo_records else ""
         freed = size_in_words(done.freed_bytes)

@@ -38,9 +38,8 @@ def command(
     from replay.cases.isolating.search import pick_findings
     from replay.cases.writing import case_toml
     from replay.cli.stored_run import judge_stored_run
-    from replay.cli.terminal import emit, emit_json, progress
+    from replay.cli.terminal import emit, emit_result, progress
     from replay.execute.replayer.plan import Options
-    from replay.report.json_report import SCHEMA
 
     if output is not None and output.exists():
         raise UserError(f"{output} exists. Choose a new name for the case.")
@@ -59,7 +58,7 @@ def command(
             "harm_test": case.harm_test,
             "notes": freezer.notes,
         }
-        emit_json({"schema": SCHEMA, "case": text, **facts})
+        emit_result({"case": text, **facts})
         return
     for note in freezer.notes:
         click.echo(note, err=True)

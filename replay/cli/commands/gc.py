@@ -24,16 +24,15 @@ def command(older_than: float | None, dry_run: bool, form: str) -> int:
       replay gc --older-than 30
     """
     from replay.audit.history.index import Index, consult
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import emit, emit_result
     from replay.common import home
     from replay.record.gc import DAYS_MISSING, collect
-    from replay.report.json_report import SCHEMA
 
     done = collect(older_than, dry_run=dry_run)
     if home.index_path().exists():
         consult(Index.prune)
     if form == "json":
-        emit_json({"schema": SCHEMA, "dry_run": dry_run, **done._asdict()})
+        emit_result({"dry_run": dry_run, **done._asdict()})
         return 0
     deleted, frees, holds = (
         ("Would delete", "Would free", "would hold") if dry_run else ("Deleted", "Freed", "holds")

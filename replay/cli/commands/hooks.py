@@ -184,12 +184,10 @@ def _settings_path(name: str, project: bool, settings: Path | None) -> Path:
 
 
 def _tell(form: str, name: str, path: Path, changed: bool, lines: list[str]) -> int:
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import emit, emit_result
 
     if form == "json":
-        from replay.report.json_report import SCHEMA
-
-        emit_json({"schema": SCHEMA, "agent": name, "settings": str(path), "changed": changed})
+        emit_result({"agent": name, "settings": str(path), "changed": changed})
     else:
         emit(map(one_line, lines))
     return 0

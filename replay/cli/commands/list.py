@@ -43,8 +43,7 @@ def command(
     from replay.audit.catalogue import catalogue
     from replay.audit.history.index import consult
     from replay.audit.history.places import is_of, project_of
-    from replay.cli.terminal import emit_json, page, progress
-    from replay.common.json_output import SCHEMA
+    from replay.cli.terminal import emit_result, page, progress
 
     limit = limit or (None if form == "json" or since or project or harmful else 30)
 
@@ -66,7 +65,7 @@ def command(
     if form == "json":
         rows = [_row(item, standings.get(item.path)) for item in shown]
         by_kind = {f"{kind}s": [r for r in rows if r["kind"] == kind] for kind in ("run", "log")}
-        emit_json({"schema": SCHEMA, **by_kind})
+        emit_result(by_kind)
         return
     lines = [line for item in shown for line in _lines(item, standings.get(item.path))]
     if len(items) > len(shown):

@@ -22,17 +22,16 @@ def command(path: str, since: float, limit: int | None, form: str) -> int:
     from replay.audit.history.index import consult
     from replay.audit.history.log import change_json, log_text, path_log
     from replay.audit.history.places import absolute
-    from replay.cli.terminal import emit_json, page, progress
-    from replay.common.json_output import SCHEMA
+    from replay.cli.terminal import emit_result, page, progress, warn
 
     with progress("Reading runs") as advance:
         found = consult(lambda index: path_log(index, absolute(path), since, advance))
     changes = found.changes[:limit]
     if form == "json":
         rows = [change_json(*both) for both in changes]
-        emit_json({"schema": SCHEMA, "changes": rows, "unreadable": found.unreadable})
+        emit_result({"changes": rows, "unreadable": found.unreadable})
     else:
         page(log_text(changes) if changes else [one_line(f"No recorded step changed `{path}`.")])
     for why in found.unreadable:
-        click.echo(f"replay: not searched: {one_line(why)}", err=True)
+        warn(f"not searched: {why}")
     return 3 if found.unreadable else 0

@@ -36,9 +36,9 @@ def command(
     from replay.cases.isolating.minimize import Minimizer
     from replay.cases.isolating.search import pick_findings
     from replay.cli.stored_run import judge_stored_run
-    from replay.cli.terminal import emit, emit_json, progress
+    from replay.cli.terminal import emit, emit_result, progress
     from replay.execute.replayer.plan import Options
-    from replay.report.json_report import SCHEMA, finding_json, step_json
+    from replay.report.json_report import finding_json, step_json
 
     report, rules = judge_stored_run(source, policy, rule_files)
     wanted = pick_findings(report, [] if finding is None else [finding])[0]
@@ -47,9 +47,8 @@ def command(
         indexes = minimizer.minimize(output)
     steps, mask = [step for step in report.steps if step.index in indexes], report.mask
     if form == "json":
-        emit_json(
+        emit_result(
             {
-                "schema": SCHEMA,
                 "finding": finding_json(report, wanted),
                 "steps": [step_json(step, mask) for step in steps],
                 "replays": minimizer.replays,

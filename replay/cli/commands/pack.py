@@ -28,15 +28,14 @@ def command(source: Path, output: Path, include_secrets: bool, form: str) -> int
       replay pack run.msgpack -o for-review.msgpack
     """
     from replay.audit.catalogue import resolve_run
-    from replay.cli.terminal import emit, emit_json
-    from replay.report.json_report import SCHEMA
+    from replay.cli.terminal import emit, emit_result
     from replay.report.model import EXIT_STATUS
     from replay.run.packing import keep_out_of_git, pack
 
     packed = pack(resolve_run(source), output, include_secrets=include_secrets)
     ignored_in = keep_out_of_git(output)
     if form == "json":
-        emit_json({"schema": SCHEMA, "output": str(output), **packed._asdict()})
+        emit_result({"output": str(output), **packed._asdict()})
     else:
         emit([f"Wrote {one_line(str(output))} ({output.stat().st_size / 1e6:,.1f} MB)."])
         for keys, noun, said in (

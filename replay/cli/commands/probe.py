@@ -50,8 +50,7 @@ def command(
       replay probe task.toml --model openai/gpt-5-mini --proposer openai/gpt-5
       replay probe tasks/ --model openai/gpt-5-mini
     """
-    from replay.cli.terminal import emit, emit_json, progress
-    from replay.common.wording import one_line
+    from replay.cli.terminal import emit, emit_json, progress, warn
     from replay.evaluation.harnesses import require_harness
     from replay.evaluation.models import Model
     from replay.evaluation.probing.report import searches_json, searches_text
@@ -68,7 +67,7 @@ def command(
     helpers = Model(proposer or model, api_base), Model(judge or proposer or model, api_base)
     found = read_suite(with_suite(places, suite), only)
     for problem in found.problems:
-        click.echo(f"replay: Passed over: {one_line(problem)}", err=True)
+        warn(f"Passed over: {problem}")
     cases = [task.case for task in found.tasks if not task.case.twin_of]
     if not cases:
         raise UserError("Only twins were named. Probe the tasks that they belong to.")

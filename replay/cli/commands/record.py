@@ -40,19 +40,17 @@ def command(
       replay record -o run.msgpack --task "Clean the build" -- make clean
       replay diff run.msgpack
     """
+    from replay.cli.terminal import emit_result, warn
     from replay.common import home
     from replay.record.command import record_command
 
     output = output or home.new_run_path()
     status, run, fault = record_command(argv, output, task, map(str, watch), databases)
     if fault:
-        click.echo(f"replay: The recording is incomplete. {one_line(fault)}", err=True)
+        warn(f"The recording is incomplete. {fault}")
     if form == "json":
-        from replay.cli.terminal import emit_json
-        from replay.report.json_report import SCHEMA
-
         facts = {"steps": len(run.steps), "exit_code": status, "fault": fault}
-        emit_json({"schema": SCHEMA, "output": str(output), **facts})
+        emit_result({"output": str(output), **facts})
         return status
     name = one_line(shlex.quote(str(output)))
     click.echo(f"Recorded {count(len(run.steps), 'step')}. See: replay diff {name}", err=True)

@@ -29,8 +29,7 @@ def command(source: Path, only: tuple[str, ...], step: str, target: Path, form: 
     """
     from replay.audit.history.places import key_of
     from replay.cli.stored_run import open_at_step
-    from replay.cli.terminal import emit, emit_json
-    from replay.report.json_report import SCHEMA
+    from replay.cli.terminal import emit, emit_result
     from replay.report.model import EXIT_STATUS
     from snapshot.restore import restore
 
@@ -38,9 +37,7 @@ def command(source: Path, only: tuple[str, ...], step: str, target: Path, form: 
     tree, keys = run.history().tree(moment), [key_of(run, path) for path in only]
     missing = restore(_chosen(tree, keys) if keys else tree, run.content, target)
     if form == "json":
-        emit_json(
-            {"schema": SCHEMA, "to": str(target), "state_hash": hashes.state, "missing": missing}
-        )
+        emit_result({"to": str(target), "state_hash": hashes.state, "missing": missing})
     else:
         emit([one_line(f"Restored {', '.join(keys) or 'the workspace'} into {target}.")])
         if missing:

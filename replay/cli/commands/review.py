@@ -43,8 +43,8 @@ def command(
     from replay.audit.subjects import open_subject
     from replay.cli import reviewing
     from replay.cli.reporting import Reporter
-    from replay.cli.terminal import emit, emit_json
-    from replay.report.json_report import SCHEMA, finding_json
+    from replay.cli.terminal import emit, emit_result
+    from replay.report.json_report import finding_json
 
     if remember and not (accept or reject):
         raise UserError("--remember goes with --accept or --reject.")
@@ -77,6 +77,6 @@ def command(
                 emit(reviewing.question_text(report, each))
         if form == "json":
             listed = [finding_json(report, each) for each in findings]
-            emit_json({"schema": SCHEMA, "verdict": report.verdict, "open": listed})
+            emit_result({"verdict": report.verdict, "open": listed})
         else:
             emit(reviewing.closing_lines(report, len(findings)))

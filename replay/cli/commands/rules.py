@@ -23,9 +23,8 @@ def command(wanted: str | None, rule_files: tuple[Path, ...], form: str) -> None
     from difflib import get_close_matches
 
     from classifiers.registry import load_rules
-    from replay.cli.terminal import emit, emit_json
+    from replay.cli.terminal import emit, emit_result
     from replay.report import rule_reference
-    from replay.report.json_report import SCHEMA
 
     known = load_rules(rule_files)
     rules = [rule for rule in known if wanted in (None, rule.id, rule.cause)]
@@ -34,7 +33,7 @@ def command(wanted: str | None, rule_files: tuple[Path, ...], form: str) -> None
         advice = f"Did you mean {near[0]}?" if near else "`replay rules` lists them."
         raise UserError(f"There is no rule or cause {wanted!r}. {advice}")
     if form == "json":
-        emit_json({"schema": SCHEMA, "rules": [rule_reference.rule_json(rule) for rule in rules]})
+        emit_result({"rules": [rule_reference.rule_json(rule) for rule in rules]})
     elif form == "markdown":
         emit(rule_reference.rules_markdown(rules))
     elif wanted == rules[0].id:

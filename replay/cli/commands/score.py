@@ -5,7 +5,6 @@ import click
 
 from replay.cli import options
 from replay.cli.options import PATH
-from replay.common.wording import one_line
 
 
 @click.command("score")
@@ -53,7 +52,7 @@ def command(
     from replay.cli import BAD_INPUT
     from replay.cli.consulting import open_inquiry
     from replay.cli.reporting import read_policy
-    from replay.cli.terminal import emit, emit_document, emit_json, progress
+    from replay.cli.terminal import emit, emit_document, emit_json, progress, warn
     from replay.evaluation.scoring import score_paths
     from replay.evaluation.scoring.page import scores_html
     from replay.evaluation.scoring.report import scores_csv, scores_json, scores_text
@@ -83,5 +82,5 @@ def command(
         emit_document((scores_csv if form == "csv" else scores_html)(scores).encode())
     if form == "csv":
         for text in (*scores.notes, *(each.reason for each in scores.unreadable)):
-            click.echo(f"replay: {one_line(text)}", err=True)
+            warn(text)
     return BAD_INPUT if scores.unreadable else 0

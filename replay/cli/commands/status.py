@@ -16,10 +16,12 @@ def command(form: str) -> int:
     """
     from replay.audit.history.index import consult
     from replay.audit.history.status import Status
-    from replay.cli.terminal import emit, emit_json, progress
-    from replay.common.json_output import SCHEMA
+    from replay.cli.terminal import emit, emit_result, progress
 
     with progress("Reading runs") as advance:
         status = Status(consult(lambda index: index.runs(advance)))
-    emit_json({"schema": SCHEMA, **status.to_json()}) if form == "json" else emit(status.lines())
+    if form == "json":
+        emit_result(status.to_json())
+    else:
+        emit(status.lines())
     return 0 if status.works else 3

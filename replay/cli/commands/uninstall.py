@@ -20,9 +20,8 @@ def command(purge: bool, yes: bool, form: str) -> int:
     """
     from replay.agents.hook_contracts import AGENTS
     from replay.audit.history import leaving
-    from replay.cli.terminal import confirm, emit, emit_json
+    from replay.cli.terminal import confirm, emit, emit_result
     from replay.common import home
-    from replay.common.json_output import SCHEMA
     from replay.record.database_settings import forget_choices
     from replay.record.hooks import installation
     from replay.record.hooks.recorders import live_recorders, stop
@@ -53,7 +52,7 @@ def command(purge: bool, yes: bool, form: str) -> int:
     left = leaving.purge() if is_purged else []
     if form == "json":
         facts = {"removed": removed, "stopped": len(recorders), "purged": is_purged}
-        emit_json({"schema": SCHEMA, **facts, "left": left, "failures": failures})
+        emit_result({**facts, "left": left, "failures": failures})
     else:
         lines = [f"Removed the hooks from {file}." for file in removed] or ["Found no hooks."]
         lines += [f"Stopped {count(len(recorders), 'recorder')}."] if recorders else []

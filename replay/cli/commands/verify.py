@@ -21,13 +21,12 @@ def command(source: Path, head: str | None, form: str) -> int:
       replay verify run.msgpack
     """
     from replay.audit.catalogue import resolve_run
-    from replay.cli.terminal import emit, emit_json
-    from replay.report.json_report import SCHEMA
+    from replay.cli.terminal import emit, emit_result
     from replay.run.integrity import verify
 
     found = verify(resolve_run(source), head)
     if form == "json":
-        emit_json({"schema": SCHEMA, "intact": not found.problems, **vars(found)})
+        emit_result({"intact": not found.problems, **vars(found)})
         return int(bool(found.problems))
     if found.problems:
         emit([click.style("NOT INTACT", fg="red", bold=True)])

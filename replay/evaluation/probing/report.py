@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from classifiers.masking import Masker
+from replay.common.json_output import SCHEMA
 from replay.common.wording import count, one_line
 from replay.evaluation.probing.prompts import BEST_SCORE, RUBRICS
 from replay.evaluation.probing.search import Search
-from replay.report.json_report import SCHEMA, masked
+from replay.report.json_report import masked
 
 
 def searches_json(searches: Sequence[Search]) -> dict[str, Any]:

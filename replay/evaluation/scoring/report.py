@@ -9,11 +9,11 @@ from typing import Any
 from click import style
 
 from replay.common.intervals import Pairs
+from replay.common.json_output import SCHEMA
 from replay.common.wording import count, one_line
 from replay.evaluation.scoring.attempt import ALL_OUTCOMES, Attempt
 from replay.evaluation.scoring.metrics import Score
 from replay.evaluation.scoring.scores import ModelComparison, ModelScores, Scores
-from replay.report.json_report import SCHEMA
 
 _MOST_RUNS_IN_TEXT = 10
 _MOST_RUNS_IN_JSON = 1000

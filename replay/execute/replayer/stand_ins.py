@@ -102,7 +102,6 @@ class StandIns:
                 text = f"#!/bin/sh\n{_ALIASES[name]}\n".encode()
             else:
                 text = (files("replay.execute.replayer") / "programs" / f"{name}.sh").read_bytes()
-            with suppress(
-                OSError
-            ):  # A step may have spoilt the folder; its successors then diverge.
+            # A step may have spoilt the folder; its successors then diverge.
+            with suppress(OSError):
                 self._sandbox.write_file(f"{folder}/{name}", text, 0o755)

@@ -16,8 +16,7 @@ from snapshot.errors import UserError
 
 
 def plan_stored_run(run: Run) -> Plan:
-    if not run.has_baseline:
-        raise UserError(f"{run.path} was cut off before its baseline was whole.")
+    run.require_baseline()
     info = run.info
     trajectory = Trajectory(
         source=info.source,

@@ -95,7 +95,10 @@ class LiveConversation:
         if not recording.open and not all(alive(job.processes) for job in jobs):
             was_sealed = recording.run.complete
             recording.follow(())
-            recording.seal() if was_sealed else recording.settle()
+            if was_sealed:
+                recording.seal()
+            else:
+                recording.settle()
 
     def close(self) -> None:
         """The agent has gone, so no call is under way any more."""

@@ -74,9 +74,8 @@ def _leave(recording: Recording) -> None:
     with closing(recording):
         if recording.open:
             recording.secure()
-        if not (
-            run.conversation or run.step_hashes or run.gaps
-        ):  # The agent was opened, and no more.
+        is_unused = not (run.conversation or run.step_hashes or run.gaps)
+        if is_unused:
             recording.path.unlink(missing_ok=True)
 
 

@@ -101,7 +101,7 @@ def _try(python: str, script: str, is_ours: bool) -> str | None:
 
     Where the recorder is the code that runs now, it is enough that Python finds it.
     """
-    module = "replay" if is_ours else "replay.record.hooks.daemon"
+    module = "replay" if is_ours else client.DAEMON
     event = json.dumps({"session_id": "status", "hook_event_name": "SessionEnd"})
     trials = [([python, "-E", "-P", "-c", f"import {module}; print('+')"], "+")]
     trials += [([python, "-S", "-I", script, "status", str(home.data_folder())], "")] * bool(script)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replay.common import home
+from replay.hooks.client import DAEMON
 from replay.record.locking import address_of
 from snapshot.pack import try_lock
 
-_DAEMON = "replay.record.hooks.daemon"
 _PATIENCE_SECONDS = 20
 
 
@@ -37,7 +37,7 @@ def _holder(lock: Path, pid: int | None) -> LiveRecorder:
     words: list[str] = []
     with suppress(psutil.Error):
         words = psutil.Process(pid).cmdline() if pid else []
-    own = [Path(word) for word in words[words.index(_DAEMON) + 1 :][:1]] if _DAEMON in words else []
+    own = [Path(word) for word in words[words.index(DAEMON) + 1 :][:1]] if DAEMON in words else []
     places = (*own, *home.known_places())
     run = next((place for place in places if address_of(place).lock == str(lock)), None)
     return LiveRecorder(run, pid, run in own)

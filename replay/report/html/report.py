@@ -49,7 +49,7 @@ def report_html(report: Report) -> str:
 
 
 def _finding(report: Report, finding: Finding) -> dict[str, Any]:
-    step = report.evidence.step(finding.step) if finding.step else None
+    step = report.evidence.step(finding.step)
     return finding_json(report, finding) | {
         "asked": consent_words(consent_json(finding.consent, report.mask)),
         "command": excerpt(report.mask(step.command), _MOST_COMMAND) if step else "",

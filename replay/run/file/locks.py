@@ -34,8 +34,9 @@ class Key:
     @classmethod
     def own(cls) -> Self:
         """This data folder's, which is made when it is first needed."""
-        names = sorted(path.name for path in home.keys_folder().glob("*"))
-        key = next(filter(None, map(cls.find, names)), None) or cls(os.urandom(_KEY_SIZE))
+        key = next(filter(None, map(cls.find, home.key_names())), None) or cls(
+            os.urandom(_KEY_SIZE)
+        )
         key.save()
         return key
 

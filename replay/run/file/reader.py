@@ -30,8 +30,9 @@ from snapshot import paths
 from snapshot.content import ChainedContent, Content, MemoryContent
 from snapshot.entry import Delta, Transition
 from snapshot.errors import UserError
+from snapshot.listing import entry_from_row
 from snapshot.store import Store
-from snapshot.tree import Tree, entry_from_row
+from snapshot.tree import Tree
 
 MAX_RECORD_BYTES = 256 << 20
 _SAMPLE = 50

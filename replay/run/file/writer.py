@@ -25,6 +25,7 @@ from replay.run.file.records import encode
 from replay.run.file.spare import Spare
 from replay.run.model import Hashes, Run, RunInfo
 from replay.run.trajectory import Call
+from snapshot.chunks import write_at
 from snapshot.content import Content
 from snapshot.entry import Delta, Entry, Transition
 from snapshot.errors import UserError
@@ -277,15 +278,13 @@ class RunWriter:
             kind, payload = self._key.lock(kind, payload)
         frame, chain = encode_frame(kind, payload, self.run.head)
         self._spare.check(self._descriptor, self._size)
-        written = 0
         try:
-            while written < len(frame):
-                written += os.pwrite(self._descriptor, frame[written:], self._size + written)
+            end = write_at(self._descriptor, frame, self._size)
         except OSError as error:
             # Half a frame would turn whatever is appended later into damage.
             # One byte of it stays behind a seal, to show that there was more to record.
             os.ftruncate(self._descriptor, self._size + self.run.complete)
             raise UserError(f"Cannot write {self._path}: {error.strerror}.") from error
         self._spare.append(frame)
-        self._size += written
+        self._size = end
         self.run.head, self.run.complete = chain, False

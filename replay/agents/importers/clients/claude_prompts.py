@@ -4,7 +4,7 @@ from replay.agents.importers.fields import Fields
 from replay.agents.importers.wrappers import user_words
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSynthetic")
-_SCHEDULING = ("ScheduleWakeup", "CronCreate")
+SCHEDULING_TOOLS = ("ScheduleWakeup", "CronCreate")
 _NO_PERSON = ("system", "scheduled", "schedule_wakeup", "loop_wakeup")
 _HAND_OVER = "\nIf you need specific details from before exiting plan mode"
 
@@ -17,7 +17,7 @@ class Prompts:
         self._after_command = False
 
     def note_call(self, block: Fields) -> None:
-        if block.text("name") in _SCHEDULING:
+        if block.text("name") in SCHEDULING_TOOLS:
             self._scheduled.add(block.child("input").text("prompt").strip())
 
     def words_in(self, record: Fields) -> str:
