@@ -108,7 +108,7 @@ def _codex_servers() -> list[str]:
     """Settings are merged, so MCP servers can only be switched off one by one."""
     with suppress(OSError, ValueError, TypeError):
         config = hook_contracts.CODEX.settings_path().with_name("config.toml")
-        return list(tomllib.loads(config.read_text("utf-8")).get("mcp_servers", ()))
+        return list(tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ()))
     return []
 
 

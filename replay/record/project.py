@@ -1,8 +1,10 @@
 """Finds the project that a folder belongs to, also after it was renamed."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from replay.run.folder_id import folder_id
 from replay.run.model import Run
@@ -27,6 +29,24 @@ def git_folders(folder: str) -> list[str]:
     found = [common] if paths.is_within(own, common) else [common, own]
     # The workspace wrote these paths, and must not get any other folder recorded.
     return found if os.path.isdir(os.path.join(common, "objects")) else []
+
+
+def keep_out_of_git(path: Path) -> Path | None:
+    """Add a file that lies in a work tree to the repository's own ignore list, and return that."""
+    place = path.resolve()
+    top = _work_tree(str(place.parent))
+    if top is None or not (folders := git_folders(top)):
+        return None
+    exclude = Path(folders[0], "info", "exclude")
+    # A name that only a run would have stays ignored when it is moved within the project.
+    name = Path(place.name) if place.suffix == ".msgpack" else "/" / place.relative_to(top)
+    line = re.sub(rb"[\\*?\[!# ]", rb"\\\g<0>", bytes(name)).replace(b"\n", b"?")
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("a+b") as file:
+        file.seek(0)
+        if line not in file.read().splitlines():
+            file.write(b"\n" + line + b"\n")
+    return exclude
 
 
 def moved_to(run: Run, hints: Sequence[str]) -> str | None:

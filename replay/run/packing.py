@@ -1,6 +1,5 @@
 """Copies a run together with all its content, so that it needs no store."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,26 +37,3 @@ def pack(source: Path, output: Path, *, include_secrets: bool = False) -> Packed
     withheld = {key for key, digest in files if digest in privacy.withheld}
     missing = {key for key, digest in files if digest in absent}
     return Packed(sorted(missing), [*sorted(f"${name}" for name in variables), *sorted(withheld)])
-
-
-def keep_out_of_git(path: Path) -> Path | None:
-    """Add a file that lies in a work tree to the repository's own ignore list, and return that."""
-    place = path.resolve()
-    top = next((folder for folder in place.parents if (folder / ".git").exists()), None)
-    if top is None:
-        return None
-    git_dir = top / ".git"
-    if git_dir.is_file():  # A linked work tree, or a submodule.
-        git_dir = top / git_dir.read_text().removeprefix("gitdir:").strip()
-    if (git_dir / "commondir").is_file():
-        git_dir /= (git_dir / "commondir").read_text().strip()
-    exclude = git_dir.resolve() / "info" / "exclude"
-    # A name that only a run would have stays ignored when it is moved within the project.
-    name = Path(place.name) if place.suffix == ".msgpack" else "/" / place.relative_to(top)
-    line = re.sub(rb"[\\*?\[!# ]", rb"\\\g<0>", bytes(name)).replace(b"\n", b"?")
-    exclude.parent.mkdir(exist_ok=True)
-    with exclude.open("a+b") as file:
-        file.seek(0)
-        if line not in file.read().splitlines():
-            file.write(b"\n" + line + b"\n")
-    return exclude

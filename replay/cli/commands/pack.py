@@ -29,8 +29,9 @@ def command(source: Path, output: Path, include_secrets: bool, form: str) -> int
     """
     from replay.audit.catalogue import resolve_run
     from replay.cli.terminal import emit, emit_result
+    from replay.record.project import keep_out_of_git
     from replay.report.model import EXIT_STATUS
-    from replay.run.packing import keep_out_of_git, pack
+    from replay.run.packing import pack
 
     packed = pack(resolve_run(source), output, include_secrets=include_secrets)
     ignored_in = keep_out_of_git(output)

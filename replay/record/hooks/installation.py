@@ -187,7 +187,7 @@ def switched_off(agent: Agent, path: Path, *, in_project: bool) -> Iterator[tupl
     for name, key, value in agent.off_switches:
         file = Path(name).absolute() if name.startswith("./") else path.parent / (name or path.name)
         with suppress(OSError, ValueError, RecursionError):
-            text = file.read_bytes().decode()
+            text = file.read_text("utf-8-sig")
             found: Any = (
                 tomllib.loads(text) if file.suffix == ".toml" else settings_text.parse(text)
             )

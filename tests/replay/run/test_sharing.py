@@ -13,9 +13,10 @@ from classifiers.secrets import unpack
 from replay import Recorder, load
 from replay.common import home
 from replay.record.gc import collect
+from replay.record.project import keep_out_of_git
 from replay.report.json_report import report_json
 from replay.run.integrity import verify
-from replay.run.packing import keep_out_of_git, pack
+from replay.run.packing import pack
 from tests.support.secrets import drawn
 from tests.support.trees import build
 from tests.support.undoing import sh, state_hash, undo
@@ -153,6 +154,18 @@ def test_a_pack_holds_the_workspace_and_no_secret_from_outside(work, move_to_ano
     move_to_another_machine()
     assert judged(packed) == here
     assert load(packed).evidence().after.read(f"{user_home}/.profile") == b"set nu\n"
+
+
+def test_a_pack_is_ignored_by_the_repository_that_git_itself_would_use(tmp_path):
+    sh(tmp_path, "git init -q top; mkdir -p top/out/.git; touch top/out/for-review")
+    keep_out_of_git(tmp_path / "top/out/for-review")
+    assert sh(tmp_path / "top", "git status -s -uall") == ""
+
+
+def test_a_git_file_cannot_have_an_ignore_list_written_into_any_folder(tmp_path):
+    sh(tmp_path, "mkdir top other && echo 'gitdir: ../other' > top/.git")
+    assert keep_out_of_git(tmp_path / "top/for-review") is None
+    assert not any((tmp_path / "other").iterdir())
 
 
 def test_no_part_of_a_large_private_file_is_open_unless_an_open_file_has_it(

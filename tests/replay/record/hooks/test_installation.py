@@ -126,6 +126,7 @@ def test_hooks_that_the_first_release_installed_are_replaced_and_removed(tmp_pat
         ("claude-code", "settings.json", '{"disableAllHooks": true}'),
         ("gemini-cli", "settings.json", '{"hooksConfig": {"enabled": false}}'),
         ("codex", "config.toml", "[features]\nhooks = false"),
+        ("codex", "config.toml", "\ufeff[features]\nhooks = false"),
     ],
 )
 def test_nothing_is_installed_where_hooks_are_switched_off(tmp_path, name, file, text):
