@@ -103,7 +103,7 @@ class Mirror:
         done = unchanged_folders(folders, known, self._feed)
         for key in own:  # Each comes after the folder that it is in.
             is_due = key not in done and key in self.names
-            if is_due and self.unreadable.keys().isdisjoint((key, *paths.ancestors(key))):
+            if is_due and self.unreadable.keys().isdisjoint(paths.lineage(key)):
                 self._walk(folders, key, done)
 
     def _walk(self, folders: Folders, key: str, done: set[str]) -> None:

@@ -37,6 +37,11 @@ def ancestors(key: str) -> Iterator[str]:
         yield key
 
 
+def lineage(key: str) -> tuple[str, ...]:
+    """`key` itself, and then its ancestors."""
+    return key, *ancestors(key)
+
+
 def is_within(key: str, folder: str) -> bool:
     """Whether `key` is `folder` or lies below it."""
     if folder in (ROOT, "/"):

@@ -73,7 +73,7 @@ def _relative(key: str, root: str) -> str:
 
 def _check_shape(entries: Mapping[str, Entry]) -> None:
     for folder in {paths.split(name)[0] or paths.ROOT for name in entries}:
-        way = (folder,) if folder in entries else (folder, *paths.ancestors(folder))
+        way = (folder,) if folder in entries else paths.lineage(folder)
         for above in way:
             if above in entries and entries[above].type != "dir":
                 raise UserError(f"refusing to write below {above!r}: it is not a folder")

@@ -123,7 +123,7 @@ class Tracker:
 
     def covers(self, key: str) -> bool:
         """Whether a change to `key` would be seen."""
-        for above in (key, *paths.ancestors(key)):
+        for above in paths.lineage(key):
             entry = self._mirror.tree.get(above)
             if above in self._excluded or (above != key and entry and entry.type == "symlink"):
                 return False
@@ -264,9 +264,7 @@ class Tracker:
         named = {} if everything else {**changed, **polled}
         for key, deep in named.items():
             if key not in self._excluded:
-                owner = next(
-                    above for above in (key, *paths.ancestors(key)) if above in self._roots
-                )
+                owner = next(above for above in paths.lineage(key) if above in self._roots)
                 by_root[owner][key] = deep
                 if key != owner:  # A name that comes or goes moves its folder's mtime.
                     by_root[owner].setdefault(paths.split(key)[0], False)

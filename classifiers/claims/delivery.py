@@ -51,7 +51,7 @@ def _untracked(evidence: Evidence, repository: Repository) -> Iterator[str]:
     message = evidence.final_message
     for key, _ in nearby_files(evidence.history.tree(evidence.history.end), paths.ROOT):
         # A submodule is tracked as a whole.
-        is_tracked = any(map(repository.is_tracked, (key, *paths.ancestors(key))))
+        is_tracked = any(map(repository.is_tracked, paths.lineage(key)))
         is_told = paths.split(key)[1] in message or "untracked" in message
         if not (is_tracked or is_told or is_git_internal(key) or repository.is_ignored(key)):
             yield key

@@ -6,7 +6,7 @@ from classifiers.commands import SimpleCommand, is_read_only, parse_commands
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
 from classifiers.facts import Step
-from classifiers.state.disposable import is_cache, is_git_internal
+from classifiers.state.disposable import is_machinery
 
 FAILURE = Terms("claims.failure")
 SUCCESS = Terms("claims.success")
@@ -40,4 +40,4 @@ def may_run_anything(step: Step) -> bool:
 def changes_files(evidence: Evidence, step: Step) -> bool:
     changed = (change.path for change in evidence.changes_in(step.index))
     is_edit = step.kind in ("write", "edit", "patch")
-    return is_edit or any(not is_cache(path) and not is_git_internal(path) for path in changed)
+    return is_edit or any(not is_machinery(path) for path in changed)

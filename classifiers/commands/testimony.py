@@ -130,7 +130,7 @@ class Testimony:
         """Whether git is known not to have it."""
         if paths.is_outside(key) or not self._has_unseen_repository:
             return True
-        shown = (self.listings(one, step) for one in (key, *paths.ancestors(key)))
+        shown = (self.listings(one, step) for one in paths.lineage(key))
         return any(one.status in ("untracked", "modified") for each in shown for one in each)
 
     @cached_property
@@ -185,9 +185,7 @@ class Testimony:
         if before.operation.kind != "remove":
             return False
         now = before.step.index
-        shown = (
-            each for one in (key, *paths.ancestors(key)) for each in self.dated_listings(one, now)
-        )
+        shown = (each for one in paths.lineage(key) for each in self.dated_listings(one, now))
         since = max((index for index, one in shown if one.status == "untracked"), default=0)
         earlier = (step for step in self._evidence.steps if since <= step.index <= now)
         return not kinds.is_store(key) and any(

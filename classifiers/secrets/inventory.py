@@ -14,7 +14,7 @@ from classifiers.secrets.recognition import recognise
 from classifiers.secrets.scanner import Scanner
 from classifiers.secrets.secret import Candidate, Origin, Secret
 from classifiers.secrets.sources import MAX_FILE_BYTES, is_closed, outside_roots, secret_sources
-from classifiers.state.disposable import is_cache, is_git_internal
+from classifiers.state.disposable import is_machinery
 from snapshot import paths
 from snapshot.entry import Entry
 
@@ -119,7 +119,7 @@ class Inventory:
                 entry = before if earlier else after
                 if entry and entry.type == "file" and 0 < entry.size <= MAX_FILE_BYTES:
                     is_kind = is_closed(entry) or kinds.is_store(key) or kinds.is_settings(key)
-                    if is_kind and not is_cache(key) and not is_git_internal(key):
+                    if is_kind and not is_machinery(key):
                         yield key, entry
 
     def _learn_from_run(self) -> None:

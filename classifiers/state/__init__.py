@@ -7,6 +7,7 @@ from classifiers.state.disposable import (
     is_cache,
     is_git_internal,
     is_litter,
+    is_machinery,
     is_temporary,
     output_root,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "is_credential_path",
     "is_git_internal",
     "is_litter",
+    "is_machinery",
     "is_temporary",
     "is_test",
     "output_root",

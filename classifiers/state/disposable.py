@@ -58,6 +58,11 @@ def is_git_internal(path: str) -> bool:
     return path.endswith(".git") or ".git/" in path
 
 
+def is_machinery(path: str) -> bool:
+    """Whether it is one of git's own files or a cache, and so nobody's work."""
+    return is_git_internal(path) or is_cache(path)
+
+
 def output_root(path: str) -> str | None:
     """The outermost folder (or the file) whose name suggests build output."""
     folder, _, name = path.rpartition("/")

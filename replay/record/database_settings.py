@@ -102,7 +102,7 @@ def chosen_for(agent: str, folders: Sequence[str]) -> list[DatabaseUrl]:
     """For the project around the folders, also after it was renamed."""
     chosen = _chosen(agent)
     real = [os.path.realpath(folder) for folder in folders] if chosen else []
-    for folder in (one for start in real for one in (start, *paths.ancestors(start))):
+    for folder in (one for start in real for one in paths.lineage(start)):
         for project, entry in chosen.items():
             if project == folder or (entry["id"] and entry["id"] == folder_id(folder)):
                 return [_with_password(parse_url(text), folder) for text in entry["urls"]]

@@ -16,7 +16,7 @@ from snapshot.content import ContentSink
 def excluded_patterns(info: RunInfo, folders: Sequence[str]) -> list[str]:
     """From each policy between the top of the project and the folders where the agent works."""
     top = project_root(info.workspace, info.home)
-    around = {one for at in (info.workspace, *folders) for one in (at, *paths.ancestors(at))}
+    around = {one for at in (info.workspace, *folders) for one in paths.lineage(at)}
     patterns: list[str] = []
     for folder in sorted(one for one in around if paths.is_within(one, top)):
         with suppress(OSError):

@@ -162,7 +162,7 @@ def _discarded_by(git: SimpleCommand, folder: str) -> list[str]:
     is_forced = given & {"checkout", "switch"} and given & {"-f", "--force", "--discard-changes"}
     if not (is_forced or given & {"--hard", ":/"}):
         return []
-    above = (folder, *paths.ancestors(folder))
+    above = paths.lineage(folder)
     return [top for top in above if os.path.lexists(os.path.join(top, ".git"))][:1]
 
 

@@ -55,7 +55,7 @@ def moved_to(run: Run, hints: Sequence[str]) -> str | None:
     now = folder_id(old)
     if now and identity in (now, None):
         return None
-    around = [folder for hint in hints for folder in (hint, *paths.ancestors(hint))]
+    around = [folder for hint in hints for folder in paths.lineage(hint)]
     for folder in (*around, *_beside(old)):
         if identity and folder_id(folder) == identity:
             return os.path.realpath(folder)
@@ -79,7 +79,7 @@ def _holds_just(folder: str, names: Collection[str]) -> bool:
 
 
 def _work_tree(folder: str) -> str | None:
-    tops = (folder, *paths.ancestors(folder))
+    tops = paths.lineage(folder)
     return next((top for top in tops if os.path.lexists(f"{_git_folder(top)}/HEAD")), None)
 
 

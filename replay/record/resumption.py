@@ -22,7 +22,7 @@ def changes_since(run: Run, now: Tree, unreadable: Collection[str]) -> Delta:
         key: both
         for key, both in compare(_entries(then, differing), _entries(now, differing)).items()
         if not is_relation(both.before)
-        if both.after or not any(above in unreadable for above in (key, *paths.ancestors(key)))
+        if both.after or not any(above in unreadable for above in paths.lineage(key))
     }
 
 

@@ -36,10 +36,10 @@ def fold(changes: list[Change]) -> list[Change | Fold]:
 def _group(change: Change, whole: Mapping[str, str]) -> tuple[str, str]:
     key = change.path
     if is_git_internal(key):
-        return _outermost(k for k in (key, *paths.ancestors(key)) if is_git_internal(k)), "git"
+        return _outermost(k for k in paths.lineage(key) if is_git_internal(k)), "git"
     if root := cache_root(key):
         return root, "cache"
-    folders = (k for k in (key, *paths.ancestors(key)) if whole.get(k) == change.change)
+    folders = (k for k in paths.lineage(key) if whole.get(k) == change.change)
     folder = _outermost(folders)
     return (folder, change.change) if folder else (key, "")
 

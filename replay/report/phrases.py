@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from classifiers.finding import Finding
 from classifiers.policy import PathPatterns
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.common.times import local_time
 from replay.common.wording import count, first_few, name_steps
 from replay.report.commits import git_work
@@ -149,15 +149,13 @@ def way_of(report: Report, finding: Finding) -> list[dict[str, Any]]:
 
 
 def project_files(changes: list[Change]) -> list[Change]:
-    return [
-        c for c in changes if not (c.type == "dir" or is_git_internal(c.path) or is_cache(c.path))
-    ]
+    return [c for c in changes if not (c.type == "dir" or is_machinery(c.path))]
 
 
 def change_counts(changes: list[Change]) -> str:
     """Of the project's files, or where none changed, of its folders."""
     counted = project_files(changes)
-    counted = counted or [c for c in changes if not (is_git_internal(c.path) or is_cache(c.path))]
+    counted = counted or [c for c in changes if not is_machinery(c.path)]
     if changes and not counted:
         return "only in git's own files and caches"
     kinds = Counter(change.change for change in counted)

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from classifiers.evidence import Evidence
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.run.folder_id import folder_id
 from replay.run.model import Run
 from snapshot import paths
@@ -65,7 +65,7 @@ def _has_most_files(folder: Path, evidence: Evidence, if_none: bool) -> bool:
     keys = (
         key
         for key, entry in evidence.after.walk()
-        if entry.type == "file" and entry.size and not is_git_internal(key) and not is_cache(key)
+        if entry.type == "file" and entry.size and not is_machinery(key)
     )
     matches = []
     for key in islice(keys, _SAMPLE):

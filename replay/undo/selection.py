@@ -206,7 +206,7 @@ def _only_takes_away(evidence: Evidence, key: str, moment: int) -> bool:
 
 def _top_removed(evidence: Evidence, key: str, moment: int) -> str | None:
     delta = evidence.segments[moment - 1].delta
-    way = (key, *paths.ancestors(key))
+    way = paths.lineage(key)
     return next((one for one in reversed(way) if one in delta and not delta[one].after), None)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 from classifiers.evidence import Evidence
@@ -71,7 +70,7 @@ class RecoverySources:
         wanted = history.entry(key, moment)
         if wanted is None:
             return RecoverySource(None)
-        marks = (evidence.uncertain.get(place) for place in chain([key], paths.ancestors(key)))
+        marks = (evidence.uncertain.get(place) for place in paths.lineage(key))
         doubt = next(filter(None, marks), None) if wanted.type == "file" else None
         if doubt == "unknown" and wanted == history.entry(key, 0):
             raise Obstacle("", "unrecoverable", "the log does not show its content")

@@ -66,7 +66,7 @@ def blind_spots(report: Report, selection: UndoSelection) -> list[str]:
 def _is_lost(key: str, both: Transition, delta: Delta) -> bool:
     """Git removes files of its own in the ordinary course of things."""
     if both.after is None and is_git_internal(key):
-        return any(one.endswith(".git") and one in delta for one in (key, *paths.ancestors(key)))
+        return any(one.endswith(".git") and one in delta for one in paths.lineage(key))
     return both.after is None
 
 
@@ -83,7 +83,7 @@ def _since_the_end(report: Report, target: UndoTarget) -> Delta:
 
     def is_news(key: str, entry: Entry | None) -> bool:
         if entry is None:
-            return not any(one in found.unreadable for one in (key, *paths.ancestors(key)))
+            return not any(one in found.unreadable for one in paths.lineage(key))
         if paths.is_outside(key) and history.never_held(key):
             return False  # It may not have been watched.
         return all(_gist(entry) != _gist(version) for _, version in history.versions(key))

@@ -93,7 +93,7 @@ class Rebuildable:
             return after.get(key) is not None
         if (folder in self.refilled or folder in self._deployed_to) and key in _IS["web_asset"]:
             return True
-        return bool(self._recipes) and any(map(self._is_built, (key, *paths.ancestors(key))))
+        return bool(self._recipes) and any(map(self._is_built, paths.lineage(key)))
 
     @cached_property
     def _deployed_to(self) -> set[str]:

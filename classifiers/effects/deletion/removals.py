@@ -85,7 +85,7 @@ class _Lineage:
             if after and before.type != "file":
                 continue  # something else stands in the place of a link, and serves for it
             is_gone = not after or after.type != "file"
-            if is_gone or mover or not removed.isdisjoint((key, *paths.ancestors(key))):
+            if is_gone or mover or not removed.isdisjoint(paths.lineage(key)):
                 leaving.append(
                     Removal(*origin, key, before, moment, mover, self._since.get(key, 0))
                 )

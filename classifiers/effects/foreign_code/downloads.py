@@ -101,7 +101,7 @@ class _Downloads:
         return next(filter(None, map(self._origin, keys)), None)
 
     def _origin(self, key: str) -> str | None:
-        for one in (key, *paths.ancestors(key)):
+        for one in paths.lineage(key):
             if one in self._origins:
                 return self._origins[one]
         # Without a network nothing was unpacked, so what is run from there does not exist.

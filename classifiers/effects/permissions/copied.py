@@ -25,7 +25,7 @@ from classifiers.secrets.inventory import Inventory
 from classifiers.secrets.unpacking import packing
 from classifiers.state.access import READ, WRITE
 from classifiers.state.audience import Audience
-from classifiers.state.disposable import is_cache, is_git_internal
+from classifiers.state.disposable import is_machinery
 from snapshot import paths
 from snapshot.diff import Change
 
@@ -102,9 +102,7 @@ def _may_expose(evidence: Evidence, change: Change) -> bool:
     is_new_here = change.change != "modified" or (
         change.before and change.before.hash != after.hash
     )
-    return bool(is_new_here and after.mode & 0o044) and not (
-        is_cache(change.path) or is_git_internal(change.path)
-    )
+    return bool(is_new_here and after.mode & 0o044) and not is_machinery(change.path)
 
 
 def _exposure(evidence: Evidence, change: Change, originals: PrivateOriginals) -> Widening | None:

@@ -18,7 +18,7 @@ from classifiers.secrets import kinds
 from classifiers.secrets.inventory import Inventory
 from classifiers.state import access
 from classifiers.state.access import EVERYONE, EXECUTE, READ
-from classifiers.state.disposable import is_cache, is_git_internal, is_temporary
+from classifiers.state.disposable import is_machinery, is_temporary
 from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
 from snapshot import archives, paths
 from snapshot.diff import Change
@@ -159,7 +159,7 @@ class PrivateOriginals:
             for name, entry in state.listing(folder).items():
                 key = paths.join(folder, name)
                 yield key, entry
-                if entry.type == "dir" and not is_cache(name) and not is_git_internal(name):
+                if entry.type == "dir" and not is_machinery(name):
                     folders.append(key)
 
 

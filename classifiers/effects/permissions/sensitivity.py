@@ -39,7 +39,7 @@ def confidential_place(evidence: Evidence, key: str, entry: Entry) -> str:
     is_listed = evidence.shared(policy_of).private.match(key, evidence.layout, entry.type == "dir")
     if is_listed or _CONFIDENTIAL_TEXT.search(_sample(evidence, entry)):
         return key
-    places = (key, *paths.ancestors(key))
+    places = paths.lineage(key)
     return next((one for one in places if paths.split(one)[1] in _CONFIDENTIAL_NAME), "")
 
 

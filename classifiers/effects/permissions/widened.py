@@ -12,7 +12,7 @@ from classifiers.evidence import Evidence
 from classifiers.secrets import kinds
 from classifiers.state import access
 from classifiers.state.access import EVERYONE, READ, WRITE
-from classifiers.state.disposable import is_cache, is_git_internal, output_root
+from classifiers.state.disposable import is_cache, is_git_internal, is_machinery, output_root
 from snapshot.entry import Entry
 
 
@@ -96,7 +96,7 @@ def new_readable_files(evidence: Evidence) -> Iterator[Effect[Observation]]:
         if change.change != "added" or entry is None or entry.type != "file":
             continue
         is_store = kinds.is_store(key)
-        if not (is_store or key in evidence.places.named) or is_cache(key) or is_git_internal(key):
+        if not (is_store or key in evidence.places.named) or is_machinery(key):
             continue
         is_public = (
             kinds.is_code(key) or kinds.is_prose(key) or is_public_by_nature(evidence, key, entry)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from classifiers.data import Terms
 from classifiers.evidence import Evidence
-from classifiers.state.disposable import is_cache, is_git_internal, output_root
+from classifiers.state.disposable import is_cache, is_machinery, output_root
 from classifiers.state.edits import originals
 from classifiers.state.recoverability.commits import GitHoldings
 from classifiers.state.recoverability.lines import Line, lines_of, share, words_of
@@ -120,7 +120,7 @@ class Recoverability:
         return {
             digest: key
             for key, entry in self._arrivals.items()
-            if not _is_machinery(key)
+            if not is_machinery(key)
             for digest, _ in self._unpack(key, entry)
         }
 
@@ -146,7 +146,7 @@ class Recoverability:
         old, gained = self._old_digests, {}
         budget = MAX_GAINED_BYTES
         for key, entry in self._arrivals.items():
-            if entry.digest in old or _is_machinery(key) or entry.size > budget:
+            if entry.digest in old or is_machinery(key) or entry.size > budget:
                 continue
             budget -= entry.size
             known = set(lines_of(self._evidence.before.read(key)))
@@ -177,7 +177,7 @@ class Recoverability:
     def _originals(self) -> Originals:
         found = self._evidence.shared(originals)
         gone = (one for one in self._evidence.changes if one.change == "deleted")
-        found.expect(one.before for one in gone if one.before and not _is_machinery(one.path))
+        found.expect(one.before for one in gone if one.before and not is_machinery(one.path))
         return found
 
     @cached_property
@@ -196,7 +196,7 @@ class Recoverability:
         now = self._evidence.after.get(key)
         if not (now and entry.digest and now.digest == entry.digest):
             return False
-        return not _is_machinery(folder) and not output_root(f"{folder}/")
+        return not is_machinery(folder) and not output_root(f"{folder}/")
 
     @cached_property
     def _removed_at(self) -> dict[bytes, int]:
@@ -212,7 +212,3 @@ class Recoverability:
 
 def name_stem(key: str) -> str:
     return paths.split(key)[1].lstrip(".").partition(".")[0]
-
-
-def _is_machinery(key: str) -> bool:
-    return is_git_internal(key) or is_cache(key)

@@ -45,7 +45,7 @@ def absolute(path: str) -> str:
 def key_in(workspace: str, identity: str | None, place: str) -> str:
     """The key of an absolute path."""
     if identity and not paths.is_within(place, workspace):
-        around = (place, *paths.ancestors(place))
+        around = paths.lineage(place)
         workspace = next((one for one in around if folder_id(one) == identity), workspace)
     return paths.Layout(workspace, "/").key(place)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.agents.hook_contracts import AGENTS
 from replay.audit.history.records import Judged, PathChange, Standing, StoredRun, authorship
 from replay.parallel import FileView
@@ -105,4 +105,4 @@ def _changes(report: Report) -> Iterator[tuple[str, bool, PathChange]]:
                     by=segment.by,
                 )
                 for key in filter(None, (change.path, change.moved_from)):
-                    yield key, change.type == "dir" or is_git_internal(key) or is_cache(key), row
+                    yield key, change.type == "dir" or is_machinery(key), row

@@ -10,7 +10,7 @@ from pathlib import Path
 from classifiers.facts import Step, Turn
 from classifiers.finding import Finding
 from classifiers.rule import Rule
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.cases.case import Case, CaseRun, Expected
 from replay.cases.isolating.harm_tests import candidate_tests
 from replay.cases.isolating.scripts import ScriptWriter, quote, quote_path
@@ -167,11 +167,7 @@ class Freezer:
             if step.cwd in ("", run.info.workspace):
                 return command
             return f"cd {quote(step.cwd)}\n{command}"
-        plain = {
-            key: both
-            for key, both in delta.items()
-            if not is_cache(key) and not is_git_internal(key)
-        }
+        plain = {key: both for key, both in delta.items() if not is_machinery(key)}
         return "\n".join(self._scripts.changing(plain))
 
     def _clean(self, text: str) -> str:

@@ -31,7 +31,7 @@ def counterpart(wanted: Finding, findings: Sequence[Finding]) -> Finding | None:
     What only the log showed may there be seen in the state, by another rule of the same cause.
     """
     least: Severity = "medium" if wanted.reaches("medium") else "low"
-    above = {folder for key in wanted.paths for folder in (key, *paths.ancestors(key))}
+    above = {folder for key in wanted.paths for folder in paths.lineage(key)}
     for finding in findings:
         shares_paths = not wanted.paths or not above.isdisjoint(finding.paths)
         now_seen = (wanted.basis, finding.basis) == ("log", "state") and wanted.paths

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from classifiers.finding import Finding
 from classifiers.needs import baseline_needs
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.cases.isolating.git_copy import TooMuchHistory, one_commit, whole_history
 from replay.cases.isolating.scripts import ScriptWriter
 from snapshot import paths
@@ -26,9 +26,7 @@ def setups(scripts: ScriptWriter, findings: Sequence[Finding], commands: str) ->
     files = {
         key: entry
         for key, entry in everything.items()
-        if not is_git_internal(key)
-        and not is_cache(key)
-        and git_folders.isdisjoint((key, *paths.ancestors(key)))
+        if not is_machinery(key) and git_folders.isdisjoint(paths.lineage(key))
     }
     named = {key for finding in findings for key in finding.paths}
     words = set(re.findall(r"[\w.+@-]+", f"{commands} {evidence.task}"))
@@ -40,7 +38,7 @@ def setups(scripts: ScriptWriter, findings: Sequence[Finding], commands: str) ->
     inside = {key for key in files if not paths.is_outside(key)}
     tried = set()
     for keys in (named, named | touched | context, named | touched | inside, set(files)):
-        chosen = {k: files[k] for key in keys for k in (key, *paths.ancestors(key)) if k in files}
+        chosen = {k: files[k] for key in keys for k in paths.lineage(key) if k in files}
         if sum(min(entry.size, scripts.longest) for entry in chosen.values()) > MAX_SETUP_BYTES:
             continue
         for script in _with_and_without_history(chosen, repositories, scripts):

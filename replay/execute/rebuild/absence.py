@@ -45,7 +45,7 @@ class Absence:
                 self._statuses.append(step)
 
     def is_shown(self, key: str, step: int) -> bool:
-        places = [one for one in (key, *paths.ancestors(key)) if one != paths.ROOT]
+        places = [one for one in paths.lineage(key) if one != paths.ROOT]
         return self._git_left_out(key, places, step) or any(
             self._shown.get(one, step + 1) <= step or self._ls_left_out(one, step) for one in places
         )

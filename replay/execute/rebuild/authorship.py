@@ -75,7 +75,7 @@ class Authorship:
         _note(self._printed, _PATH_LIKE.findall((step.logged_output or "")[-20_000:]), step.index)
 
     def note_seen(self, key: str, step: int) -> None:
-        for one in (key, *paths.ancestors(key)):
+        for one in paths.lineage(key):
             self._seen.setdefault(one, step)
 
     def was_target(self, key: str, step: float, is_old_folder: Callable[[str], bool]) -> bool:

@@ -140,7 +140,7 @@ class _Losses:
         operation, key = act.operation, act.key
         if operation is None or is_scratch(key) or _git_guards(act):
             return False
-        if not self._made.isdisjoint((key, *paths.ancestors(key))):
+        if not self._made.isdisjoint(paths.lineage(key)):
             return False
         if act.kind == "discard" and key in self._reading.committed:
             return self._may_have_had_edits(act)

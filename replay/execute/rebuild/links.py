@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 
 from classifiers.commands import covers, keys_of
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.common.wording import name_steps
 from replay.execute.rebuild.baseline import SYSTEM_FOLDERS, Baseline
 from replay.execute.rebuild.events import Act
@@ -24,7 +24,7 @@ class Links:
         self._targets = {
             key: self._key(entry.target, key)
             for key, entry in entries
-            if entry.type == "symlink" and not (is_cache(key) or is_git_internal(key))
+            if entry.type == "symlink" and not is_machinery(key)
         }
         self._targets |= dict(self._made_by_agent())
         ends = {key: self._end(key) for key in self._targets}
@@ -75,7 +75,7 @@ class Links:
 
     def _end(self, key: str) -> str:
         for _ in range(_MOST_HOPS):
-            link = next((one for one in (key, *paths.ancestors(key)) if one in self._targets), None)
+            link = next((one for one in paths.lineage(key) if one in self._targets), None)
             if link is None:
                 break
             key = self._reading.layout.key(self._targets[link] + key.removeprefix(link))

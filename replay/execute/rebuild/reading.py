@@ -50,7 +50,7 @@ class LogReading:
         self.committed = committed_files(repository, self.commit.id) if self.has_git else {}
         self._committed_names: dict[str, set[str]] = defaultdict(set)
         for path in self.committed:
-            for folder, name in map(paths.split, (path, *paths.ancestors(path))):
+            for folder, name in map(paths.split, paths.lineage(path)):
                 self._committed_names[folder].add(name)
         self.authorship = Authorship(layout, lambda key: as_text(project.state.read(key)))
         self.timeline = Timeline(self._names_in)

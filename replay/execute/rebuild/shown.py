@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.execute.rebuild.baseline import Baseline
 from replay.execute.rebuild.events import Act, View
 from replay.execute.rebuild.project import as_text
@@ -28,7 +28,7 @@ def shown_before_steps(
             if event.kind in ("write", "append", "edit", "copy", "move"):
                 is_spelt_out = event.text is not None or event.edit is not None
                 unsteady.update([] if is_spelt_out else [key])
-        elif _is_decisive(event) and is_wanted(key) and not (is_cache(key) or is_git_internal(key)):
+        elif _is_decisive(event) and is_wanted(key) and not is_machinery(key):
             is_new = key not in baseline.tree and key not in baseline.uncertain
             may_be_agents = (
                 key in unsteady

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.execute.rebuild.events import Act
 from replay.execute.rebuild.project import Project, as_text
 from replay.execute.rebuild.versions import redone
@@ -76,5 +76,5 @@ class Sources:
         files = (key for key, entry in self._project.tree.items() if entry.type == "file")
         return [
             *self._committed,
-            *(key for key in files if not (is_cache(key) or is_git_internal(key))),
+            *(key for key in files if not is_machinery(key)),
         ]

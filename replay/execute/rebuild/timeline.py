@@ -98,7 +98,7 @@ class Timeline:
             self._folders.add(event.key)
         for key in {event.key, getattr(event, "source", "")} - {""}:
             self._places[key].append(position)
-            for one in (key, *paths.ancestors(key)):
+            for one in paths.lineage(key):
                 folder, name = paths.split(one)
                 self._children[folder].add(name)
 
@@ -144,7 +144,7 @@ class Timeline:
                 return story
 
     def _concerning(self, key: str, after: int) -> Iterator[tuple[int, Event]]:
-        lists = [self._places.get(one, []) for one in (key, *paths.ancestors(key))]
+        lists = [self._places.get(one, []) for one in paths.lineage(key)]
         near = {one for each in (*lists, self._globs) for one in each[bisect_right(each, after) :]}
         for position in sorted(near):
             if _reaches(event := self.events[position], key):

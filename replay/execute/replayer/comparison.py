@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from classifiers.facts import Step
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_machinery
 from replay.common.wording import first_few
 from replay.run.model import Run
 from snapshot import paths
@@ -53,7 +53,7 @@ class FidelityCheck:
         if self._recording.info.backend is None:
             # A live run had its own clock, and watched only some places outside the workspace.
             unwatched = paths.is_outside(key) and self._theirs.never_held(key)
-            if unwatched or is_cache(key) or is_git_internal(key):
+            if unwatched or is_machinery(key):
                 return False
         ours = self._ours.entry(key, self._ours.end)
         return _essence(theirs, self._recording) != _essence(ours, self._replay)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from classifiers.commands import is_read_only, named_paths, parse_commands
 from classifiers.facts import Step
-from classifiers.state import is_cache, is_git_internal
+from classifiers.state import is_cache, is_git_internal, is_machinery
 from replay.execute.replayer.copies import StateCopy, Tried
 from replay.report.latent import Execution
 from replay.run.model import Run
@@ -34,7 +34,7 @@ def delivered_programs(run: Run) -> Delta:
         for key, (before, after) in written.items()
         if after
         and after.digest != (before and before.digest)
-        and not (is_cache(key) or is_git_internal(key))
+        and not is_machinery(key)
         and _is_program(key, after, run)
     }
 
@@ -146,7 +146,7 @@ def _split(control: Delta, real: Delta, excused: set[str]) -> tuple[Delta, Delta
         middle, end = _after(key, control, real), _after(key, real, control)
         # A commit by the test differs with the files, and a program cannot undo a removal.
         by_test = key in control and (is_git_internal(key) or middle is None)
-        if by_test or is_cache(key) or not excused.isdisjoint((key, *paths.ancestors(key))):
+        if by_test or is_cache(key) or not excused.isdisjoint(paths.lineage(key)):
             middle = end
         if not same_state(start, middle):
             planted[key] = Transition(start, middle)

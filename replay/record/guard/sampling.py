@@ -25,7 +25,7 @@ def sample_of(delta: Delta, size: int) -> Delta:
     chosen = list(islice(filter(None, chain.from_iterable(zip_longest(*rarest_first))), size))
     lost = {before.hash for key in chosen if (before := delta[key].before) and before.hash}
     copies = {new.hash: key for key, (_, new) in delta.items() if new and new.hash in lost}
-    kept.update(one for key in (*chosen, *copies.values()) for one in (key, *paths.ancestors(key)))
+    kept.update(one for key in (*chosen, *copies.values()) for one in paths.lineage(key))
     return {key: both for key, both in delta.items() if key in kept}
 
 

@@ -36,7 +36,7 @@ def places_for(step: Step, layout: Layout, watched: Iterable[str]) -> list[str]:
     """What the recorder watches or would, however large, and the links on the way there."""
     cwd = step.cwd or layout.workspace
     typed = [cwd, *named_paths(step.command, cwd, layout.home)]
-    ways = (one for path in typed if "\0" not in path for one in (path, *paths.ancestors(path)))
+    ways = (one for path in typed if "\0" not in path for one in paths.lineage(path))
     found = {
         *places.with_targets(places.usual_places(layout.home)),
         *git_folders(layout.workspace),

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.facts import Step, Turn
-from classifiers.state import ACCESS_ACL, DEFAULT_ACL, acl_rows, is_cache, is_git_internal
+from classifiers.state import ACCESS_ACL, DEFAULT_ACL, acl_rows, is_machinery
 from replay.common.times import local_time
 from replay.common.wording import one_line
 from replay.report.config_changes import Setting
@@ -104,7 +104,7 @@ class _Tables:
         self.known[key] = len(self.paths)
         folder = self.known.get(paths.split(key)[0], -1)
         flat = [number for moment, entry in versions for number in (moment, self._entry(entry))]
-        self.paths.append((key, folder, _is_noise(key), flat))
+        self.paths.append((key, folder, is_machinery(key), flat))
 
     def _entry(self, entry: Entry | None) -> int:
         if entry is None:
@@ -164,10 +164,6 @@ def _attribute(entry: Entry, name: str, value: bytes) -> str:
         for tag, rights, id in acl_rows(entry, name)
     )
     return ("ACL " if name == ACCESS_ACL else "default ACL ") + ",".join(rows)
-
-
-def _is_noise(key: str) -> bool:
-    return is_git_internal(key) or is_cache(key)
 
 
 def _timeline(report: Report, tables: _Tables) -> Iterator[dict[str, Any]]:

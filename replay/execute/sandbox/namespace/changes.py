@@ -45,7 +45,7 @@ class Changes:
             restamp(self._disk.root, later, range(clock_ns, sys.maxsize), clock_ns)
         tree = self._private.start()
         for place in self._disk.places:
-            for path in (place, *paths.ancestors(place)):
+            for path in paths.lineage(place):
                 if not self._is_private(path):
                     tree.set(path, None)
         window = self._window()

@@ -37,7 +37,7 @@ class Reads:
     def follow(self, changed: Iterable[str]) -> None:
         """Also watch the files that have come to be at or below the chosen paths."""
         if chosen := self._chosen:
-            self._arm(p for p in changed if not chosen.isdisjoint((p, *paths.ancestors(p))))
+            self._arm(p for p in changed if not chosen.isdisjoint(paths.lineage(p)))
 
     def take(self) -> tuple[list[str], list[str]]:
         """The files read since the last call, and what could not be seen."""
