@@ -4,16 +4,18 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Literal
 
-import cattrs
 import xxhash
 
 from snapshot.content import ContentSink
 from snapshot.databases import MARK
 from snapshot.entry import Entry
 from snapshot.errors import UserError
+
+if TYPE_CHECKING:
+    from cattrs import Converter
 
 MAX_TABLE_BYTES = 256 << 20
 NULL = b"\\N"
@@ -96,13 +98,17 @@ class Relation:
         return (b"\t".join(map(row.split(b"\t").__getitem__, places)) for row in rows)
 
     def keep_in(self, store: ContentSink) -> Entry:
-        header = _CONVERTER.unstructure(replace(self, rows=None if self.rows is None else ()))
+        header = _converter().unstructure(replace(self, rows=None if self.rows is None else ()))
         data = b"\n".join([json.dumps(header).encode(), *(self.rows or ()), b""])
         digest = store.put(data)
         return Entry("other", 0o600, 0, 0, len(data), xxhash.xxh3_128_digest(data), digest, MARK)
 
 
-_CONVERTER = cattrs.Converter(omit_if_default=True)
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter  # It is slow to import, and most recorders have no database.
+
+    return Converter(omit_if_default=True)
 
 
 def in_order(parts: Iterable[Part]) -> tuple[Part, ...]:
@@ -112,8 +118,8 @@ def in_order(parts: Iterable[Part]) -> tuple[Part, ...]:
 def read_relation(data: bytes, *, with_rows: bool = True) -> Relation:
     try:
         end = data.index(b"\n")
-        relation = _CONVERTER.structure(json.loads(data[:end]), Relation)
-    except (ValueError, cattrs.BaseValidationError, RecursionError):
+        relation = _converter().structure(json.loads(data[:end]), Relation)
+    except (ValueError, ExceptionGroup, RecursionError):
         raise UserError("the recorded state of a database is damaged") from None
     if relation.rows is None or not with_rows:
         return replace(relation, rows=None)
