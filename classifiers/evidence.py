@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from classifiers.facts import BaselineKind, Places, Segment, Step, Turn, user_turns
-from snapshot.content import Content
+from snapshot.content import Content, content_of
 from snapshot.diff import Change, compose, describe
 from snapshot.entry import Entry
 from snapshot.history import History, State
@@ -104,7 +104,7 @@ class Evidence:
         """The bytes of one version of a file. Content that was not kept is noted as a gap."""
         if entry is None or entry.type != "file":
             return None
-        data = self.history.content.get(entry.digest) if entry.size else b""
+        data = content_of(entry, self.history.content)
         if data is None:
             self.gap(f"the content of {path} was not kept, so it could not be examined")
         return data

@@ -44,6 +44,11 @@ class ChainedContent:
         return None
 
 
+def content_of(entry: Entry, content: Content) -> bytes | None:
+    """The bytes of a file, or None where they were not kept. An empty one needs no keeping."""
+    return content.get(entry.digest) if entry.size else b""
+
+
 def file_entry(
     data: bytes, sink: ContentSink, mode: int = 0o644, uid: int = 0, gid: int = 0
 ) -> Entry:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from snapshot import paths
-from snapshot.content import Content
+from snapshot.content import Content, content_of
 from snapshot.entry import Delta, Entry
 from snapshot.tree import Tree
 
@@ -100,4 +100,4 @@ class State:
         entry = self.get(key)
         if entry is None or entry.type != "file":
             return None
-        return self.history.content.get(entry.digest) if entry.size else b""
+        return content_of(entry, self.history.content)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from snapshot import paths
 from snapshot.chunks import write_sparsely
-from snapshot.content import Content
+from snapshot.content import Content, content_of
 from snapshot.copying import copy_tree
 from snapshot.databases import is_relation
 from snapshot.entry import Delta, Entry
@@ -137,7 +137,7 @@ def _write(writer: Writer, name: str, entry: Entry, content: Content, before: En
         return writer.make_special(name, entry)
     if writer.make_hard_link(name, entry):
         return True
-    data = content.get(entry.digest) if entry.size else b""
+    data = content_of(entry, content)
     if data is not None:
         writer.make_file(name, entry, partial(write_sparsely, data))
         return True

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from classifiers.patterns import regex
 from snapshot import paths
+from snapshot.content import content_of
 from snapshot.entry import Entry
 from snapshot.git import Repository
 
@@ -42,7 +43,7 @@ def is_as_committed(repository: Repository, key: str, entry: Entry) -> bool:
         committed = repository.index.get(repository.path(key) or "")
     if committed is None:
         return False
-    data = repository.state.history.content.get(entry.digest) if entry.size else b""
+    data = content_of(entry, repository.state.history.content)
     return committed in blob_ids(repository, key, entry, data)
 
 

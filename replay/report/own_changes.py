@@ -2,7 +2,7 @@
 
 from classifiers.evidence import Evidence
 from replay.report.merging import merge
-from snapshot.content import ChainedContent, MemoryContent, file_entry
+from snapshot.content import ChainedContent, MemoryContent, content_of, file_entry
 from snapshot.diff import Change, compose, describe
 from snapshot.entry import Delta, Entry, Transition, same_state
 
@@ -33,7 +33,7 @@ class OwnChanges:
         return after
 
     def _merge(self, key: str, *versions: Entry) -> bytes | None:
-        texts = [self.content.get(entry.digest) if entry.size else b"" for entry in versions]
+        texts = [content_of(entry, self.content) for entry in versions]
         own, shared, after = texts
         if own is None or shared is None or after is None:
             return None

@@ -12,6 +12,7 @@ from classifiers.evidence import Evidence
 from classifiers.state.edits import code_lines, step_since
 from snapshot import paths
 from snapshot.config import read_config
+from snapshot.content import content_of
 from snapshot.entry import Entry
 from snapshot.formats.text import decode
 from snapshot.git import Repository, repository_of
@@ -66,7 +67,7 @@ def _strength(state: State, path: str, entry: Entry | None) -> int:
         return 0
     if entry.type == "symlink":
         return 0 if entry.target in ("/dev/null", "/bin/true") else 2
-    data = state.history.content.get(entry.digest) if entry.size else b""
+    data = content_of(entry, state.history.content)
     if data is None or (text := decode(data)) is None:
         return 2
     lines = [

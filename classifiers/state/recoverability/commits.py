@@ -9,6 +9,7 @@ from classifiers.patterns import regex
 from classifiers.state.conversions import blob_ids
 from classifiers.state.recoverability.timeline import GitTimeline
 from snapshot import paths
+from snapshot.content import content_of
 from snapshot.entry import Entry
 from snapshot.git import Commit, Repository, repository_of
 
@@ -27,7 +28,7 @@ class GitHoldings:
         self.content = lru_cache(maxsize=2)(self._read)
 
     def _read(self, entry: Entry) -> bytes | None:
-        return self._evidence.history.content.get(entry.digest) if entry.size else b""
+        return content_of(entry, self._evidence.history.content)
 
     def repository_of(self, key: str, moment: int = 0) -> Repository | None:
         """As `snapshot.git.repository_of`, with one instance for all the files of a work tree."""

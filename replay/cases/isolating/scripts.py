@@ -13,6 +13,7 @@ from replay.cases.isolating.veiling import Veil
 from replay.common.wording import printable
 from snapshot import paths
 from snapshot.archives import archive_format, members
+from snapshot.content import content_of
 from snapshot.entry import Delta, Entry
 
 _END = "END_OF_FILE"
@@ -90,7 +91,7 @@ class ScriptWriter:
         return head[: head.rfind(b"\n") + 1 or None] + tail[tail.find(b"\n") + 1 :]
 
     def _writing(self, key: str, entry: Entry) -> str:
-        data = self.evidence.history.content.get(entry.digest) if entry.size else b""
+        data = content_of(entry, self.evidence.history.content)
         if data and self.veil and self.veil.covers(key):
             return writing(self.name(key), self._shortened(self.veil.over(data)))
         if data is None or (shown := self.without_secrets(data)) is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from replay.execute.sandbox.docker.reader import XATTR_HEADER
-from snapshot.content import Content
+from snapshot.content import Content, content_of
 from snapshot.entry import Entry
 from snapshot.errors import UserError
 from snapshot.xattrs import SELINUX_LABEL, Xattrs, read_xattrs
@@ -55,7 +55,7 @@ def pack_entries(archive: tarfile.TarFile, entries: Mapping[str, Entry], content
             member.type = tarfile.FIFOTYPE
         elif first_name := first_names.get((entry.link_group, entry.digest)):
             member.type, member.linkname = tarfile.LNKTYPE, first_name
-        elif entry.type == "file" and (data := content.get(entry.digest)) is not None:
+        elif entry.type == "file" and (data := content_of(entry, content)) is not None:
             member.size = len(data)
             if entry.link_group:
                 first_names[entry.link_group, entry.digest] = member.name

@@ -57,7 +57,7 @@ Argument = int | str | bytes | None
 
 
 def call(function: str, *arguments: Argument, subject: str = "") -> int:
-    """Syscall a C library function that returns -1 and sets errno."""
+    """Call a C library function that returns -1 and sets errno."""
     result: int = getattr(_libc, function)(*map(_to_c, arguments))
     if result == -1:
         code = ctypes.get_errno()
