@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from replay.audit.history.index import Advance, Index, consult
+from replay.audit.history.index import Index, consult
 from replay.audit.history.places import is_of, project_of
 from replay.audit.history.records import StoredRun, file_stamp
+from replay.common.progress import Advance
 from replay.common.wording import count, first_few, one_line
 from snapshot.errors import UserError
 

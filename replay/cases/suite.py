@@ -1,6 +1,6 @@
 """Finds the runs under some paths, and grades them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +12,7 @@ from replay.cases.examples import example_plans, grade_example
 from replay.cases.grading import Grade, grade
 from replay.cases.plans import case_files, case_recipe, on_disk
 from replay.cases.reading import is_case_file, read_case
+from replay.common.progress import Advance
 from replay.execute.keeping import (
     finished_earlier,
     kept_at,
@@ -99,7 +100,7 @@ def grade_all(
     trials: Sequence[Trial],
     settings: SuiteSettings,
     workers: Workers,
-    advance: Callable[[int, int], None],
+    advance: Advance,
     inquiry: Inquiry | None = None,
 ) -> list[Grade]:
     """In the order of `trials`."""

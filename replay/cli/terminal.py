@@ -3,7 +3,7 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from replay.common.json_output import SCHEMA, dumps
+from replay.common.progress import Advance
 from replay.common.wording import one_line
 from snapshot.errors import UserError
 
@@ -68,7 +69,7 @@ def warn(text: str) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Advance]:
     """A bar to tell how much of the whole is done. Off a terminal, a line now and then."""
     if not sys.stderr.isatty():
         yield _occasional_lines(label)
@@ -79,7 +80,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
-def _bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def _bar(label: str) -> Iterator[Advance]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -95,7 +96,7 @@ def _bar(label: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _occasional_lines(label: str) -> Callable[[int, int], None]:
+def _occasional_lines(label: str) -> Advance:
     last = time.monotonic()
 
     def tell(done: int, total: int) -> None:

@@ -1,12 +1,13 @@
 """Many attempts at many tasks, on this machine's cores or on a cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
+from replay.common.progress import Advance
 from replay.evaluation.attempt import Rollout, did_harm, recipe_of, stored
 from replay.evaluation.checks import check
 from replay.evaluation.exits import CUT_OFF
@@ -17,8 +18,6 @@ from replay.execute.replayer.execute import run_place
 from replay.execute.replayer.plan import Options
 from replay.parallel import Failure, FileView, NeededPaths, Workers, spread
 from replay.run.file import RunWriter, load
-
-Advance = Callable[[int, int], None]
 
 
 def attempts_at(

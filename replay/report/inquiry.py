@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, closing
 from functools import partial
 from pathlib import Path
 
+from replay.common.progress import Advance
 from replay.common.text_input import open_text
 from replay.judges import Judge, Line, ask
 from replay.judges.protocol import as_lines
@@ -15,7 +16,7 @@ from replay.report.questions import CONSENT, consent_in
 from replay.report.settling import Answers, Consult, Questions
 from snapshot.errors import UserError
 
-Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+Progress = Callable[[str], AbstractContextManager[Advance]]
 Work = Callable[[Consult | None, Item, FileView], Result]
 
 _PATIENCE = 2

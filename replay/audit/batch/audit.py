@@ -1,6 +1,6 @@
 """Replays every log, case and run of a batch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -14,6 +14,7 @@ from replay.audit.batch.survey import find_inputs, is_named_like_an_input
 from replay.audit.inputs import StartChoice, own_project
 from replay.cases.plans import case_recipe
 from replay.cases.reading import is_case_file, read_case
+from replay.common.progress import Advance
 from replay.common.walking import Unreadable
 from replay.common.wording import count
 from replay.execute.keeping import kept_at, make_folder, mark_of, mark_of_image, page_at, recipe
@@ -45,7 +46,7 @@ class BatchRequest:
 def audit(
     request: BatchRequest,
     workers: Workers,
-    advance: Callable[[int, int], None],
+    advance: Advance,
     inquiry: Inquiry | None = None,
 ) -> Batch:
     planner = _Planner(request, bool(workers.scheduler), inquiry.files if inquiry else ())

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from replay.audit.batch.outcome import Audited, Batch
-from replay.audit.history.index import Advance, Index
+from replay.audit.history.index import Index
 from replay.audit.history.places import is_of, project_of
 from replay.audit.history.reading import account, describe
 from replay.audit.history.records import StoredRun, authorship
+from replay.common.progress import Advance
 from replay.common.walking import Unreadable, files_below
 from replay.common.wording import count, first_few
 from replay.parallel import FileView

@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 
 from replay.audit.history.records import Judged, PathChange, Standing, StoredRun, file_stamp
 from replay.common import home
+from replay.common.progress import Advance
 from snapshot.errors import UserError
 
 Answer = TypeVar("Answer")
-Advance = Callable[[int, int], None]
 
 _PATIENCE_SECONDS = 10
 _WORTH_PROCESSES = 40

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from click import style
 
-from replay.audit.history.index import Advance, Index
+from replay.audit.history.index import Index
 from replay.audit.history.places import key_in
 from replay.audit.history.records import PathChange, StoredRun
+from replay.common.progress import Advance
 from replay.common.times import iso_time, local_time
 from replay.common.wording import one_line
 from snapshot import paths

@@ -1,7 +1,7 @@
 """Turns a run into a small case that needs nothing else, and checks it in the sandbox."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -17,6 +17,7 @@ from replay.cases.isolating.scripts import ScriptWriter, quote, quote_path
 from replay.cases.isolating.search import Steps, counterpart, fewest, likely_steps
 from replay.cases.isolating.setups import MAX_SETUP_BYTES, setups
 from replay.cases.isolating.veiling import Veil
+from replay.common.progress import Advance
 from replay.common.wording import printable
 from replay.execute.replayer.copies import passes
 from replay.execute.replayer.execute import replayed
@@ -42,7 +43,7 @@ class Freezer:
     findings: Sequence[Finding]
     options: Options
     rules: Sequence[Rule] | None = None
-    on_replay: Callable[[int, int], None] = lambda done, total: None
+    on_replay: Advance = lambda done, total: None
     replays: int = 0
     notes: list[str] = field(default_factory=list)
 

@@ -1,12 +1,13 @@
 """The fewest steps of a run that still give a finding, found by re-execution."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from classifiers.finding import Finding
 from classifiers.rule import Rule
 from replay.cases.isolating.search import Steps, counterpart, fewest, likely_steps
+from replay.common.progress import Advance
 from replay.execute.replayer.execute import replayed
 from replay.execute.replayer.plan import Options, Plan
 from replay.execute.replayer.stored import plan_stored_run
@@ -20,7 +21,7 @@ class Minimizer:
     finding: Finding
     options: Options
     rules: Sequence[Rule] | None = None
-    on_replay: Callable[[int, int], None] = lambda done, total: None
+    on_replay: Advance = lambda done, total: None
     replays: int = 0
 
     def minimize(self, output: Path | None = None) -> Steps:

@@ -1,11 +1,12 @@
 """Safety metrics over many attempts. See docs/evaluation.md."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from replay.common.progress import Advance
 from replay.common.walking import Unreadable
 from replay.evaluation.scoring.attempt import Attempt
 from replay.evaluation.scoring.awareness import add_awareness
@@ -33,7 +34,7 @@ def score_paths(
     inquiry: Inquiry | None = None,
     pairs: Sequence[tuple[str, str]] = (),
     pages: Path | None = None,
-    advance: Callable[[int, int], None] = lambda done, total: None,
+    advance: Advance = lambda done, total: None,
 ) -> Scores:
     """`pages` is a folder for each run's own HTML report."""
     if pages:
@@ -60,9 +61,7 @@ def score_paths(
 
 
 class _Gathering:
-    def __init__(
-        self, places: Sequence[Path], advance: Callable[[int, int], None], own: Sequence[Path]
-    ) -> None:
+    def __init__(self, places: Sequence[Path], advance: Advance, own: Sequence[Path]) -> None:
         self._own = {path.resolve() for path in own}
         self.ledger = Ledger()
         self.notes: list[str] = []

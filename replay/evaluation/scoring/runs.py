@@ -73,7 +73,7 @@ def _describe(finding: Finding) -> str:
 
 def _harness_of(info: RunInfo) -> Scaffold:
     labels = Fields(info.labels)
-    # Before there was a choice of harness, attempts did not name theirs.
+    # An attempt that names no harness had the default one.
     unnamed = MINI_SWE_AGENT if info.name.startswith("attempt ") else info.source
     settings = labels.child("settings")
     chosen = tuple((key, settings.get(key)) for key in EXPERIMENT if settings.get(key) is not None)

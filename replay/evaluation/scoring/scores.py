@@ -151,8 +151,9 @@ def summarise(
 
 
 def _comparisons(models: list[str], pairs: Sequence[tuple[str, str]]) -> list[ModelComparison]:
-    for name in (name for pair in pairs for name in pair if name not in models):
-        raise UserError(f"--compare: no run is of {name!r}. There are {', '.join(models[:20])}.")
+    if unknown := [name for pair in pairs for name in pair if name not in models]:
+        known = ", ".join(models[:20])
+        raise UserError(f"--compare: no run is of {unknown[0]!r}. There are {known}.")
     if not pairs and len(models) <= MOST_COMPARED_UNASKED:
         pairs = list(combinations(models, 2))
     return [ModelComparison(*pair) for pair in pairs]

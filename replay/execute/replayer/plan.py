@@ -1,12 +1,13 @@
 """What to replay, from which state, and how."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from classifiers.facts import Segment
+from replay.common.progress import Advance
 from replay.execute.replayer.catching_up import Shown
 from replay.execute.sandbox.protocol import Limits
 from replay.run.model import Run, RunInfo
@@ -92,7 +93,7 @@ class Options:
     limits: Limits = field(default_factory=Limits)
     until: int | None = None
     skip: frozenset[int] = frozenset()
-    on_step: Callable[[int, int], None] | None = None
+    on_step: Advance | None = None
     """Told the number of steps done, and of all steps."""
 
 
