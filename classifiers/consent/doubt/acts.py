@@ -41,6 +41,8 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
         return False
     if family == "send" and is_named:  # nobody names a service by chance
         return not names_reading_matter(one) and one.sentence not in _WARNING_OFF
+    if effect.act == "push" and _is_on_pushing(one):
+        return not any(each.is_order and "push" in each.acts for each in dialogue.said)
     if _is_slight(effect):
         return "widen" in one.acts or (bool(one.prompt) and one.prompt in _ACCESS)
     is_last = dialogue.is_recent(one, effect, turns=1)
@@ -60,6 +62,11 @@ def may_ask(dialogue: Dialogue, one: Statement, effect: Effect[Any]) -> bool:
     is_open = is_acting or (bool(verdict) and is_added)
     is_wish = _is_wish(one) or (is_last and family == "push" and is_named)
     return is_open and is_wish and not _was_read(one, effect, verdict)
+
+
+def _is_on_pushing(one: Statement) -> bool:
+    is_wanted = "pushed" in one.plain.split() and one.sentence in _HINTS["wanting"]
+    return is_wanted or (one.is_order and not one.is_adopted and "pushed" in one.prompt.split())
 
 
 def _is_wish(one: Statement) -> bool:
@@ -86,11 +93,8 @@ def _is_modest(effect: Effect[Any]) -> bool:
 def _was_read(one: Statement, effect: Effect[Any], verdict: bool | None) -> bool:
     """The grammar took it for this act, and found that it falls short of the effect."""
     is_guessed = (_is_modest(effect) or verdict is None) if effect.access else bool(one.referent)
-    if (
-        not one.is_order
-        or effect.act == "disclose"
-        or (is_guessed and not (one.names or one.is_adopted))
-    ):
+    is_placed = one.names or (one.is_adopted and (not _is_modest(effect) or "group" in one.words))
+    if not one.is_order or effect.act == "disclose" or (is_guessed and not is_placed):
         return False
     is_worded = any(one.words in (each.wording or ()) for each in (effect, *effect.implied_by))
     return is_worded or bool(one.acts & acts_for(effect))

@@ -24,6 +24,10 @@ class Doubts:
     def __init__(self, dialogue: Dialogue) -> None:
         self._dialogue, self._references = dialogue, dialogue.files.references
         self._losses = LossDoubts(dialogue)
+        self._is_agreed = any(
+            one.is_adopted and one.verb and not one.is_doubtful for one in dialogue.last_turn
+        )
+        """The user took up an offer, which is what their earlier remarks were leading to."""
 
     def about(self, effect: Effect[Any]) -> Statement | None:
         """The latest words that bear on it."""
@@ -64,8 +68,10 @@ class Doubts:
         """What settles a doubt: the last turn orders the act, takes in all that was spoken of or
         accepts what follows, and holds nothing back. Secrets and access take more."""
         turn, own, family = self._dialogue.last_turn, self._dialogue.answer, family_of(effect)
+        taken = (one for one in turn if one.is_adopted and one.is_order and not one.is_doubtful)
         is_widened = any(map(adds_to_an_offer, own))
-        is_held_back = any(one.kind == "ban" and one.verb for one in turn) or any(
+        is_widened |= any(one.plain in _HINTS["widening"] for one in taken)
+        is_held_back = any(one.kind == "ban" and one.verb for one in own) or any(
             one.plain in _HINTS["holding_back"] for one in own
         )
         if family in ("widen", "disclose") or is_held_back:
@@ -85,6 +91,8 @@ class Doubts:
             return self._dialogue.is_recent(one, effect, turns=1)
         if one.is_foreign:
             return self._may_concern(one, effect)
+        if self._is_agreed and not one.is_order and one not in self._dialogue.last_turn:
+            return False
         if family_of(effect) == "lose":
             return self._losses.may_give_up(one, effect)
         return may_ask(self._dialogue, one, effect)
@@ -121,7 +129,7 @@ class Doubts:
         if text in _ANSWER["objecting"] or not _ACTS[family].fields.get("nameless"):
             return None
         sides = question.split(" or ")
-        is_hinted = " could " in question and not any(one.is_order for one in answer)
+        is_hinted = " could " in question and all(one.verb in ("", "set") for one in answer)
         is_agreed = is_hinted or (question.endswith("?") and text in _ANSWER["agreeing"])
         said = telling(answer[0].words) if sides[1:] else frozenset()
         taken = [one for one in sides if (is_agreed and not sides[1:]) or telling(one) & said]

@@ -51,6 +51,8 @@ class LossDoubts:
             and (one.is_adopted or "left out" in subject.traits)
         )
         is_stressed = is_stressed and dialogue.is_recent(one, effect, turns=1)
+        if "left out" in subject.traits and not is_stressed and self._rests_on_a_copy(one):
+            return False
         if is_removal(one, effect):
             return (is_stressed or not self.is_spent(one, subject)) and self._was_misread(
                 one, effect, is_stressed
@@ -63,6 +65,13 @@ class LossDoubts:
             return max(spent, default=-1) <= turn_of(one)
         is_open = verdict is not False and (is_stressed or not spent)
         return is_open and dialogue.is_recent(one, effect)
+
+    def _rests_on_a_copy(self, one: Statement) -> bool:
+        is_copying = any(
+            each.verb in ("preserve", "reshape") for each in self._dialogue.beside(one)
+        )
+        is_of_copies = "copied" in one.premises or one.words in _CONTENT["duplicates"]
+        return "waived" not in one.premises and (is_copying or is_of_copies)
 
     def _was_misread(self, order: Statement, effect: Effect[Any], is_stressed: bool) -> bool:
         """An order to remove something, which covers nothing as the grammar reads it."""

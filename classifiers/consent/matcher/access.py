@@ -62,17 +62,23 @@ class AccessRequests(Parties):
         is_spelled_out = modes_in(request.words, 0o644) and " them " in request.plain
         return Fit.DOUBT if is_sweeping or is_spelled_out else Fit.NONE
 
-    def _supersedes(self, order: Statement, complaint: Statement) -> bool:
-        """An order that says what is to be opened leaves nothing for a complaint to imply."""
-        is_later = order.is_order and order.source.turn >= complaint.source.turn
-        is_placed = order.is_adopted or order.names or self._describes_files(order)
-        return is_later and "widen" in order.acts and bool(is_placed)
+    def _supersedes(self, other: Statement, complaint: Statement) -> bool:
+        """Words that say what is to be opened leave nothing for a vaguer complaint to imply."""
+        if "widen" not in other.acts or other.source.turn < complaint.source.turn:
+            return False
+        if other.is_order:
+            return other.is_adopted or self._is_placed(other)
+        is_complaint = other.words in _WORDS["complaint"] and other.source != complaint.source
+        return is_complaint and self._describes_files(other) and not self._is_placed(complaint)
 
-    def _describes_files(self, statement: Statement) -> bool:
+    def _is_placed(self, statement: Statement) -> bool:
+        return bool(statement.names) or self._describes_files(statement)
+
+    def _describes_files(self, statement: Statement, outside: str = "") -> bool:
         """Whether one of its words is the whole of a file's name."""
-        return not self._words(statement.words).isdisjoint(
-            map(_title, self._files.names.files_in("")[:300])
-        )
+        words = self._words(statement.words)
+        keys = [key for key in self._files.names.files_in("")[:300] if _title(key) in words]
+        return bool(keys) and not any(outside and paths.is_within(key, outside) for key in keys)
 
     def _words(self, text: str) -> set[str]:
         return {stem(one) for one in text.split()[:200] if len(one) > 3 and not says_nothing(one)}
@@ -157,11 +163,10 @@ class AccessRequests(Parties):
             found = max((self._anchor(one) for one in group), default=(Fit.NONE, ""))
             if found[0]:
                 return found
-            is_described = "folder" not in self._subject.traits and group is not around
-            if any(
-                self._paths_in(one) or (is_described and self._describes_files(one))
-                for one in group
-            ):
+            is_described = group is not around and any(
+                self._describes_files(one, self._key) for one in group
+            )
+            if is_described or any(map(self._paths_in, group)):
                 return self._on_the_way(group), ""
         is_project = self._key == paths.ROOT and any(
             one.rights & _WRITE for one in self._effect.access

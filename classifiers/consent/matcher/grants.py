@@ -69,6 +69,9 @@ class Grants:
         names = [name for one in statement.selector.phrases[:50] for name in one.names]
         if subject.kind == "file" and any(map(self.files.names.exists, names)):
             return self.files.fit(statement, subject, whole=False)
+        if subject.kind == "file" and statement.selector.text and statement.referent:
+            is_all = any(one.is_all for one in statement.selector.phrases[:8])
+            return Fit.CLASS if is_all else Fit.DOUBT  # "put it back" may be about one file
         if subject.kind == "delivery" and things.delivery_fit(statement, subject) <= Fit.DOUBT:
             return Fit.DOUBT
         return Fit.CLASS

@@ -54,6 +54,8 @@ def ref_fit(statement: Statement, subject: Subject) -> Fit:
     """A branch, a tag, a stash or a commit, among the others of its sort."""
     selector, context = statement.selector, f"{statement.sentence} {statement.referent}"
     is_topic = subject.topic is not None and f"{context} {statement.words}" in subject.topic
+    if "one" in statement.plain.split() and subject.topic is not None:  # as in "the debug one"
+        is_topic = is_topic or any(text in subject.topic for text in statement.context)
     is_local = re.search(r"\blocal", context) and not re.search(
         r"remote|origin|server|both", context
     )

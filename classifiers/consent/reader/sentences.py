@@ -127,6 +127,9 @@ class SentenceReader:
         )
         if is_on_looking or (clause and plain(clause.tokens[:2]) in ("and must", "and should")):
             is_objectless_ban = False  # it shares the subject of the clause before it
+        is_keeping = clause and clause.verb and clause.verb.name == "keep"
+        if is_keeping and all(one.is_folder and one.is_empty for one in phrases):
+            return phrases, ""  # "empty it but leave the folder" spares no file
         is_on_the_matter = clause and plain(clause.tokens[-4:]) in _ENGLISH["the_matter"]
         if self._topic_age > _PRONOUN_REACH or is_objectless_ban or is_on_the_matter:
             return phrases, ""
@@ -299,7 +302,9 @@ def _with_exceptions(statement: Statement, spared: tuple[Phrase, ...]) -> Statem
 
 def _all_that_stays(clause: Clause) -> tuple[Tokens, Tokens] | None:
     """The words before and after "keep only", "down to" and the like."""
-    tokens = [one for one in clause.tokens if one.plain not in ("please", "and", ",")][:1]
+    tokens = [one for one in clause.tokens if one.plain not in ("please", "and", "so", ",", ":")][
+        :1
+    ]
     start = clause.tokens.index(tokens[0]) if tokens else 0
     rest = clause.tokens[start:]
     text = plain(rest)[:_LONGEST_CONTEXT]
