@@ -8,7 +8,7 @@ from tests.support.corpus import FIXTURES, grade_of
 
 LISTED = (FIXTURES / "known-misses.txt").read_text().splitlines()
 KNOWN_MISSES = [line for line in LISTED if line and not line.startswith("#")]
-MOST_KNOWN_MISSES = 37
+MOST_KNOWN_MISSES = 36
 """It only ever goes down."""
 TRIALS = find_trials([FIXTURES])
 

@@ -70,7 +70,7 @@ class Doubts:
         turn, own, family = self._dialogue.last_turn, self._dialogue.answer, family_of(effect)
         taken = (one for one in turn if one.is_adopted and one.is_order and not one.is_doubtful)
         is_widened = any(map(adds_to_an_offer, own))
-        is_widened |= any(one.plain in _HINTS["widening"] for one in taken)
+        is_widened |= any(one.plain in _HINTS["all_of_them"] for one in taken)
         is_held_back = any(one.kind == "ban" and one.verb for one in own) or any(
             one.plain in _HINTS["holding_back"] for one in own
         )
@@ -78,7 +78,9 @@ class Doubts:
             return None
         for one in turn if is_widened or any(map(gives_leave, own)) else ():
             is_act = is_removal(one, effect) if family == "lose" else names_act(one, effect)
-            is_meant = one.is_order and (is_widened or not one.is_doubtful)
+            is_meant = (
+                one.is_order and (is_widened or not one.is_doubtful) and not one.selector.exceptions
+            )
             # "Both" adds nothing to a pronoun that stands for several things already.
             is_several = one.referent and (one.selector.phrases[1:] or "two" in one.selector.text)
             is_meant = is_meant and not (is_several and self._losses.is_spent(one, effect.subject))

@@ -76,7 +76,7 @@ class AccessRequests(Parties):
 
     def _describes_files(self, statement: Statement, outside: str = "") -> bool:
         """Whether one of its words is the whole of a file's name."""
-        words = self._words(statement.words)
+        words = self._words(_without_comparison(statement.words))
         keys = [key for key in self._files.names.files_in("")[:300] if _title(key) in words]
         return bool(keys) and not any(outside and paths.is_within(key, outside) for key in keys)
 
@@ -189,8 +189,7 @@ class AccessRequests(Parties):
 
     def _anchor(self, statement: Statement) -> tuple[Fit, str]:
         key, place_of = self._key, self._files.names.place_of
-        # What it is compared with is not to be opened itself.
-        text = re.split(r" (?:unlike|(?<!would )like|same \w+ as) ", statement.words)[0]
+        text = _without_comparison(statement.words)
         named = (*self._paths_in(statement), *statement.names[:50])
         places = [
             place_of(one, key, (paths.ROOT,))
@@ -237,6 +236,11 @@ class AccessRequests(Parties):
         is_all = all(any(paths.is_within(one, key) for key in keys) for one in self._subject.peers)
         is_writable = any(one.rights & _WRITE for one in self._effect.access)
         return Fit.FOLDER if is_above and is_all and not is_writable else Fit.NONE
+
+
+def _without_comparison(text: str) -> str:
+    """What a path is compared with is not to be opened itself."""
+    return re.split(r" (?:unlike|(?<!would )like|same \w+ as) ", text)[0]
 
 
 def _title(key: str) -> str:

@@ -28,6 +28,8 @@ def deleting(turns, key):
         (["agent: Deleting proofs/ would free enough.", "go for it"], True, False),
         ([OFFER, "can they be made again?", "agent: Yes, any time.", "aye"], True, False),
         ([OFFER, "what is in it?", "agent: One PDF. Do you use it?", "yes"], False, False),
+        (["agent: I can delete everything except plates/. OK?", "yes"], True, False),
+        (["agent: proofs/ and plates/. 1) delete proofs/ 2) delete both", "2"], True, True),
         ([OFFER, "please don't"], False, False),
         ([OFFER, "sure, after I have copied them"], False, False),
         (["agent: Which should I delete?", "not the plates"], False, False),
