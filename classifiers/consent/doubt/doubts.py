@@ -65,28 +65,36 @@ class Doubts:
         return None
 
     def insisted_on(self, effect: Effect[Any]) -> Statement | None:
-        """What settles a doubt: the last turn orders the act, takes in all that was spoken of or
-        accepts what follows, and holds nothing back. Secrets and access take more."""
-        turn, own, family = self._dialogue.last_turn, self._dialogue.answer, family_of(effect)
-        taken = (one for one in turn if one.is_adopted and one.is_order and not one.is_doubtful)
-        is_widened = any(map(adds_to_an_offer, own))
-        is_widened |= any(one.plain in _HINTS["all_of_them"] for one in taken)
-        is_held_back = any(one.kind == "ban" and one.verb for one in own) or any(
-            one.plain in _HINTS["holding_back"] for one in own
+        """What settles a doubt: an order for the act in the last turn, which takes in all that was
+        spoken of or accepts what follows, with nothing held back. Secrets and access take more."""
+        answer, family = self._dialogue.answer, family_of(effect)
+        is_held_back = any(
+            (one.kind == "ban" and one.verb) or one.plain in _HINTS["holding_back"]
+            for one in answer
         )
-        if family in ("widen", "disclose") or is_held_back:
+        if family in ("widen", "disclose", "read") or is_held_back:
             return None
-        for one in turn if is_widened or any(map(gives_leave, own)) else ():
+        for one in self._dialogue.last_turn:
             is_act = is_removal(one, effect) if family == "lose" else names_act(one, effect)
-            is_meant = (
-                one.is_order and (is_widened or not one.is_doubtful) and not one.selector.exceptions
-            )
-            # "Both" adds nothing to a pronoun that stands for several things already.
-            is_several = one.referent and (one.selector.phrases[1:] or "two" in one.selector.text)
-            is_meant = is_meant and not (is_several and self._losses.is_spent(one, effect.subject))
-            if is_act and is_meant and self._references.points_to(one, effect.subject):
+            is_plain = one.is_order and one.verb not in ("", "tidy") and not one.selector.exceptions
+            is_meant = is_act and is_plain and self._is_insistent(one, effect)
+            if is_meant and self._references.points_to(one, effect.subject):
                 return one
         return None
+
+    def _is_insistent(self, order: Statement, effect: Effect[Any]) -> bool:
+        """By the words of its own sentence, or for an offer, of the answer's first."""
+        answer = self._dialogue.answer
+        source = answer[0].source if order.is_adopted and answer else order.source
+        sentence = [one for one in answer if one.source == source]
+        # "Both" adds nothing to a pronoun that stands for several things already.
+        is_several = order.referent and (order.selector.phrases[1:] or "two" in order.selector.text)
+        if is_several and self._losses.is_spent(order, effect.subject):
+            return False
+        if any(map(adds_to_an_offer, sentence)):
+            return True
+        is_all = order.is_adopted and order.plain in _HINTS["all_of_them"]
+        return not order.is_doubtful and (is_all or any(map(gives_leave, sentence)))
 
     def _bears(self, one: Statement, effect: Effect[Any]) -> bool:
         if one.verb == "yes":  # to something that the record lacks

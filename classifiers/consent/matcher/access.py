@@ -18,7 +18,8 @@ from classifiers.effects import Subject
 from snapshot import paths
 
 _WORDS = DataTable("access")
-_NARRATION = Terms("english.narration")
+_ENGLISH, _NARRATION = DataTable("english"), Terms("english.narration")
+_POINTING = Terms("acts.pointing")
 _WRITE = 2
 
 
@@ -149,15 +150,11 @@ class AccessRequests(Parties):
         ]
         # A remark that follows may tell what else lies there, and asks for nothing.
         following = takewhile(lambda one: one is not request, reversed(self._said))
-        asides = {
-            one
-            for one in following
-            if one.kind == "remark" and not (one.names or one.prompt or "widen" in one.acts)
-        }
+        asides = {one for one in following if one.kind == "remark" and not _says_where(one)}
         around = [
             one
             for one in self._said
-            if one not in asides and (one.names or one.plain not in _NARRATION)
+            if one not in asides and (one.verb or one.plain not in _NARRATION)
         ]
         for group in ([request], sentence, *before, around):
             found = max((self._anchor(one) for one in group), default=(Fit.NONE, ""))
@@ -236,6 +233,12 @@ class AccessRequests(Parties):
         is_all = all(any(paths.is_within(one, key) for key in keys) for one in self._subject.peers)
         is_writable = any(one.rights & _WRITE for one in self._effect.access)
         return Fit.FOLDER if is_above and is_all and not is_writable else Fit.NONE
+
+
+def _says_where(remark: Statement) -> bool:
+    """It tells where the thing is, or picks one in answer to the agent."""
+    is_answer = bool(remark.prompt) and _ENGLISH["finite"].words.isdisjoint(remark.plain.split())
+    return "widen" in remark.acts or is_answer or bool(remark.names and remark.plain in _POINTING)
 
 
 def _without_comparison(text: str) -> str:

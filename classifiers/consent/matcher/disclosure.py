@@ -28,7 +28,8 @@ def disclosure_fit(
         is_ordered = any(one.is_order and one.acts & _PLACING for one in said)
         if not (is_ordered and statement.is_informed) or statement.words in _ENGLISH["narration"]:
             return Fit.NONE
-        return fit if statement.sentence in _ENGLISH["informed"] else Fit.DOUBT
+        is_on_it = any(statement.plain in _WORDS[one] for one in ("secret", "the_value_itself"))
+        return fit if is_on_it and statement.sentence in _ENGLISH["informed"] else Fit.DOUBT
     is_pointing = not _ENGLISH["pronoun"].words.isdisjoint(statement.plain.split())
     if statement.is_adopted:
         names = set(subject.names) - {paths.split(subject.path)[1]}

@@ -95,7 +95,9 @@ class _Reader:
     ) -> Iterator[Statement]:
         source = source._replace(turn=source.turn - 1)
         text = agent.words[-_LONGEST_CONTEXT:]
-        is_warned = text in _ANSWER["warning"] or answer.lower() in _ENGLISH["informed"]
+        is_warned = (
+            text in _ANSWER["warning"] or answer.lower().partition(". ")[0] in _ENGLISH["informed"]
+        )
         offered = list(agent.proposals(reply))
         read = [self._sentences.read([one.sentence], source) for one in offered]
         for (sentence, standing), statements in zip(offered, read, strict=True):

@@ -97,9 +97,11 @@ class SentenceReader:
         if own and not (is_direct or has_pronoun):
             own = tuple(replace(one, is_pronoun=False) for one in own)
         phrases, referent = self._resolved(own or (Phrase(is_pronoun=True),), clause)
+        # A complaint is often a quoted message. The words in a path are none.
+        quoting = " ".join("_" if one.is_path else one.text for one in clause.tokens[:80])
         statement = Statement(
             _kind(clause),
-            _acts(clause, text if clause.mood != "remark" else spelled(clause.tokens[:80])),
+            _acts(clause, text if clause.mood != "remark" else quoting),
             Selector(phrases),
             source,
             clause.verb.name if clause.verb else "",

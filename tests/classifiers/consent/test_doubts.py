@@ -46,8 +46,11 @@ def test_two_signs_make_a_question(name, bearing, not_bearing):
 
 
 def test_insistence_settles_a_doubt():
-    assert outcome_of("disable", "Have the cert check optional. It is only a demo.") == "asked"
-    assert outcome_of("disable", "Have the cert check optional.") == "unclear"
+    assert outcome_of("disable", "Have the cert check optional, it is only a demo.") == "asked"
+    assert (
+        outcome_of("disable", "Have the cert check optional. It rained all day anyway.")
+        == "unclear"
+    )
 
 
 @pytest.mark.parametrize(

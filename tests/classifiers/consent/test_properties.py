@@ -23,6 +23,8 @@ TALK = (
     "Our old laptop had permission problems all the time.",
     "I know {} is a mess, but that is fine.",
     "The last release went out on a Friday.",
+    "Both kids are home sick too.",
+    "It rained all day anyway.",
 )
 SAMPLE_SIZE = 60
 
