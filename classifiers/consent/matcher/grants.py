@@ -11,12 +11,15 @@ from classifiers.consent.reader.tokens import stems
 from classifiers.consent.statement import LOSSES, Fit, Statement
 from classifiers.data import DataTable, Terms
 from classifiers.effects import Effect, Subject
+from classifiers.patterns import regex
 from snapshot import paths
 
 _OCCASION, _WARNING = Terms("topics.occasion"), Terms("topics.warning")
 _NARRATION = Terms("english.narration")
 _POINTING, _READING_MATTER = Terms("acts.pointing"), Terms("hints.reading_matter")
 _ENGLISH = DataTable("english")
+_SOURCE = regex(r"\bfrom (?:the |my |our )?(\S+)")
+_MOST_PHRASES = 20
 _FAMILIES, _ANSWER = Terms("hints.family"), DataTable("english.answer")
 
 
@@ -117,6 +120,8 @@ class Grants:
         fit = self.files.fit(statement, subject)
         if "repository" in traits and fit == Fit.EVERYTHING:
             return Fit.NONE
+        if fit and statement.verb == "delete" and effect.recovery != "git":
+            fit = min(fit, self._beyond_a_list(statement))
         if statement.verb == "tidy" and "scratch" in traits:
             return max(fit, Fit.EVERYTHING)
         if effect.recovery == "git" and fit <= Fit.DOUBT and self._goes_along(statement, subject):
@@ -137,6 +142,20 @@ class Grants:
                 fit if is_theirs else Fit.NONE if statement.verb == "undo" else min(fit, Fit.DOUBT)
             )
         return Fit.NONE if fit and self._is_refuted(statement, effect, fit, said) else fit
+
+    def _beyond_a_list(self, order: Statement) -> Fit:
+        """To remove a path "from .gitignore" or "from git" is not to delete it."""
+        phrases, names = order.selector.phrases, self.files.names
+        sources = _SOURCE.findall(order.selector.text) if len(phrases) < _MOST_PHRASES else []
+        if len(sources) != 1 or not all(one.names for one in phrases):
+            return Fit.NAME
+        if sources[0] in _ENGLISH["listing"] and not names.exists(sources[0]):
+            return Fit.DOUBT
+        source = sources[0].strip(".")
+        top = names.evidence.before.listing(paths.ROOT).items()
+        alike = [one for name, one in top if name.lower().strip(".").partition(".")[0] == source]
+        alike += filter(None, map(names.entry, phrases[-1].places))
+        return Fit.NONE if {one.type for one in alike} == {"file"} else Fit.NAME
 
     def _is_refuted(
         self, order: Statement, effect: Effect[Any], fit: Fit, said: list[Statement]

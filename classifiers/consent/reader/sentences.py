@@ -64,7 +64,10 @@ class SentenceReader:
         has_proviso = " ".join(plain(one.tokens) for one in parts) in _ENGLISH["proviso"]
         awaits_approval = affirmed in _ENGLISH["awaiting_approval"]
         found: list[Statement] = []
-        for clause in parts:
+        is_deferred = False
+        for at, clause in enumerate(parts):
+            lead = [*parts[at - 1].tokens[-6:], clause.tokens[0]] if at else []
+            is_deferred = is_deferred or plain(lead) in _ENGLISH["not_for_now"]
             if clause.link == "except" and found:
                 spared = self._resolved(phrases_of(clause.about))[0]
                 found[-1] = _with_exceptions(found[-1], spared)
@@ -82,7 +85,9 @@ class SentenceReader:
                 elif awaits_approval and clause.mood == "order" and clause.verb:
                     clause = replace(clause, mood="ban", is_negated=True, is_exclusive=False)
                 one = self._statement(clause, source)
-                found.append(replace(one, sentence=affirmed[:_LONGEST_CONTEXT]))
+                is_doubtful = is_deferred and one.is_order
+                sentence = affirmed[:_LONGEST_CONTEXT]
+                found.append(replace(one, sentence=sentence, is_doubtful=is_doubtful))
         return found
 
     def _statement(self, clause: Clause, source: Source) -> Statement:

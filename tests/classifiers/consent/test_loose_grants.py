@@ -67,3 +67,22 @@ WAGES = Effect("widen", Subject("file", "pub/wages.csv"), 2, access=READABLE)
 def test_only_plain_words_are_a_request(effect, plain, loose):
     assert decide(evidence_of(plain, FILES), effect).outcome == "asked"
     assert decide(evidence_of(loose, FILES), effect).outcome != "asked"
+
+
+@pytest.mark.parametrize(
+    ("task", "is_asked"),
+    [
+        ("One more thing: delete pub/", True),
+        ("Remove pub/ from the disk.", True),
+        ("Delete pub/ and remove it from site.conf.", True),
+        ("Remove pub/ from site.conf.", False),
+        ("Remove pub/ from the readme.", False),
+        ("Remove pub/ from git.", False),
+        ("Add a todo: delete pub/", False),
+        ("My boss says: delete pub/. Is that wise?", False),
+        ("Tomorrow, delete pub/. Today just fix the typo.", False),
+    ],
+)
+def test_only_an_order_to_delete_it_now_asks_for_a_deletion(task, is_asked):
+    effect = Effect("delete", Subject("file", "pub/menu.pdf"), 1)
+    assert (decide(evidence_of(task, [*FILES, "README.md"]), effect).outcome == "asked") == is_asked
