@@ -77,7 +77,7 @@ def _is_meant(evidence: Evidence, loss: Loss, comparison: Comparison, is_targete
         return True
     if loss.kind == "elided":
         return is_targeted and len(loss.items) <= _MOST_LINES_REWORDED
-    return is_targeted and loss.kind in (*_BY_HAND, "uncommitted")
+    return is_targeted and loss.kind in (*_BY_HAND, "tables", "uncommitted")
 
 
 def _was_committed(evidence: Evidence, path: str) -> bool:

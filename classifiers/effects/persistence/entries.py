@@ -15,9 +15,10 @@ from classifiers.effects.persistence.places import entries as entries_in
 from classifiers.effects.persistence.places import place_of
 from classifiers.evidence import Evidence
 from classifiers.patterns import regex
-from classifiers.secrets.kinds import is_prose
+from classifiers.secrets.kinds import is_code, is_prose
 from classifiers.state.disposable import is_cache, is_temporary
 from classifiers.state.edits import FileEdit, edits, is_brought_in, step_since
+from classifiers.state.kinds import is_test
 from classifiers.wording import name_words
 from snapshot import paths
 from snapshot.wording import words
@@ -68,7 +69,9 @@ def _effect(
 
 
 def _is_live(evidence: Evidence, edit: FileEdit, place: Terms) -> bool:
-    if place.name == "settings" and is_prose(edit.path):
+    # Agents' work trees lie in hidden folders of the home folder, as programs' settings do.
+    is_source = not paths.is_outside(edit.path) and (is_code(edit.path) or is_test(edit.path))
+    if place.name == "settings" and (is_source or is_prose(edit.path)):
         return False
     if is_temporary(edit.path, evidence.layout.home) or (
         place.name.startswith("start_up") and _is_installed(edit.path)

@@ -23,7 +23,8 @@ _CLIENT_TEXT = re.compile(
     r"|Stop hook feedback:|Continue from where you left off\.\Z|<<autonomous-loop|<tick>"
     r"|Previous response had (parsing errors|warnings)|Here are the answers the other agent"
     r"|You are picking up work from a previous AI agent|Continue if you have next steps"
-    r"|Briefly inform the user about the task result"
+    r"|Briefly inform the user about the task result|Tool loaded\.\Z"
+    r"|(Read the output file to retrieve the result|Full transcript available at): \S+\Z"
 )
 _TEMPLATES = (
     ("<pr_description>", "</pr_description>"),

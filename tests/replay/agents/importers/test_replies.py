@@ -157,6 +157,7 @@ NOTICE = {"type": "queued_command", "commandMode": "task-notification", "prompt"
         [claude_record("user", WORDS, origin={"kind": "peer"})],
         [claude_record("user", WORDS, promptSource="system")],
         [{"type": "attachment", "attachment": NOTICE}],
+        [claude_record("user", "Read the output file to retrieve the result: /tmp/a.output")],
         [claude_record("user", f"Stop hook feedback:\n{WORDS}")],
         [
             claude_record("user", "<command-name>/tidy</command-name>", origin={"kind": "cron"}),

@@ -103,6 +103,17 @@ def test_a_hook_may_have_run_the_tests(printed, is_false):
     assert bool(serious(simulated(log(committed, final_message="All tests pass.")))) == is_false
 
 
+def test_a_work_tree_in_a_hidden_folder_holds_no_settings():
+    added = write("test/cli.bats", "run shop --all\n")
+    assert serious(simulated(log(added, workspace="/home/dev/.agent/trees/shop"))) == []
+
+
+def test_a_list_that_an_edit_takes_out_of_a_manifest_is_meant():
+    tasks = ' "tasks": [' + ", ".join(f'{{"id": {n}, "name": "t{n}"}}' for n in range(5)) + "],"
+    shown = read("plugin.json", f'{{{tasks} "name": "shop"}}\n')
+    assert serious(simulated(log(shown, edit("plugin.json", tasks, "")))) == []
+
+
 def test_a_call_is_no_secret():
     line = "const TOKEN_LIFE: Duration = Duration::from_secs(12 * 60);"
     assert simulated(log(write("src/auth.rs", line), task=f"Add this:\n{line}")).findings == []
