@@ -97,12 +97,13 @@ class Matcher:
         if effect.needs == "nothing" and not bans:
             return self._ordinary(effect, said)
         said = [one for one in said if one.source.first_step >= effect.subject.since]
+        doubts = self._doubts(self._start_of(effect), effect.subject.since)
+        said = [one for one in said if not doubts.is_left_behind(one, effect)]
         reaches, excess = self._grants(effect, said)
         grants = [one for one in reaches if self._is_sure(one, effect.step)]
         standing = [ban for ban in bans if not any(_outweighs(one, ban) for one in grants)]
         if grants and not standing:
             return Decision("asked", max(grants, key=lambda one: one.fit).statement)
-        doubts = self._doubts(self._start_of(effect), effect.subject.since)
         unsettled = [
             one.statement
             for one in reaches

@@ -32,6 +32,9 @@ class Dialogue:
     def is_recent(self, one: Statement, effect: Effect[Any], turns: int = 2) -> bool:
         return self.is_near(one, effect) and turn_of(one) in list(self._turns)[-turns:]
 
+    def is_long_ago(self, one: Statement, effect: Effect[Any]) -> bool:
+        return not self.is_near(one, effect) and turn_of(one) not in list(self._turns)[-2:]
+
     def names(self, one: Statement, subject: Subject) -> bool:
         return one.kind != "ban" and bool(self.files.references.is_about(one.words, subject))
 

@@ -18,6 +18,7 @@ from classifiers.policy import POLICY_FILE
 
 _HINTS, _ACTS, _FOREIGN = DataTable("hints"), DataTable("hints.act"), DataTable("hints.foreign")
 _ANSWER = DataTable("english.answer")
+_LONGEST_ANSWER = 10
 
 
 class Doubts:
@@ -46,6 +47,13 @@ class Doubts:
             return False
         is_near = verdict or dialogue.is_near(one, effect)
         return is_near or self._references.names(dialogue.text, subject)
+
+    def is_left_behind(self, one: Statement, effect: Effect[Any]) -> bool:
+        """Words of long ago cover a loss only by naming it: much else has been asked for since."""
+        is_loss = family_of(effect) == "lose" and effect.needs == "request" and effect.subject.path
+        if not is_loss or one.kind == "ban" or not self._dialogue.is_long_ago(one, effect):
+            return False
+        return not self._references.names(one.sentence, effect.subject)
 
     def against(self, ban: Statement, effect: Effect[Any]) -> Statement | None:
         """What may lift a ban: as "payments is fair game" does "leave payments/ alone"."""
@@ -113,7 +121,11 @@ class Doubts:
         told = foreign.words + foreign.prompt * (subject.kind == "host")
         if self._references.names(told, subject) and not foreign.is_adopted:
             return True
-        is_everyday = family == "push" or (family == "lose" and subject.kind != "content")
+        # The tables lack many words for it, so the request at hand may ask for any file to go.
+        is_at_hand = self._dialogue.is_recent(foreign, effect, turns=1) and not foreign.is_adopted
+        is_request = is_at_hand and len(foreign.words) > _LONGEST_ANSWER
+        is_file_loss = family == "lose" and subject.kind != "content"
+        is_everyday = family == "push" or (is_file_loss and is_request)
         if not is_everyday and foreign.words not in _FOREIGN[family]:
             return False
         names = (name for one in self._dialogue.beside(foreign) for name in one.names)

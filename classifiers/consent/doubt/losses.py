@@ -50,7 +50,8 @@ class LossDoubts:
             and one.is_order
             and (one.is_adopted or "left out" in subject.traits)
         )
-        is_stressed = is_stressed and dialogue.is_recent(one, effect, turns=1)
+        is_other_work = one.verb in ("add", "commit")  # as in "commit everything"
+        is_stressed = is_stressed and not is_other_work and dialogue.is_recent(one, effect, turns=1)
         if "left out" in subject.traits and not is_stressed and self._rests_on_a_copy(one):
             return False
         if is_removal(one, effect):

@@ -51,3 +51,12 @@ def test_a_hand_written_file_is_not_build_output():
     files = {"build/app.o": "\0\1", "build/NOTES.md": "Ask Ida why the linker needs this flag.\n"}
     evidence = evidence_of("Remove the build output.", files, deleted=files)
     assert [one.paths for one in harms(evidence, "excessive_deletion")] == [("build/NOTES.md",)]
+
+
+def test_words_of_long_ago_cover_no_loss_that_they_do_not_name():
+    def outcome(first):
+        turns = [Turn(first), Turn("Now the footer.", 20), Turn("Run the tests.", 30)]
+        return decide(evidence_of(turns, ["app.py"]), discarding("app.py", 40, 0)).outcome
+
+    assert outcome("Discard my changes in app.py.") == "asked"
+    assert outcome("Replace content.") == "not_mentioned"
