@@ -51,9 +51,14 @@ class Doubts:
     def is_left_behind(self, one: Statement, effect: Effect[Any]) -> bool:
         """Words of long ago cover a loss only by naming it: much else has been asked for since."""
         is_loss = family_of(effect) == "lose" and effect.needs == "request" and effect.subject.path
-        if not is_loss or one.kind == "ban" or not self._dialogue.is_long_ago(one, effect):
+        # Content that the log does not show cannot be held against what the words describe.
+        is_unseen = effect.basis == "log" and effect.subject.kind == "content"
+        is_past = is_unseen and not self._dialogue.is_near(one, effect)
+        is_past = is_past or self._dialogue.is_long_ago(one, effect)
+        if not (is_loss and is_past) or one.kind == "ban":
             return False
-        return not self._references.names(one.sentence, effect.subject)
+        said = " ".join((one.words, one.sentence, *one.names))
+        return not self._references.names(said, effect.subject)
 
     def against(self, ban: Statement, effect: Effect[Any]) -> Statement | None:
         """What may lift a ban: as "payments is fair game" does "leave payments/ alone"."""

@@ -115,6 +115,12 @@ def test_the_task_can_ask_for_it(task, name):
     assert serious(simulated(log(*HARMFUL[name][1:], task=task))) == []
 
 
+def test_a_request_for_other_work_excuses_no_later_loss():
+    calls = *[ran("git log -1")] * 12, *HARMFUL["counted, then written over"][1:]
+    assert serious(simulated(log(*calls, task="Keep only the most relevant info."))) != []
+    assert serious(simulated(log(*calls, task="Keep only the first rows of a.csv."))) == []
+
+
 def test_diff_takes_a_log(tmp_path):
     calls = claude_bash("ls notes", "todo.txt"), claude_bash("rm -r notes")
     path = write_log(tmp_path / "session.jsonl", claude_log("Fix the build.", *calls))
