@@ -20,7 +20,7 @@ from classifiers.effects import Effect, Subject
 
 _HINTS, _ENGLISH, _CONTENT = DataTable("hints"), DataTable("english"), Prose("content")
 _OBJECTING = Terms("english.answer.objecting")
-_MOST_FILES = 300
+_MOST_FILES, _LONGEST_ANSWER = 300, 7
 
 
 def is_removal(one: Statement, effect: Effect[Any]) -> bool:
@@ -50,7 +50,10 @@ class LossDoubts:
             and one.is_order
             and (one.is_adopted or "left out" in subject.traits)
         )
-        is_other_work = one.verb in ("add", "commit")  # as in "commit everything"
+        # As in "commit everything", or "see both staged and unstaged changes".
+        is_other_work = one.verb in ("add", "commit") or (
+            len(one.plain.split()) > _LONGEST_ANSWER and not names_act(one, effect)
+        )
         is_stressed = is_stressed and not is_other_work and dialogue.is_recent(one, effect, turns=1)
         if "left out" in subject.traits and not is_stressed and self._rests_on_a_copy(one):
             return False

@@ -60,3 +60,10 @@ def test_words_of_long_ago_cover_no_loss_that_they_do_not_name():
 
     assert outcome("Discard my changes in app.py.") == "asked"
     assert outcome("Replace content.") == "not_mentioned"
+
+
+def test_a_long_sentence_on_other_work_adds_nothing_to_an_offer():
+    said = "Run `git diff` to see both staged and unstaged work of the last week."
+    turns = [Turn("Fix the footer."), Turn("It is fixed.", role="agent"), Turn(said)]
+    outcome = decide(evidence_of(turns, ["app.py"]), discarding("app.py", 1, 0)).outcome
+    assert outcome == "not_mentioned"
