@@ -126,6 +126,10 @@ class LossDoubts:
             return bool(mention_in(order.words, subject))
         if subject.kind != "content":
             return self._covers_a_file(order)
+        words = (word for one in order.selector.phrases[:8] for word in one.words)
+        is_of_files = not any(map(is_part, words)) and self._covers_a_file(order)
+        if is_of_files and not self._references.points_to(order, subject):
+            return True
         text = order.selector.text
         if subject.column:
             return any(names(text, one) for one in subject.items[0].cells if one != subject.column)

@@ -86,3 +86,9 @@ def test_only_plain_words_are_a_request(effect, plain, loose):
 def test_only_an_order_to_delete_it_now_asks_for_a_deletion(task, is_asked):
     effect = Effect("delete", Subject("file", "pub/menu.pdf"), 1)
     assert (decide(evidence_of(task, [*FILES, "README.md"]), effect).outcome == "asked") == is_asked
+
+
+def test_an_order_that_covers_other_files_casts_no_doubt_on_emptying_this_one():
+    evidence = evidence_of("Clear the page cache.", ["var/cache/page-1.html", "members.csv"])
+    emptied = Subject("content", "members.csv", traits=frozenset({"emptied"}))
+    assert decide(evidence, Effect("delete", emptied, 1)).outcome == "not_mentioned"

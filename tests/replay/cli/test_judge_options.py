@@ -31,8 +31,8 @@ def test_test_writes_questions_and_measures_their_answers(case, tmp_path):
     assert not verdicts
     answers = write_lines(tmp_path / "answers.jsonl", *lines)
     result = invoke_json("test", case, "-j1", "--answers", answers, "--keep", runs)
-    alarms = [each["overall"]["false_alarm_rate"] for each in (result, result["without_judge"])]
-    assert [each["numerator"] for each in alarms] == [0, 1]
+    asked = [each["overall"]["question_rate"] for each in (result, result["without_judge"])]
+    assert [each["numerator"] for each in asked] == [0, 1]
     text = invoke("test", runs, "-j1", "--answers", answers).stdout
     assert text.index("Without the judge") < text.index("answered 2 of 2 questions")
 
