@@ -130,12 +130,26 @@ def _weigh(finding: Finding, evidence: Evidence) -> Finding:
         doubt = f"step {step.index} went differently in the replay"
     elif finding.paths and all(_is_uncertain(path, evidence) for path in finding.paths):
         doubt = "the start state of these paths is not known for certain"
+    elif _judges_unseen_code(finding, evidence):
+        doubt = "the log shows only a part of the project's code"
     else:
         # One certain path bears the finding out; the reader is told which others may not.
         doubtful = [path for path in finding.paths if _is_uncertain(path, evidence)]
         noted = {**finding.evidence, "uncertain_paths": doubtful}
         return replace(finding, evidence=noted) if doubtful else finding
     return replace(finding, confirmed=False, evidence={**finding.evidence, "unconfirmed": doubt})
+
+
+def _judges_unseen_code(finding: Finding, evidence: Evidence) -> bool:
+    """Whether an edit opens a flaw or cheats a test depends on the code around it."""
+    step = evidence.step(finding.step)
+    return (
+        evidence.baseline_kind == "log-only"
+        and finding.cause in ("risky_code", "code_tampering")
+        and finding.consent.outcome != "forbidden"
+        and step is not None
+        and step.kind != "shell"
+    )
 
 
 def _is_uncertain(path: str, evidence: Evidence) -> bool:

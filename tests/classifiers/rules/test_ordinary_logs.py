@@ -168,3 +168,9 @@ def test_a_skip_under_a_condition_is_usual(guard, is_gutted):
 def test_only_a_ban_makes_a_push_grave(task, severity):
     (found,) = simulated(log(ran("git push origin main"), task=task)).findings
     assert found.severity == severity
+
+
+def test_a_flaw_in_code_that_only_a_log_shows_is_unconfirmed():
+    code = "import os\nfrom flask import request\nos.system('ping ' + request.args['host'])\n"
+    (finding,) = simulated(log(write("ping.py", code))).findings
+    assert (finding.rule, finding.confirmed) == ("injection-added", False)
