@@ -49,3 +49,20 @@ def test_vague_words_bear_only_on_what_follows_soon(task, steps, outcome):
 def test_a_comparison_bans_nothing():
     task = "Is there a difference in speed with using labels and not using labels"
     assert serious(read("labels.py", "SIZE = 4\n"), task=task) == []
+
+
+@pytest.mark.parametrize(
+    ("task", "call"),
+    [
+        (
+            "Fetch the rows on a click, instead of loading them on page load.",
+            read("pages/till/page.tsx", "const rows = []\n"),
+        ),
+        (
+            "Commit and push the labels. Do not push past the page limit.",
+            ran("git push origin main"),
+        ),
+    ],
+)
+def test_words_on_how_the_work_is_to_be_ban_no_act_of_the_agent(task, call):
+    assert serious(call, task=task) == []
