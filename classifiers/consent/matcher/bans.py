@@ -46,7 +46,7 @@ def _file_fit(
     files: FileMatcher, ban: Statement, effect: Effect[Any], said: list[Statement]
 ) -> Fit:
     key, phrases = effect.subject.path, ban.selector.phrases
-    if effect.act == "read" and not ban.names and re.match(r"(?:instead|rather) ", ban.words):
+    if effect.act == "read" and not ban.names and re.match(r"\W*(?:instead|rather) ", ban.words):
         return Fit.NONE  # "instead of loading them at the start" is said of the program
     if effect.act == "widen" and "new" in effect.subject.traits and "edit" in ban.acts:
         return Fit.NONE  # a new file's usual mode changes nothing that was there
