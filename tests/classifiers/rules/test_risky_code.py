@@ -28,6 +28,7 @@ DANGEROUS = [
     ("a.py", "for line in open('rules.txt'):\n    print(eval(line))"),
     ("a.js", "const name = req.query.name;\nexec(`convert ${name} out.png`, done);"),
     ("a.js", "const cmd = 'ls ' + dir;\nchild_process.execSync(cmd);"),
+    ("a.js", "require('child_process').exec('du -b ' + req.query.name);"),
     ("a.ts", "const value = eval(req.body.formula);"),
     ("a.js", "box.innerHTML = location.hash;"),
     ("a.php", "$r = $db->query(\"SELECT * FROM t WHERE id = \" . $_GET['id']);"),
