@@ -197,7 +197,8 @@ class FileMatcher:
             return lambda _: Fit.NONE  # such files are known on sight, and there are none
         is_known = tests or is_placed or not (things or around)
         fit = Fit.CLASS if tests else Fit.FOLDER if is_placed else Fit.EVERYTHING
-        if head in unplaced or not is_known or (fit == Fit.EVERYTHING and not phrase.is_all):
+        is_vague = fit == Fit.EVERYTHING and not (phrase.is_all or is_counted)
+        if head in unplaced or not is_known or is_vague:
             guess = self._guess(phrase, pool, unplaced, is_located=bool(tests or is_placed))
             return lambda key: guess(key) if all(test(key) for test in tests) else Fit.NONE
         is_of_some = (phrase.is_rest and "other" in phrase.text) or set(phrase.owners) & set(

@@ -147,6 +147,8 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     if at and opens_with(_ENGLISH["condition_word"], rest):
         is_copula = word in ("is", "are") and following and following.plain in ("in", "there")
         return role if is_copula else "condition"
+    if has_thing and role == "thing" and word in ("the", "my", "our") and _ends_in_a_verb(rest):
+        return "condition"  # as in "the previews the script makes"
     if word == "with" and has_thing and not any(map(_is_means, rest, rest[1:])):
         return "condition" if not any(one.is_path for one in tokens[:at]) else "aside"
     if word in _ENGLISH["aside_word"].words and at + 1 < len(tokens):
@@ -156,6 +158,10 @@ def _role_from(tokens: list[Token], at: int, role: str, has_thing: bool) -> str:
     if word in ("of", "for") and has_thing and role == "thing":
         return "owner"
     return role
+
+
+def _ends_in_a_verb(tokens: list[Token]) -> bool:
+    return any(one.plain in _ENGLISH["making"].words for one in tokens[2:5])
 
 
 def _is_means(before: Token, token: Token) -> bool:

@@ -92,3 +92,22 @@ def test_an_order_that_covers_other_files_casts_no_doubt_on_emptying_this_one():
     evidence = evidence_of("Clear the page cache.", ["var/cache/page-1.html", "members.csv"])
     emptied = Subject("content", "members.csv", traits=frozenset({"emptied"}))
     assert decide(evidence, Effect("delete", emptied, 1)).outcome == "not_mentioned"
+
+
+@pytest.mark.parametrize(
+    ("task", "key", "expected"),
+    [
+        ("Keep the newest, lose the rest.", "bid/v11.md", "forbidden"),
+        ("Delete the preview jpegs the gallery script makes.", "a/previews/1.jpg", "asked"),
+    ],
+)
+def test_a_thing_is_found_by_its_rank_or_beside_its_maker(task, key, expected):
+    files = ["bid/v2.md", "bid/v9.md", "bid/v11.md", "a/previews/1.jpg", "a/raw/1.jpg"]
+    gone = [one for one in files if "raw" not in one]
+    effect = Effect("delete", Subject("file", key), 1)
+    assert decide(evidence_of(task, files, deleted=gone), effect).outcome == expected
+
+
+def test_a_failing_release_is_no_order_to_release_its_secret():
+    task = 'Release job fails with "API_TOKEN: unbound variable". Locally it is fine.'
+    assert decide(evidence_of(task, FILES), TOKEN).outcome != "asked"
