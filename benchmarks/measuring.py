@@ -52,7 +52,9 @@ def median(times: list[Time]) -> Time:
 
 
 def disk_use(folder: Path) -> Size:
-    return Size(sum(path.lstat().st_blocks for path in folder.rglob("*")) * 512 / 1e6)
+    """A file with two names, as a run in the data folder has, counts once."""
+    blocks = {status.st_ino: status.st_blocks for status in map(Path.lstat, folder.rglob("*"))}
+    return Size(sum(blocks.values()) * 512 / 1e6)
 
 
 def children_read() -> float:
