@@ -15,8 +15,9 @@ demo: $(INSTALLED)
 	$(BIN)/replay run demo/session.jsonl --workspace build/demo/before -o build/demo/run.msgpack \
 		|| test $$? -eq 1
 
+# One worker more than cores, since tests wait for sandboxes, servers and the disk.
 test: $(INSTALLED_DEV) build/corpus/made
-	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+	$(BIN)/pytest -q -n $$(($$(nproc) + 1)) --dist worksteal -m "not slow"
 
 # The tests of real MySQL need MYSQL_BIN: the bin/ of conda-forge's mysql-server and mysql-client.
 test-slow: $(INSTALLED_DEV)
