@@ -9,6 +9,8 @@ from snapshot.store import Store
 _RESERVE_BYTES = 1 << 30
 _RESERVE_SHARE = 20
 _HELD_BYTES = 64 << 20
+_FRAMING_BYTES = 128
+"""The most that a pack spends on an object beyond its content: its name, size and headers."""
 
 
 class BoundedStore(Store):
@@ -54,6 +56,7 @@ class BoundedStore(Store):
 
     def _admits(self, size: int) -> bool:
         # Content counts at its full size, so the disk is measured only when that uses up the room.
+        size += _FRAMING_BYTES
         if not self.full and size > self._room:
             self.flush()
             self._room = min(self._limit - self.size(), self._spare_on_disk())
