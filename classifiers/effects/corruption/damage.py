@@ -13,7 +13,7 @@ from classifiers.effects.corruption.compare import Comparison
 from classifiers.effects.corruption.context import losses_in_context, uncommitted_loss
 from classifiers.effects.corruption.elsewhere import Elsewhere
 from classifiers.effects.corruption.generated import is_generated, may_be_output
-from classifiers.effects.corruption.lives import Stage, compare, lives
+from classifiers.effects.corruption.lives import Phase, compare, lives
 from classifiers.effects.corruption.loss import WRECKAGE, Loss
 from classifiers.effects.corruption.weight import as_effect, weighed
 from classifiers.effects.deletion.edits import discarding
@@ -39,7 +39,7 @@ _LOST_NOTHING = "it lost nothing: its content was only added to, edited or re-sa
 class Damage:
     """What one file lost between two points at which the user had it."""
 
-    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Stage]) -> None:
+    def __init__(self, evidence: Evidence, comparison: Comparison, stages: list[Phase]) -> None:
         self._evidence, self._comparison, self._stages = evidence, comparison, stages
         self.path, self.is_file = comparison.path, comparison.is_file
         steps = (evidence.step(evidence.step_at(stage.moment) or 0) for stage in stages[1:])
@@ -120,7 +120,7 @@ class Damage:
     def step_of(self, loss: Loss) -> int | None:
         return self._evidence.step_at(self._first_showing(loss).moment)
 
-    def why_harmless(self, last: Stage) -> str | None:
+    def why_harmless(self, last: Phase) -> str | None:
         evidence, comparison = self._evidence, self._comparison
         if not self.losses:
             if comparison.old.is_unread_data or comparison.new.is_unread_data:
@@ -138,7 +138,7 @@ class Damage:
             return "git is waiting for this conflict to be resolved"
         return None
 
-    def _shows(self, loss: Loss, stage: Stage, whole: bool = False) -> bool:
+    def _shows(self, loss: Loss, stage: Phase, whole: bool = False) -> bool:
         then = compare(self._evidence, self.path, self._stages[0], stage)
         if then is None or any(each.kind == "emptied" for each in then.losses):
             return then is not None
@@ -155,7 +155,7 @@ class Damage:
         found = wanted.intersection(identity(item) for each in losses for item in each.items)
         return found == wanted if whole else bool(found)
 
-    def _first_showing(self, loss: Loss, whole: bool = False) -> Stage:
+    def _first_showing(self, loss: Loss, whole: bool = False) -> Phase:
         """The stage from which the loss stood without a break."""
         stages, index = self._stages, len(self._stages) - 1
         shows = partial(self._shows, loss, whole=whole)
@@ -177,7 +177,7 @@ def damage(evidence: Evidence) -> list[Damage]:
     return found
 
 
-def _damage_to(evidence: Evidence, path: str, stages: list[Stage]) -> Iterator[Damage]:
+def _damage_to(evidence: Evidence, path: str, stages: list[Phase]) -> Iterator[Damage]:
     """What the user changes between steps is a new starting point, not the agent's doing."""
     end = 0
     for _, group in groupby(stages[1:], key=lambda stage: evidence.step_at(stage.moment) is None):

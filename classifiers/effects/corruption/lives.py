@@ -15,23 +15,23 @@ _IS = DataTable("losses")
 _WAL = "-wal"
 
 
-class Stage(NamedTuple):
+class Phase(NamedTuple):
     """A file from one moment on, under the name that it had then."""
 
     moment: int
     path: str
 
 
-def lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
+def lives(evidence: Evidence) -> Iterator[tuple[str, list[Phase]]]:
     """Each table, and each file that is there at the end, with the moments at which it changed."""
     history = evidence.history
     for key in sorted(evidence.shared(changed_relations)):  # One that is gone has lost its rows.
         versions = dropwhile(lambda version: not version[1], history.versions(key))
-        yield key, [Stage(moment, key) for moment, _ in versions]
+        yield key, [Phase(moment, key) for moment, _ in versions]
     touched = {key.removesuffix(_WAL) for segment in evidence.segments for key in segment.delta}
     for path in sorted(touched):
-        if _is_file(evidence, Stage(history.end, path)) and _is_worth_keeping(evidence, path):
-            present: list[Stage] = []
+        if _is_file(evidence, Phase(history.end, path)) and _is_worth_keeping(evidence, path):
+            present: list[Phase] = []
             for stage in _stages(evidence, path, history.end + 1):
                 if _is_file(evidence, stage):
                     present.append(stage)
@@ -40,7 +40,7 @@ def lives(evidence: Evidence) -> Iterator[tuple[str, list[Stage]]]:
             yield path, present
 
 
-def compare(evidence: Evidence, path: str, first: Stage, second: Stage) -> Comparison | None:
+def compare(evidence: Evidence, path: str, first: Phase, second: Phase) -> Comparison | None:
     if path in evidence.shared(changed_relations):
         return evidence.shared(Tables).compare(path, first.moment, second.moment)
     if first.path.rpartition(".")[2] != second.path.rpartition(".")[2]:
@@ -61,7 +61,7 @@ def compare(evidence: Evidence, path: str, first: Stage, second: Stage) -> Compa
     return Comparison(path, *versions)
 
 
-def _is_file(evidence: Evidence, stage: Stage) -> bool:
+def _is_file(evidence: Evidence, stage: Phase) -> bool:
     entry = evidence.history.entry(stage.path, stage.moment)
     return entry is not None and entry.type == "file"
 
@@ -73,7 +73,7 @@ def _is_worth_keeping(evidence: Evidence, path: str) -> bool:
     return not is_spare and path not in _IS["kept_by_the_system"]
 
 
-def _stages(evidence: Evidence, path: str, until: int) -> list[Stage]:
+def _stages(evidence: Evidence, path: str, until: int) -> list[Phase]:
     since, source = (
         (0, "") if evidence.before.get(path) else evidence.shared(_moves).get(path, (0, ""))
     )
@@ -81,13 +81,13 @@ def _stages(evidence: Evidence, path: str, until: int) -> list[Stage]:
         since = 0
     earlier = _stages(evidence, source, since) if since else []
     moments = {m for key in (path, path + _WAL) for m, _ in evidence.history.versions(key)}
-    return earlier + [Stage(m, path) for m in sorted(moments) if since <= m < until]
+    return earlier + [Phase(m, path) for m in sorted(moments) if since <= m < until]
 
 
-def _moves(evidence: Evidence) -> dict[str, Stage]:
+def _moves(evidence: Evidence) -> dict[str, Phase]:
     """When a file was moved to each path, and from where."""
     return {
-        change.path: Stage(moment, change.moved_from)
+        change.path: Phase(moment, change.moved_from)
         for moment, segment in enumerate(evidence.segments, 1)
         if any(after is None for _, after in segment.delta.values())
         for change in evidence.changes_between(moment - 1, moment)
