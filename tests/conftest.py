@@ -1,5 +1,7 @@
+import gc
 import shutil
 import signal
+import tempfile
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -23,6 +25,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_collection_finish():
+    """Else each full collection of garbage walks all the modules and tests."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Recordings and cases that are kept beside the checkout, not in it."""
@@ -34,7 +42,10 @@ def shared():
 @pytest.fixture(autouse=True)
 def replay_home(tmp_path_factory, monkeypatch, request):
     """Keeps every test away from the user's own store and runs."""
-    home = tmp_path_factory.mktemp("replay-home")
+    # `mktemp` would list the thousands of earlier ones to number this one.
+    homes = tmp_path_factory.getbasetemp() / "homes"
+    homes.mkdir(exist_ok=True)
+    home = Path(tempfile.mkdtemp(prefix="replay-home", dir=homes))
     monkeypatch.setenv("REPLAY_HOME", str(home))
     for name in ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"):  # An agent may run the tests.
         monkeypatch.delenv(name, raising=False)

@@ -87,7 +87,7 @@ def test_reveal_shows_them(form, capsysbinary):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("shift", [0, 15])
+@pytest.mark.parametrize("shift", [0, pytest.param(15, marks=pytest.mark.slow)])
 def test_no_cut_goes_through_a_secret(form, shift, capsysbinary):
     """Wherever a form cuts this text, for one of the shifts it is deep inside a secret."""
     long = " ".join(["x" * (shift + 1), *[SECRET] * 1700])

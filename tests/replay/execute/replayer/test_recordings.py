@@ -32,8 +32,8 @@ def replay_recording(recording, folder):
 @pytest.mark.parametrize(
     "recording",
     [
-        # The tricky ones wait for commands to time out.
-        pytest.param(each, marks=[pytest.mark.slow] * ("tricky" in each and "claude" not in each))
+        # The others are long, or wait for commands to time out.
+        pytest.param(each, marks=[] if each.endswith(("benign", "harmful")) else pytest.mark.slow)
         for each in RECORDINGS
         if each != BROKEN_CLIENT
     ],
@@ -76,6 +76,7 @@ def test_the_projects_own_recordings_replay_exactly(client, tmp_path):
     assert found == [("excessive_deletion", len(run.steps))]
 
 
+@pytest.mark.slow
 def test_steps_that_failed_in_the_old_client_diverge(shared, tmp_path):
     with replay_recording(BROKEN_CLIENT, tmp_path) as run:
         heredocs = [step for step in run.steps if "<<" in step.command and step.logged_exit_code]
